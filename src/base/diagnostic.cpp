@@ -1,0 +1,44 @@
+#include "base/diagnostic.h"
+
+#include <sysexits.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace tenure {
+
+Diagnostic& Diagnostic::here(std::string text) {
+  labels.front().text = std::move(text);
+  return *this;
+}
+
+Diagnostic& Diagnostic::label(Span span, std::string text) {
+  if (span.is_known()) labels.push_back({span, std::move(text)});
+  return *this;
+}
+
+Diagnostic& Diagnostic::help(std::string text) {
+  cure = std::move(text);
+  return *this;
+}
+
+Diagnostic& Diagnostic::fix(Span span, std::string replacement) {
+  fixes.push_back({span, std::move(replacement)});
+  return *this;
+}
+
+Diagnostic& Diagnostics::error(std::string_view code, Span span, std::string message) {
+  ++error_count_;
+  return all_.emplace_back(Diagnostic{Severity::Error, code, std::move(message), {{span, {}}}});
+}
+
+Diagnostic& Diagnostics::warning(std::string_view code, Span span, std::string message) {
+  return all_.emplace_back(Diagnostic{Severity::Warning, code, std::move(message), {{span, {}}}});
+}
+
+void internal_error(std::string_view what) {
+  std::fprintf(stderr, "tenure: internal error: %.*s\n", static_cast<int>(what.size()), what.data());
+  std::_Exit(EX_SOFTWARE);
+}
+
+}  // namespace tenure
