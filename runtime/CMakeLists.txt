@@ -1,0 +1,10 @@
+# What executables link. It is always optimised, and uses no part of the C++ library that needs linking.
+function(tenure_runtime_library name)
+  add_library(${name} STATIC ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${name} PRIVATE -O2 -g0 -fPIE -fno-exceptions -fno-threadsafe-statics -fno-math-errno)
+endfunction()
+
+# The functions of host.def, which the interpreter links too.
+file(GLOB host_sources CONFIGURE_DEPENDS *.cpp host/*.cpp)
+tenure_runtime_library(tenure_host ${host_sources})
