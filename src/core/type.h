@@ -41,6 +41,17 @@ enum class BufferLayout : uint8_t {
   Inline,       ///< at most `length` elements, in place: B-tree nodes
 };
 
+/// Who else may reach a Box's content. Except in glue, only a Unique box's content is owned or writable.
+enum class BoxKind : uint8_t {
+  Unique,
+  Rc,      ///< one of the counted handles to a frozen content; the last to go drops it
+  Arc,     ///< the same, counted atomically
+  WeakRc,  ///< keeps an Rc's memory but not its content, which it may not step into
+  WeakArc,
+  Peek,    ///< a reader's copy of the box in a cell; it owns nothing
+  Thread,  ///< a running thread, whose result the content will be; only `join` consumes it
+};
+
 struct Field {
   /// Empty in a tuple. In a closure, the captured place as the user wrote it.
   Symbol name;
@@ -73,6 +84,9 @@ struct Type {
   bool is_signed = false;     ///< Int
   bool is_exclusive = false;  ///< View, Raw
   BufferLayout layout = BufferLayout::Heap;
+  BoxKind box_kind = BoxKind::Unique;
+  /// A Struct of one field, which the cell and atomic instructions change through a read-only loan.
+  bool is_cell = false;
   bool is_repr_c = false;
   bool is_closure = false;
 
