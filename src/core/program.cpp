@@ -12,7 +12,8 @@ uint64_t structural_key(TypeKind kind, TypeId element, uint8_t bits = 0, bool fl
 }  // namespace
 
 TypeId Program::intern(Type type) {
-  const uint64_t key = structural_key(type.kind, type.element, type.bits, type.is_signed || type.is_exclusive);
+  const uint64_t key =
+      structural_key(type.kind, type.element, type.bits, type.is_signed || type.is_exclusive);
   auto [entry, is_new] = structural_.try_emplace(key);
   if (is_new) entry->second = types.add(std::move(type));
   return entry->second;
@@ -56,6 +57,17 @@ TypeId Program::place_type(const Function& function, PlaceId place) const {
 TypeId Program::operand_type(const Function& function, const Operand& operand) const {
   if (operand.is_place()) return place_type(function, operand.place());
   return function.types[function.body->literals[operand.literal()].type];
+}
+
+uint32_t Program::member_index(const Function& function, const Instruction& unsize) const {
+  const TypeId source = types[operand_type(function, function.body->operands_of(unsize)[0])].element;
+  const std::vector<Member>& members = types[types[place_type(function, unsize.result)].element].members;
+  for (uint32_t i = 0; i < members.size(); ++i) {
+    const TypeId tag = members[i].tag;
+    if (members[i].type != source) continue;
+    if (tag == TypeId::None || tag == function.types[static_cast<TypeSlot>(unsize.index)]) return i;
+  }
+  return kNoId;
 }
 
 }  // namespace tenure::core

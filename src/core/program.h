@@ -123,6 +123,10 @@ class Program {
   [[nodiscard]] TypeId step_type(TypeId base, Step step) const;
   [[nodiscard]] TypeId place_type(const Function& function, PlaceId place) const;
   [[nodiscard]] TypeId operand_type(const Function& function, const Operand& operand) const;
+  /// Which member of its Dyn an Unsize makes: the one with the tag in type slot `index`, or else, for a
+  /// member without a tag, the one of the operand's type. kNoId if there is none, which only generic code may
+  /// have.
+  [[nodiscard]] uint32_t member_index(const Function& function, const Instruction& unsize) const;
 
  private:
   TypeId intern(Type type);

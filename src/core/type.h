@@ -76,6 +76,9 @@ struct Member {
   TypeId type = TypeId::None;
   FunctionId function = FunctionId::None;
   Span converted_at;
+  /// What an Unsize names it by, since members with different methods may have one type here, as u64 and
+  /// usize do.
+  TypeId tag = TypeId::None;
 };
 
 struct Type {
