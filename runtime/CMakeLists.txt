@@ -8,3 +8,7 @@ endfunction()
 # The functions of host.def, which the interpreter links too.
 file(GLOB host_sources CONFIGURE_DEPENDS *.cpp host/*.cpp)
 tenure_runtime_library(tenure_host ${host_sources})
+
+# All that an executable needs: those functions, the allocator and the rest of native/. The compiler embeds it.
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+tenure_runtime_library(tenure_runtime ${native_sources} $<TARGET_OBJECTS:tenure_host>)

@@ -58,6 +58,7 @@ void write_error(const iovec (&pieces)[kCount]) {
 
 void forget_pending() {
   std::free(state.message);
+  std::free(state.place);
   state = {.outer = state.outer};
 }
 
@@ -95,7 +96,7 @@ void tn_panic_fault(Fault fault, uint64_t first, uint64_t second, const char* pl
 }
 
 void tn_panic_note_place(const char* place) {
-  if (state.place == nullptr && !state.expects_later_place) state.place = place;
+  if (state.place == nullptr && !state.expects_later_place) state.place = strdup(place);
   state.expects_later_place = false;
 }
 
@@ -115,8 +116,8 @@ void tn_recover_begin() {
 }
 
 void tn_recover_end() {
+  forget_pending();
   PanicState* outer = state.outer;
-  std::free(state.message);
   state = *outer;
   std::free(outer);
 }

@@ -40,10 +40,10 @@ struct PanicState {
   bool is_pending = false;
   /// A panic that lost to the pending one has yet to give its place, which must be ignored.
   bool expects_later_place = false;
-  /// From `malloc`.
+  /// Both are from `malloc`.
   char* message = nullptr;
+  char* place = nullptr;
   size_t length = 0;
-  const char* place = nullptr;
   /// What `recover` has set aside.
   PanicState* outer = nullptr;
 };
@@ -65,6 +65,6 @@ extern "C" {
 void tn_panic_fault(tenure::runtime::Fault fault, uint64_t first, uint64_t second, const char* place);
 
 /// Gives the pending panic its place, such as "main.tn:3:9", unless it has one. Back ends call it when a
-/// panic leaves library code for the user's. The text must outlive the panic.
+/// panic leaves library code for the user's.
 void tn_panic_note_place(const char* place);
 }

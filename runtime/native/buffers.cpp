@@ -1,0 +1,95 @@
+// The slow paths of the buffer instructions.
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/native/abi.h"
+
+using namespace tenure::runtime;
+
+namespace {
+
+size_t grown(size_t capacity, size_t needed) { return std::max(capacity * 2, needed); }
+
+/// Moves the elements so that they begin at `start`.
+void slide(Deque& deque, size_t start, size_t element_size) {
+  const size_t length = deque.end - deque.start;
+  std::memmove(deque.memory + (start * element_size), deque.memory + (deque.start * element_size),
+               length * element_size);
+  deque.start = start;
+  deque.end = start + length;
+}
+
+void set_capacity(Deque& deque, size_t capacity, size_t element_size) {
+  deque.memory =
+      static_cast<char*>(tn_resize(deque.memory, deque.capacity * element_size, capacity * element_size));
+  deque.capacity = capacity;
+}
+
+bool is_on_heap(const Text& text) { return (text.capacity & kHeapTextBit) != 0; }
+
+/// The same bytes in the heap layout, with the given capacity.
+Text reallocated(const Text& text, size_t capacity) {
+  if (is_on_heap(text)) {
+    return {static_cast<char*>(tn_resize(text.memory, text.capacity & ~kHeapTextBit, capacity)), text.length,
+            capacity};
+  }
+  const Text moved{static_cast<char*>(tn_alloc(capacity)), text.capacity >> 56, capacity};
+  std::memcpy(moved.memory, &text, sizeof text);
+  return moved;
+}
+
+}  // namespace
+
+Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t element_size) {
+  const size_t larger = grown(capacity, needed);
+  return {tn_resize(memory, capacity * element_size, larger * element_size), larger};
+}
+
+void tn_deque_grow_back(Deque* deque, size_t more, size_t element_size) {
+  const size_t length = deque->end - deque->start;
+  // Sliding must win room in proportion to what it moves, or pushes would not take constant time.
+  if (length + more + (length / 2) <= deque->capacity) {
+    return slide(*deque, std::min(deque->start, deque->capacity - length - more) / 4, element_size);
+  }
+  set_capacity(*deque, grown(deque->capacity, length + more), element_size);
+  if (deque->end + more > deque->capacity) slide(*deque, 0, element_size);
+}
+
+void tn_deque_grow_front(Deque* deque, size_t element_size) {
+  const size_t length = deque->end - deque->start;
+  if (length + 1 + (length / 2) > deque->capacity)
+    set_capacity(*deque, grown(deque->capacity, 4), element_size);
+  const size_t room = deque->capacity - length;
+  slide(*deque, room - (room / 4), element_size);
+}
+
+void tn_deque_shrink(Deque* deque, size_t element_size) {
+  slide(*deque, 0, element_size);
+  set_capacity(*deque, deque->end, element_size);
+}
+
+void tn_text_grow(Text* text, size_t more) {
+  const bool was_on_heap = is_on_heap(*text);
+  const size_t length = was_on_heap ? text->length : text->capacity >> 56;
+  *text =
+      reallocated(*text, grown(was_on_heap ? text->capacity & ~kHeapTextBit : kInlineText, length + more));
+  text->capacity |= kHeapTextBit;
+}
+
+void tn_text_shrink(Text* text) {
+  if (!is_on_heap(*text)) return;
+  const Text old = *text;
+  if (old.length > kInlineText) {
+    *text = reallocated(old, old.length);
+    text->capacity |= kHeapTextBit;
+    return;
+  }
+  text->capacity = old.length << 56;
+  std::memcpy(text, old.memory, old.length);
+  tn_free(old.memory, old.capacity & ~kHeapTextBit);
+}
+
+void tn_text_spill(Text* text) {
+  if (!is_on_heap(*text)) *text = reallocated(*text, sizeof(Text));
+  text->capacity &= ~kHeapTextBit;
+}

@@ -1,0 +1,232 @@
+// The allocator. Each thread owns a heap of pages, and each page keeps its own list of free blocks, so that
+// what is allocated together stays together. Frees know their size, so a block has no header.
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "runtime/native/pages.h"
+
+constinit thread_local tenure::runtime::ThreadState tn_thread = {};
+
+namespace tenure::runtime {
+
+/// It outlives its thread: others may still free its blocks, and a later thread adopts it.
+struct Heap {
+  Page* current[kClassCount] = {};
+  Page* partial[kClassCount] = {};
+  Heap* next_orphan = nullptr;
+
+  /// Blocks of one other heap that this thread has freed, and will send together.
+  Block* outgoing = nullptr;
+  Block* last_outgoing = nullptr;
+  unsigned outgoing_count = 0;
+
+  /// Blocks that other threads have freed.
+  alignas(64) std::atomic<Block*> incoming = nullptr;
+  /// While this is set, `orphans_mutex` guards the heap.
+  std::atomic<bool> is_orphan = false;
+};
+
+namespace {
+
+constexpr unsigned kOutgoingBatch = 64;
+constexpr size_t kCarvedBytes = 4 << 10;
+
+pthread_mutex_t orphans_mutex = PTHREAD_MUTEX_INITIALIZER;
+Heap* orphans = nullptr;
+pthread_key_t exit_key;
+pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+
+int32_t used_blocks(const Page* page) { return page->countdown + page->floor; }
+
+/// A page with fewer free blocks is not worth coming back to.
+int32_t worthwhile_blocks(const Page* page) { return (page->capacity / 8) + 1; }
+
+/// Has the page reviewed when only `floor` blocks are in use.
+void set_state(Page* page, PageState state, int32_t used, int32_t floor) {
+  page->state = state;
+  page->floor = floor;
+  page->countdown = used - floor;
+}
+
+void unlink_partial(Page* page) {
+  (page->previous != nullptr ? page->previous->next : page->owner->partial[page->size_class]) = page->next;
+  if (page->next != nullptr) page->next->previous = page->previous;
+}
+
+/// Files a page that is not current by how much of it is in use.
+void shelve(Page* page) {
+  const int32_t used = used_blocks(page);
+  const int32_t worthwhile_use = page->capacity - worthwhile_blocks(page);
+  if (used == 0) return give_back_page(page);
+  if (used > worthwhile_use) return set_state(page, PageState::Full, used, worthwhile_use);
+  set_state(page, PageState::Partial, used, 0);
+  Page*& first = page->owner->partial[page->size_class];
+  page->previous = nullptr;
+  page->next = std::exchange(first, page);
+  if (page->next != nullptr) page->next->previous = page;
+}
+
+void free_own(Page* page, Block* block) {
+  block->next = std::exchange(page->free, block);
+  if (--page->countdown == 0) tn_review_page(page);
+}
+
+void free_own_list(Block* list) {
+  while (list != nullptr) {
+    Block* block = std::exchange(list, list->next);
+    free_own(page_of(block), block);
+  }
+}
+
+void collect_incoming(Heap& heap) {
+  if (heap.incoming.load() != nullptr) free_own_list(heap.incoming.exchange(nullptr));
+}
+
+void send_outgoing(Heap& heap) {
+  if (heap.outgoing == nullptr) return;
+  Heap& owner = *page_of(heap.outgoing)->owner;
+  heap.last_outgoing->next = owner.incoming.load(std::memory_order_relaxed);
+  while (!owner.incoming.compare_exchange_weak(heap.last_outgoing->next, heap.outgoing)) {
+  }
+  heap.outgoing = nullptr;
+  heap.outgoing_count = 0;
+  if (!owner.is_orphan.load()) return;
+  const Lock lock(orphans_mutex);
+  if (owner.is_orphan.load()) collect_incoming(owner);
+}
+
+void abandon_heap(void* /*value*/) {
+  Heap& heap = *std::exchange(tn_thread.heap, nullptr);
+  send_outgoing(heap);
+  for (unsigned index = 0; index < kClassCount; ++index) {
+    free_own_list(std::exchange(tn_thread.free[index], nullptr));
+    if (Page* page = std::exchange(heap.current[index], nullptr)) shelve(page);
+  }
+  const Lock lock(orphans_mutex);
+  heap.is_orphan.store(true);
+  collect_incoming(heap);
+  heap.next_orphan = std::exchange(orphans, &heap);
+}
+
+Heap* adopt_heap() {
+  const Lock lock(orphans_mutex);
+  if (orphans != nullptr) {
+    orphans->is_orphan.store(false);
+    return std::exchange(orphans, orphans->next_orphan);
+  }
+  void* memory = std::aligned_alloc(alignof(Heap), sizeof(Heap));
+  if (memory == nullptr) out_of_memory(sizeof(Heap));
+  return new (memory) Heap;
+}
+
+Heap& own_heap() {
+  if (tn_thread.heap == nullptr) [[unlikely]] {
+    tn_thread.heap = adopt_heap();
+    pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, abandon_heap); });
+    pthread_setspecific(exit_key, tn_thread.heap);
+  }
+  return *tn_thread.heap;
+}
+
+[[gnu::noinline]] void free_foreign(Page* page, Block* block) {
+  Heap& heap = own_heap();
+  if (heap.outgoing != nullptr && page_of(heap.outgoing)->owner != page->owner) send_outgoing(heap);
+  if (heap.outgoing == nullptr) heap.last_outgoing = block;
+  block->next = std::exchange(heap.outgoing, block);
+  if (++heap.outgoing_count == kOutgoingBatch) send_outgoing(heap);
+}
+
+/// Lists the next blocks that were never used, in address order. A few at a time leaves the rest untouched.
+void carve(Page* page) {
+  const size_t size = class_size(page->size_class);
+  const size_t count = std::min<size_t>(page->capacity - page->carved, (kCarvedBytes / size) + 1);
+  char* first = reinterpret_cast<char*>(page + 1) + (page->carved * size);
+  char* last = first + ((count - 1) * size);
+  for (char* block = first; block != last; block += size)
+    new (block) Block{reinterpret_cast<Block*>(block + size)};
+  new (last) Block{nullptr};
+  page->free = reinterpret_cast<Block*>(first);
+  page->carved += count;
+}
+
+Page* next_page(Heap& heap, unsigned index) {
+  if (Page* page = heap.partial[index]) {
+    unlink_partial(page);
+    return page;
+  }
+  Page* page = take_page();
+  *page = {{.owner = &heap}, 0, nullptr, nullptr, page->chunk};
+  page->capacity = (kPageSize - sizeof(Page)) / class_size(index);
+  page->size_class = index;
+  return page;
+}
+
+bool is_small(size_t size) { return size - 1 < kMaxSmallSize && tn_program.uses_system_allocator == 0; }
+
+[[gnu::noinline]] void* resize_large(void* memory, size_t size) {
+  memory = std::realloc(memory, size);
+  if (memory == nullptr) out_of_memory(size);
+  return memory;
+}
+
+}  // namespace
+}  // namespace tenure::runtime
+
+using namespace tenure::runtime;
+
+void* tn_refill(size_t size_class) {
+  Heap& heap = own_heap();
+  collect_incoming(heap);
+  Page* page = heap.current[size_class];
+  if (page == nullptr || page->capacity - used_blocks(page) < worthwhile_blocks(page)) {
+    if (page != nullptr) shelve(page);
+    page = heap.current[size_class] = next_page(heap, size_class);
+  }
+  if (page->free == nullptr) carve(page);
+  // The thread takes the whole list, so every block counts as used and allocating need not count.
+  set_state(page, PageState::Current, page->carved, -1);
+  Block* block = std::exchange(page->free, nullptr);
+  tn_thread.free[size_class] = block->next;
+  return block;
+}
+
+void tn_review_page(PageHead* head) {
+  auto* page = static_cast<Page*>(head);
+  if (page->state == PageState::Partial) unlink_partial(page);
+  shelve(page);
+}
+
+void* tn_alloc(size_t size) {
+  if (!is_small(size)) return resize_large(nullptr, size);
+  const unsigned index = size_class(size);
+  Block* block = tn_thread.free[index];
+  if (block == nullptr) return tn_refill(index);
+  tn_thread.free[index] = block->next;
+  return block;
+}
+
+void tn_free(void* memory, size_t size) {
+  if (is_small(size)) {
+    Page* page = page_of(memory);
+    auto* block = static_cast<Block*>(memory);
+    return page->owner == tn_thread.heap ? free_own(page, block) : free_foreign(page, block);
+  }
+  if (size != 0) std::free(memory);
+}
+
+void* tn_resize(void* memory, size_t old_size, size_t new_size) {
+  if (new_size == 0) {
+    tn_free(memory, old_size);
+    return reinterpret_cast<void*>(alignof(max_align_t));
+  }
+  if (old_size == 0) return tn_alloc(new_size);
+  if (!is_small(old_size) && !is_small(new_size)) return resize_large(memory, new_size);
+  void* moved = tn_alloc(new_size);
+  std::memcpy(moved, memory, std::min(old_size, new_size));
+  tn_free(memory, old_size);
+  return moved;
+}

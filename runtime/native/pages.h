@@ -1,0 +1,49 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "runtime/native/abi.h"
+
+namespace tenure::runtime {
+
+enum class PageState : uint8_t {
+  Current,  ///< its owner allocates from it
+  Full,     ///< on no list, until enough of it is freed
+  Partial,  ///< on its owner's list for its class
+};
+
+struct alignas(64) Page : PageHead {
+  /// The number of blocks that are not on `free` is `countdown + floor`.
+  int32_t floor;
+  Page* next;
+  Page* previous;
+  uint32_t chunk;
+  /// How many blocks fit, and how many have been handed out at least once.
+  uint16_t capacity;
+  uint16_t carved;
+  uint8_t size_class;
+  PageState state;
+};
+
+inline Page* page_of(const void* block) {
+  return reinterpret_cast<Page*>(reinterpret_cast<uintptr_t>(block) & ~(kPageSize - 1));
+}
+
+/// The pages that all threads share. Only `chunk` is set in one that is taken.
+Page* take_page();
+/// What the process is unlikely to need again soon goes back to the system.
+void give_back_page(Page* page);
+
+[[noreturn]] void out_of_memory(size_t size);
+
+class Lock {
+ public:
+  explicit Lock(pthread_mutex_t& mutex) : mutex_(mutex) { pthread_mutex_lock(&mutex_); }
+  Lock(const Lock&) = delete;
+  ~Lock() { pthread_mutex_unlock(&mutex_); }
+
+ private:
+  pthread_mutex_t& mutex_;
+};
+
+}  // namespace tenure::runtime
