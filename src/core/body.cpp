@@ -21,6 +21,14 @@ bool can_fault(Op op) {
   return kFaults[index_of(op)];
 }
 
+IndexKind index_kind(Op op) {
+  if (op == Op::Make) return IndexKind::Variant;
+  if (op == Op::Call || op == Op::FnPointer) return IndexKind::Callee;
+  if (op == Op::SizeOf || op == Op::AlignOf) return IndexKind::Type;
+  if (op == Op::Unsize) return IndexKind::Tag;
+  return op == Op::ViewGlobal ? IndexKind::Global : IndexKind::Unused;
+}
+
 bool Body::is_indexed(PlaceId place) const {
   const List<Step> path = steps_of(place);
   return std::any_of(path.begin(), path.end(), [](const Step& step) {

@@ -33,6 +33,10 @@ std::string_view op_text(Op op);
 /// Whether the operation itself may panic, apart from its places and what it calls.
 bool can_fault(Op op);
 
+/// What an instruction's `index` stands for.
+enum class IndexKind : uint8_t { Unused, Variant, Callee, Type, Tag, Global };
+IndexKind index_kind(Op op);
+
 enum class StepKind : uint8_t {
   Field,    ///< field `first` of a struct, or element `first` of an array
   Payload,  ///< field `first` of variant `second`, which a switch has shown to be the present one
@@ -103,6 +107,8 @@ enum class ExitKind : uint8_t {
   Unwind,  ///< leaves the function by its panic exit
   Trap,    ///< ends the process; stands where the front end knows that control never comes
 };
+
+inline bool has_subject(ExitKind kind) { return kind > ExitKind::Goto && kind < ExitKind::Return; }
 
 struct Exit {
   ExitKind kind = ExitKind::Trap;
