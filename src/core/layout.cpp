@@ -68,10 +68,9 @@ void add_variant(Layout& layout, const Fields& fields, Order order, uint64_t hol
                  uint64_t hole_end = 0) {
   auto sequence = llvm::to_vector<8>(llvm::seq<size_t>(fields.size()));
   if (order != Order::Declared) {
-    llvm::stable_sort(sequence, [&](size_t a, size_t b) {
-      return order == Order::WidestFirst ? fields[a]->align > fields[b]->align
-                                         : fields[a]->align < fields[b]->align;
-    });
+    const int sign = order == Order::WidestFirst ? -1 : 1;
+    auto key = [&](size_t index) { return std::pair(sign * static_cast<int>(fields[index]->align), index); };
+    std::sort(sequence.begin(), sequence.end(), [&](size_t a, size_t b) { return key(a) < key(b); });
   }
   auto& offsets = layout.offsets.emplace_back(fields.size());
   uint64_t end = 0;
