@@ -1,0 +1,100 @@
+#include "runtime/host.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "interp/machine.h"
+
+namespace tenure::interp {
+
+/// An entry of runtime/host.def. Its arguments and its result travel in the low bytes of words.
+struct HostFunction {
+  std::string_view name;
+  runtime::Effect effect;
+  size_t word_count;
+  Uint128 (*call)(const Uint128* words);
+};
+
+namespace {
+
+template <typename T>
+T from_word(Uint128 word) {
+  T value;
+  std::memcpy(&value, &word, sizeof value);
+  return value;
+}
+
+template <typename T>
+Uint128 to_word(T value) {
+  Uint128 word = 0;
+  std::memcpy(&word, &value, sizeof value);
+  return word;
+}
+
+template <auto kFunction, typename Result, typename... Params>
+constexpr HostFunction describe(std::string_view name, runtime::Effect effect,
+                                Result (* /*type*/)(Params...)) {
+  auto call = [](const Uint128* words) {
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) -> Uint128 {
+      if constexpr (std::is_void_v<Result>) {
+        kFunction(from_word<Params>(words[kIndex])...);
+        return 0;
+      } else {
+        return to_word(kFunction(from_word<Params>(words[kIndex])...));
+      }
+    }(std::index_sequence_for<Params...>{});
+  };
+  return {name, effect, sizeof...(Params), call};
+}
+
+constexpr HostFunction kHostFunctions[] = {
+#define HOST(effect, result, name, parameters) describe<name>(#name, runtime::Effect::effect, name),
+#include "runtime/host.def"
+};
+
+}  // namespace
+
+const HostFunction& Machine::host_function(core::FunctionId callee) {
+  const HostFunction*& known = callees_[index_of(callee)].host;
+  if (known != nullptr) return *known;
+  const Symbol name = program_.functions[callee].name;
+  for (const HostFunction& host : kHostFunctions) {
+    if (name != host.name) continue;
+    if (prepare_ != nullptr && host.effect == runtime::Effect::Io)
+      stop("unsupported", "it does input or output");
+    known = &host;
+    return host;
+  }
+  stop("unsupported", concat("the runtime has no function `", name, '`'));
+}
+
+bool Machine::call_host(core::FunctionId callee, size_t first_operand) {
+  const HostFunction& host = host_function(callee);
+  llvm::SmallVector<Uint128, 8> words;
+  for (size_t i = first_operand; i < now_->operands.size; ++i) {
+    const Operand& argument = operand(i);
+    const Cells cells =
+        open(argument, argument.kind == core::OperandKind::Inout ? Touch::Write : Touch::Read);
+    if (argument.shape->number == Number::None) {
+      words.push_back(to_word(cells.data));
+      words.push_back(length_of(argument));
+    } else {
+      std::memcpy(&words.emplace_back(0), cells.data, std::min(argument.shape->size, sizeof(Uint128)));
+    }
+  }
+  if (words.size() != host.word_count) {
+    stop("unsupported", concat('`', host.name, "` is declared with other parameters than the runtime's"));
+  }
+  const Uint128 word = host.call(words.data());
+  done();
+
+  const Operand& result = now_->result;
+  if (result.form == Form::None) return true;
+  if (result.needs_walk()) find(result, places_[result.position]);
+  const Cells cells = vacate(result);
+  cells.mark(result.shape->size, Mark::Data);
+  std::memcpy(cells.data, &word, std::min(result.shape->size, sizeof word));
+  return true;
+}
+
+}  // namespace tenure::interp
