@@ -10,8 +10,8 @@ void for_each_owned_type(const Type& type, Visit visit) {
   for (const Variant& variant : type.variants) {
     for (const Field& field : variant.fields) visit(field.type);
   }
-  if (type.kind == TypeKind::Array || type.kind == TypeKind::Slice || type.kind == TypeKind::Box ||
-      type.kind == TypeKind::Buffer) {
+  if (type.kind == TypeKind::Array || type.kind == TypeKind::Slice ||
+      (type.kind == TypeKind::Box && !type.is_weak()) || type.kind == TypeKind::Buffer) {
     visit(type.element);
   }
 }

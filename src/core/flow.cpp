@@ -6,18 +6,22 @@
 
 namespace tenure::core {
 
-bool may_panic(const Program& program, const Function& function, const Instruction& instruction) {
+bool may_fault(const Program& program, const Function& function, const Instruction& instruction) {
   const Body& body = *function.body;
   const List<Operand> operands = body.operands_of(instruction);
   auto is_indexed = [&](const Operand& operand) {
     return operand.is_place() && body.is_indexed(operand.place());
   };
-  if (instruction.op == Op::Call || llvm::any_of(operands, is_indexed)) return true;
+  if (llvm::any_of(operands, is_indexed)) return true;
   if (instruction.result != PlaceId::None && body.is_indexed(instruction.result)) return true;
-  if (instruction.op != Op::Drop && !can_fault(instruction.op)) return false;
-  if (operands.empty()) return true;
-  const Type& first = program.types[program.operand_type(function, operands[0])];
-  return instruction.op == Op::Drop ? first.needs_glue : first.kind != TypeKind::Float;
+  return can_fault(instruction.op) &&
+         program.types[program.operand_type(function, operands[0])].kind != TypeKind::Float;
+}
+
+bool may_panic(const Program& program, const Function& function, const Instruction& instruction) {
+  if (instruction.op != Op::Drop)
+    return runs_code(instruction.op) || may_fault(program, function, instruction);
+  return program.types[program.operand_type(function, function.body->operands_of(instruction)[0])].needs_glue;
 }
 
 BlockOrder::BlockOrder(const Body& body) : positions_(body.blocks.size(), kNoId) {

@@ -10,6 +10,10 @@
 
 namespace tenure::core {
 
+/// Whether the operation may run other code, which is given the moved operands even if it panics.
+inline bool runs_code(Op op) { return op == Op::Call || op == Op::Drop; }
+/// Whether finding the instruction's places, or its operation itself, may fault.
+bool may_fault(const Program& program, const Function& function, const Instruction& instruction);
 /// Whether a panic can start at the instruction, so that it needs a panic block. Every call counts.
 bool may_panic(const Program& program, const Function& function, const Instruction& instruction);
 

@@ -116,6 +116,12 @@ struct Type {
   llvm::SmallVector<TypeId, 2> arguments;
 
   [[nodiscard]] bool is_unsized() const { return kind == TypeKind::Slice || kind == TypeKind::Dyn; }
+  [[nodiscard]] bool is_unit() const {
+    return kind == TypeKind::Struct && variants[0].fields.empty() && is_copy;
+  }
+  /// A Box that does not keep its content alive.
+  [[nodiscard]] bool is_weak() const { return box_kind >= BoxKind::WeakRc && box_kind <= BoxKind::Peek; }
+  [[nodiscard]] bool is_never() const { return kind == TypeKind::Enum && variants.empty(); }
   [[nodiscard]] bool is_scalar() const { return kind <= TypeKind::Float; }
 };
 

@@ -79,6 +79,7 @@ bool CellRows::join(Row& into, Row from) {
 CellRows::Row CellRows::join_in(Row left, Row right, uint32_t width) {
   if (width == kCellsInWord) return left | right;
   if (left == right || right == 0) return left;
+  if (left == 0) return right;
   Node node;
   for (uint32_t child = 0; child < kFanOut; ++child) {
     node[child] = join_in(nodes_[left][child], nodes_[right][child], width / kFanOut);
