@@ -109,12 +109,15 @@ void* tn_resize(void* memory, size_t old_size, size_t new_size);
 void* tn_refill(size_t size_class);
 void tn_review_page(tenure::runtime::PageHead* page);
 
-// Buffers. Each `grow` makes room for `more` elements where there was too little.
-tenure::runtime::Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t element_size);
-void tn_deque_grow_back(tenure::runtime::Deque* deque, size_t more, size_t element_size);
+// Buffers. Each `grow` makes room for `more` elements where there was too little, and for `least` in all.
+tenure::runtime::Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t least,
+                                         size_t element_size);
+void tn_deque_grow_back(tenure::runtime::Deque* deque, size_t more, size_t least, size_t element_size);
 void tn_deque_grow_front(tenure::runtime::Deque* deque, size_t element_size);
 void tn_deque_shrink(tenure::runtime::Deque* deque, size_t element_size);
 void tn_text_grow(tenure::runtime::Text* text, size_t more);
+/// Lengthens the text, and gives the address of the new bytes.
+char* tn_text_append(tenure::runtime::Text* text, size_t more);
 void tn_text_shrink(tenure::runtime::Text* text);
 /// Turns text into the heap layout, in place.
 void tn_text_spill(tenure::runtime::Text* text);
@@ -131,6 +134,8 @@ bool tn_on_fresh_stack(bool (*resume)(void*), void* argument);
 
 // The process.
 void tn_start(int count, const char* const* arguments);
+/// For a program in C that links a library in Tenure.
+void tn_start_library();
 /// Both give the exit status.
 int tn_finish(int status);
 int tn_finish_panicking();

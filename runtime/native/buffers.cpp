@@ -27,31 +27,35 @@ void set_capacity(Deque& deque, size_t capacity, size_t element_size) {
 
 bool is_on_heap(const Text& text) { return (text.capacity & kHeapTextBit) != 0; }
 
+size_t length_of(const Text& text) { return is_on_heap(text) ? text.length : text.capacity >> 56; }
+size_t capacity_of(const Text& text) {
+  return is_on_heap(text) ? text.capacity & ~kHeapTextBit : kInlineText;
+}
+
 /// The same bytes in the heap layout, with the given capacity.
 Text reallocated(const Text& text, size_t capacity) {
   if (is_on_heap(text)) {
-    return {static_cast<char*>(tn_resize(text.memory, text.capacity & ~kHeapTextBit, capacity)), text.length,
-            capacity};
+    return {static_cast<char*>(tn_resize(text.memory, capacity_of(text), capacity)), text.length, capacity};
   }
-  const Text moved{static_cast<char*>(tn_alloc(capacity)), text.capacity >> 56, capacity};
+  const Text moved{static_cast<char*>(tn_alloc(capacity)), length_of(text), capacity};
   std::memcpy(moved.memory, &text, sizeof text);
   return moved;
 }
 
 }  // namespace
 
-Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t element_size) {
-  const size_t larger = grown(capacity, needed);
+Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t least, size_t element_size) {
+  const size_t larger = grown(capacity, std::max(needed, least));
   return {tn_resize(memory, capacity * element_size, larger * element_size), larger};
 }
 
-void tn_deque_grow_back(Deque* deque, size_t more, size_t element_size) {
+void tn_deque_grow_back(Deque* deque, size_t more, size_t least, size_t element_size) {
   const size_t length = deque->end - deque->start;
   // Sliding must win room in proportion to what it moves, or pushes would not take constant time.
   if (length + more + (length / 2) <= deque->capacity) {
     return slide(*deque, std::min(deque->start, deque->capacity - length - more) / 4, element_size);
   }
-  set_capacity(*deque, grown(deque->capacity, length + more), element_size);
+  set_capacity(*deque, grown(deque->capacity, std::max(length + more, least)), element_size);
   if (deque->end + more > deque->capacity) slide(*deque, 0, element_size);
 }
 
@@ -69,11 +73,19 @@ void tn_deque_shrink(Deque* deque, size_t element_size) {
 }
 
 void tn_text_grow(Text* text, size_t more) {
-  const bool was_on_heap = is_on_heap(*text);
-  const size_t length = was_on_heap ? text->length : text->capacity >> 56;
-  *text =
-      reallocated(*text, grown(was_on_heap ? text->capacity & ~kHeapTextBit : kInlineText, length + more));
+  *text = reallocated(*text, grown(capacity_of(*text), length_of(*text) + more));
   text->capacity |= kHeapTextBit;
+}
+
+char* tn_text_append(Text* text, size_t more) {
+  const size_t length = length_of(*text);
+  if (length + more > capacity_of(*text)) tn_text_grow(text, more);
+  if (is_on_heap(*text)) {
+    text->length += more;
+    return text->memory + length;
+  }
+  text->capacity += more << 56;
+  return reinterpret_cast<char*>(text) + length;
 }
 
 void tn_text_shrink(Text* text) {
@@ -86,7 +98,7 @@ void tn_text_shrink(Text* text) {
   }
   text->capacity = old.length << 56;
   std::memcpy(text, old.memory, old.length);
-  tn_free(old.memory, old.capacity & ~kHeapTextBit);
+  tn_free(old.memory, capacity_of(old));
 }
 
 void tn_text_spill(Text* text) {

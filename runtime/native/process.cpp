@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -30,6 +31,10 @@ void tn_start(int count, const char* const* values) {
   arguments = {count, values};
   alignas(StackWatch) static char watch[sizeof(StackWatch)];
   new (watch) StackWatch(main_stack_left());
+}
+
+void tn_start_library() {
+  std::atexit([] { tn_finish(0); });
 }
 
 int tn_finish(int status) {

@@ -1,0 +1,16 @@
+include(${PROJECT_SOURCE_DIR}/cmake/llvm.cmake)
+
+tenure_layer(codegen core)
+target_include_directories(tenure_codegen PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tenure_codegen PRIVATE tenure_llvm)
+
+set(runtime_archive ${PROJECT_BINARY_DIR}/runtime/libtenure_runtime.a)
+add_dependencies(tenure_codegen tenure_runtime)
+set_source_files_properties(
+  machine/embedded.cpp
+  PROPERTIES OBJECT_DEPENDS ${runtime_archive} COMPILE_DEFINITIONS
+             "TENURE_RUNTIME_ARCHIVE=\"${runtime_archive}\";TENURE_BUILTINS_ARCHIVE=\"${TENURE_BUILTINS_ARCHIVE}\"")
+set_source_files_properties(
+  machine/link.cpp
+  PROPERTIES COMPILE_DEFINITIONS
+             "TENURE_LIBC_FOLDER=\"${TENURE_LIBC_FOLDER}\";TENURE_SANITIZER_FOLDER=\"${TENURE_SANITIZER_FOLDER}\"")

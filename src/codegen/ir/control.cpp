@@ -1,0 +1,178 @@
+// The builder's handling of control flow and panics.
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/MDBuilder.h>
+
+#include "base/diagnostic.h"
+#include "codegen/ir/builder.h"
+
+namespace tenure::codegen {
+namespace {
+
+/// Without optimisation, LLVM takes far longer over a `switch` than over this many comparisons.
+constexpr size_t kMaxComparedCases = 6;
+
+BasicBlock* jump_target(BasicBlock& block) {
+  auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+  return branch != nullptr && branch->isUnconditional() ? branch->getSuccessor(0) : nullptr;
+}
+
+bool has_phis(const BasicBlock* block) { return llvm::isa<llvm::PHINode>(block->front()); }
+
+/// Blocks cost more than instructions to compile, and inlining leaves many that only pass control on.
+void merge_blocks(llvm::Function& function) {
+  for (BasicBlock& block : llvm::make_early_inc_range(llvm::drop_begin(function))) {
+    BasicBlock* next = jump_target(block);
+    if (next == nullptr || next == &block || &block.front() != block.getTerminator() || has_phis(next))
+      continue;
+    block.replaceAllUsesWith(next);
+    block.eraseFromParent();
+  }
+  for (BasicBlock& block : function) {
+    for (BasicBlock* next = jump_target(block); next != nullptr; next = jump_target(block)) {
+      if (next == &block || !next->hasOneUse() || has_phis(next)) break;
+      block.getTerminator()->eraseFromParent();
+      next->replaceSuccessorsPhiUsesWith(&block);
+      block.splice(block.end(), next);
+      next->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace
+
+Builder::Builder(Unit& unit, llvm::Function& function)
+    : IRBuilder(unit.context), unit(unit), plan(unit.plan), function(function), slots_(new_block()) {
+  BasicBlock* start = new_block();
+  begin(slots_);
+  CreateBr(start);
+  begin(start);
+}
+
+void Builder::finish() {
+  for (BasicBlock* block : rare_blocks_) block->moveAfter(&function.back());
+  merge_blocks(function);
+}
+
+void Builder::begin(BasicBlock* block) {
+  block->insertInto(&function);
+  SetInsertPoint(block);
+}
+
+void Builder::end_unreachable() {
+  CreateUnreachable();
+  ClearInsertionPoint();
+}
+
+void Builder::branch_rarely(Value* condition, BasicBlock* rare, BasicBlock* usual) {
+  CreateCondBr(condition, rare, usual,
+               plan.is_release() ? llvm::MDBuilder(getContext()).createUnlikelyBranchWeights() : nullptr);
+  rare_blocks_.push_back(rare);
+}
+
+void Builder::unless(Value* condition, llvm::function_ref<void()> leave) {
+  if (condition == getFalse()) return;
+  BasicBlock* rare = new_block();
+  BasicBlock* usual = new_block();
+  branch_rarely(condition, rare, usual);
+  begin(rare);
+  leave();
+  begin(usual);
+}
+
+void Builder::when_rarely(Value* condition, llvm::function_ref<void()> then) {
+  BasicBlock* rare = new_block();
+  BasicBlock* join = new_block();
+  branch_rarely(condition, rare, join);
+  begin(rare);
+  then();
+  CreateBr(join);
+  begin(join);
+}
+
+void Builder::when(Value* condition, llvm::function_ref<void()> then) {
+  choose(condition, [&] { return then(), nullptr; }, [] { return nullptr; });
+}
+
+Value* Builder::choose(Value* condition, llvm::function_ref<Value*()> then,
+                       llvm::function_ref<Value*()> otherwise) {
+  BasicBlock* join = new_block();
+  const std::array starts = {new_block(), new_block()};
+  CreateCondBr(condition, starts[0], starts[1]);
+  llvm::SmallVector<std::pair<Value*, BasicBlock*>, 2> incoming;
+  for (BasicBlock* start : starts) {
+    begin(start);
+    Value* value = start == starts[0] ? then() : otherwise();
+    if (!is_reachable()) continue;
+    incoming.emplace_back(value, GetInsertBlock());
+    CreateBr(join);
+  }
+  begin(join);
+  if (incoming.empty() || incoming[0].first == nullptr) return nullptr;
+  llvm::PHINode* joined = CreatePHI(incoming[0].first->getType(), 2);
+  for (const auto& [value, block] : incoming) joined->addIncoming(value, block);
+  return joined;
+}
+
+void Builder::for_each_index(Value* count, llvm::function_ref<void(Value*)> body) {
+  BasicBlock* before = GetInsertBlock();
+  BasicBlock* turn = new_block();
+  BasicBlock* done = new_block();
+  CreateCondBr(CreateIsNull(count), done, turn);
+  begin(turn);
+  llvm::PHINode* index = CreatePHI(getInt64Ty(), 2);
+  index->addIncoming(getInt64(0), before);
+  body(index);
+  Value* next = CreateNUWAdd(index, getInt64(1));
+  index->addIncoming(next, GetInsertBlock());
+  CreateCondBr(CreateICmpEQ(next, count), done, turn);
+  begin(done);
+}
+
+void Builder::branch_by(Value* subject, List<Case> cases, BasicBlock* otherwise) {
+  if (cases.size() > (plan.is_release() ? 1 : kMaxComparedCases)) {
+    llvm::SwitchInst* table = CreateSwitch(subject, otherwise, cases.size());
+    for (const Case& each : cases) table->addCase(each.value, each.target);
+    return;
+  }
+  for (const Case& each : cases) {
+    BasicBlock* next = new_block();
+    CreateCondBr(CreateICmpEQ(subject, each.value), each.target, next);
+    begin(next);
+  }
+  CreateBr(otherwise);
+}
+
+llvm::CallInst* Builder::call(RuntimeFunction callee, List<Value*> arguments) {
+  return CreateCall(unit.runtime(callee), arguments);
+}
+
+Value* Builder::site(Fault fault) {
+  runtime::Site site{.fault = index_of(fault)};
+  if (panic_edge.blame.is_known()) {
+    const Sources& sources = unit.sources;
+    const Position position = sources.position(panic_edge.blame.begin);
+    auto is_earlier = [&](const SourceFile& file) { return file.start <= panic_edge.blame.begin; };
+    site.file = llvm::partition_point(sources.files(), is_earlier) - sources.files().begin() - 1;
+    site.line = position.line;
+    site.column = std::min<uint32_t>(position.column, UINT16_MAX);
+  }
+  return getInt64(std::bit_cast<uint64_t>(site));
+}
+
+void Builder::fault_if(Value* condition, Fault fault, Value* first, Value* second) {
+  unless(condition, [&] {
+    if (!panic_edge.target) internal_error("an instruction that can fault has no panic block");
+    Value* unused = llvm::UndefValue::get(getInt64Ty());
+    call(TENURE_RUNTIME(tn_fault),
+         {site(fault), first != nullptr ? first : unused, second != nullptr ? second : unused});
+    CreateBr(panic_edge.target());
+  });
+}
+
+void Builder::pass_panic_on(bool has_place) {
+  if (!panic_edge.target) internal_error("a call that can panic has no panic block");
+  if (!has_place && panic_edge.blame.is_known()) call(TENURE_RUNTIME(tn_blame), {site({})});
+  CreateBr(panic_edge.target());
+}
+
+}  // namespace tenure::codegen

@@ -1,0 +1,74 @@
+// What runs before the program's entry.
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "codegen/ir/emit.h"
+
+namespace tenure::codegen {
+namespace {
+
+void define_program_info(Unit& unit) {
+  std::string paths;
+  for (const SourceFile& file : unit.sources.files())
+    paths.append(file.is_library ? "" : file.path).push_back('\0');
+  llvm::Constant* text = llvm::ConstantDataArray::getString(unit.context, paths, false);
+  auto* files =
+      new llvm::GlobalVariable(unit.module, text->getType(), true, llvm::GlobalValue::PrivateLinkage, text);
+  llvm::Constant* info = llvm::ConstantStruct::getAnon(
+      {files, llvm::ConstantInt::get(unit.type_of(Scalar::I64), unit.plan.uses_own_allocator() ? 0 : 1)});
+  static_assert(sizeof(runtime::ProgramInfo) == 16);
+  new llvm::GlobalVariable(unit.module, info->getType(), true, llvm::GlobalValue::ExternalLinkage, info,
+                           "tn_program");
+}
+
+void make_globals(Builder& b) {
+  for (const GlobalId id : b.plan.program.startup) {
+    const Global& global = b.plan.program.globals[id];
+    const Datum place{global.type, b.unit.global(id)};
+    if (!b.is_reachable()) continue;
+    const Datum value = call_function(b, global.initializer, {}, place);
+    if (b.is_reachable()) b.store(place, value);
+  }
+}
+
+void define_main(Builder& b, const Signature& /*signature*/) {
+  BasicBlock* panicked = b.new_block();
+  auto panic_target = [&] { return panicked; };
+  b.panic_edge = {panic_target};
+  b.call(TENURE_RUNTIME(tn_start), {b.function.getArg(0), b.function.getArg(1)});
+  make_globals(b);
+  const FunctionId entry = b.plan.program.entry;
+  const Datum status =
+      b.is_reachable() ? call_function(b, entry, {}, {b.plan.program.functions[entry].result}) : Datum{};
+  if (b.is_reachable()) b.CreateRet(b.call(TENURE_RUNTIME(tn_finish), {b.scalar(status)}));
+  b.begin(panicked);
+  b.CreateRet(b.call(TENURE_RUNTIME(tn_finish_panicking), {}));
+}
+
+void define_library_start(Builder& b, const Signature& signature) {
+  define_with(b, signature, [&](List<Datum> /*arguments*/, const Datum& result) {
+    b.call(TENURE_RUNTIME(tn_start_library), {});
+    make_globals(b);
+    return result;
+  });
+}
+
+}  // namespace
+
+void emit_startup(Unit& unit) {
+  define_program_info(unit);
+  if (unit.plan.options.output == Output::StaticLibrary || unit.program.entry == FunctionId::None) {
+    const Signature signature{.type = TENURE_RUNTIME(tn_start_library).type(unit.context)};
+    llvm::appendToGlobalCtors(
+        unit.module,
+        llvm::cast<llvm::Function>(unit.add_function("start", signature, define_library_start).address),
+        UINT16_MAX);
+    return;
+  }
+  llvm::Type* integer = unit.type_of(Scalar::I32);
+  const Signature signature{
+      .type = llvm::FunctionType::get(integer, {integer, unit.type_of(Scalar::Pointer)}, false)};
+  llvm::cast<llvm::Function>(unit.add_function("main", signature, define_main).address)
+      ->setLinkage(llvm::GlobalValue::ExternalLinkage);
+}
+
+}  // namespace tenure::codegen

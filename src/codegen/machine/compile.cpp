@@ -1,0 +1,97 @@
+#include "codegen/machine/compile.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/ThreadPool.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include "base/diagnostic.h"
+#include "codegen/ir/allocation.h"
+#include "codegen/machine/optimize.h"
+
+namespace tenure::codegen {
+namespace {
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const Plan& plan) {
+  const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (target == nullptr) internal_error(error);
+  const bool is_native = plan.options.cpu == Cpu::Native;
+  llvm::SubtargetFeatures features;
+  if (is_native) {
+    for (const auto& [name, is_present] : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(name, is_present);
+  }
+  llvm::TargetOptions options;
+  options.UseInitArray = true;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, is_native ? llvm::sys::getHostCPUName() : "x86-64", features.getString(), options,
+      llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      plan.is_release() ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+}
+
+void verify([[maybe_unused]] const llvm::Module& module) {
+#ifndef NDEBUG
+  std::string problems;
+  llvm::raw_string_ostream out(problems);
+  if (llvm::verifyModule(module, &out)) internal_error("the generated code is malformed: " + problems);
+#endif
+}
+
+Bytes compile_unit(const Plan& plan, const Sources& sources, uint32_t index) {
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(plan);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  llvm::Module module("tenure", context);
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  module.setPICLevel(llvm::PICLevel::BigPIC);
+  module.setPIELevel(llvm::PIELevel::Large);
+  if (plan.is_release()) module.setRtLibUseGOT();
+
+  Unit unit(plan, sources, index, module);
+  unit.emit();
+  verify(module);
+  optimize(module, *machine, plan.options);
+  if (plan.is_release() && plan.uses_own_allocator()) inline_allocator(unit);
+
+  Bytes bytes;
+  llvm::raw_svector_ostream out(bytes);
+  if (plan.options.output == Output::LlvmIr) {
+    module.print(out, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    machine->addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile);
+    passes.run(module);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<Bytes> compile_units(const Plan& plan, const Sources& sources) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  // A file's lines are indexed on first use, which only one thread may do.
+  for (const SourceFile& file : sources.files()) {
+    if (!file.is_library) static_cast<void>(sources.position(file.start));
+  }
+  if (plan.units.size() == 1) return {compile_unit(plan, sources, 0)};
+
+  std::vector<Bytes> objects(plan.units.size());
+  llvm::DefaultThreadPool threads;
+  for (uint32_t index = 0; index < objects.size(); ++index) {
+    threads.async([&, index] { objects[index] = compile_unit(plan, sources, index); });
+  }
+  threads.wait();
+  return objects;
+}
+
+}  // namespace tenure::codegen

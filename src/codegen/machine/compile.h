@@ -1,0 +1,14 @@
+#pragma once
+
+#include <llvm/ADT/SmallString.h>
+
+#include "codegen/plan/plan.h"
+
+namespace tenure::codegen {
+
+using Bytes = llvm::SmallString<0>;
+
+/// Makes each unit's object file, or its LLVM text if the options ask for that, on all cores.
+std::vector<Bytes> compile_units(const Plan& plan, const Sources& sources);
+
+}  // namespace tenure::codegen
