@@ -313,9 +313,10 @@ class Printer {
       case IndexKind::Type: return put(" ", function_->types[TypeSlot{index}]);
       case IndexKind::Tag: {
         const Type& made = program_.types[program_.place_type(*function_, instruction.result)];
-        const List<Member> members = program_.types[made.element].members;
-        if (!members.empty() && members[0].tag != TypeId::None)
+        auto has_tag = [](const Member& member) { return member.tag != TypeId::None; };
+        if (llvm::any_of(program_.types[made.element].members, has_tag)) {
           put(" as ", function_->types[TypeSlot{index}]);
+        }
         break;
       }
       case IndexKind::Global: return put(" ", global_labels_[GlobalId{index}]);
