@@ -1,4 +1,7 @@
 // Both ends of a call, and dispatch.
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+
 #include "base/diagnostic.h"
 #include "base/text.h"
 #include "codegen/ir/emit.h"
@@ -97,6 +100,21 @@ Datum call_variadic(Builder& b, FunctionId id, List<Datum> arguments, const Datu
   return call_through(b, callee, arguments, wanted);
 }
 
+/// The host functions that LLVM can do in place. Each is exact, so the interpreter gives the same results.
+llvm::Intrinsic::ID math_intrinsic(const Function& function) {
+  if (function.kind != FunctionKind::Host) return llvm::Intrinsic::not_intrinsic;
+  return llvm::StringSwitch<llvm::Intrinsic::ID>(c_name(function))
+      .Case("tn_fabs", llvm::Intrinsic::fabs)
+      .Case("tn_copysign", llvm::Intrinsic::copysign)
+      .Case("tn_floor", llvm::Intrinsic::floor)
+      .Case("tn_ceil", llvm::Intrinsic::ceil)
+      .Case("tn_trunc", llvm::Intrinsic::trunc)
+      .Case("tn_round", llvm::Intrinsic::round)
+      .Case("tn_rint", llvm::Intrinsic::rint)
+      .Cases({"tn_fma", "tn_fmaf"}, llvm::Intrinsic::fma)
+      .Default(llvm::Intrinsic::not_intrinsic);
+}
+
 /// A lent argument may go to a target that takes its own copy.
 Datum call_target(Builder& b, const Function& dispatch, uint32_t member, List<Datum> arguments,
                   const Datum& result) {
@@ -143,6 +161,11 @@ Datum call_through(Builder& b, const Callee& callee, List<Datum> arguments, cons
 Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datum& wanted) {
   const Function& function = b.plan.program.functions[id];
   if (!b.plan.is_runnable(id)) internal_error(concat("`", function.name, "` is called but has no code"));
+  if (const auto intrinsic = math_intrinsic(function); intrinsic != llvm::Intrinsic::not_intrinsic) {
+    const auto values =
+        llvm::map_to_vector<3>(arguments, [&](const Datum& argument) { return b.scalar(argument); });
+    return {.type = wanted.type, .parts = {b.CreateIntrinsic(values[0]->getType(), intrinsic, values)}};
+  }
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {
     const bool is_users = function.kind == FunctionKind::Defined && !function.is_library;

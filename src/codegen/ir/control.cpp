@@ -22,7 +22,8 @@ bool has_phis(const BasicBlock* block) { return llvm::isa<llvm::PHINode>(block->
 void merge_blocks(llvm::Function& function) {
   for (BasicBlock& block : llvm::make_early_inc_range(llvm::drop_begin(function))) {
     BasicBlock* next = jump_target(block);
-    if (next == nullptr || next == &block || &block.front() != block.getTerminator() || has_phis(next))
+    if (next == nullptr || next == &block || &block.front() != block.getTerminator() ||
+        block.front().hasDbgRecords() || has_phis(next))
       continue;
     block.replaceAllUsesWith(next);
     block.eraseFromParent();

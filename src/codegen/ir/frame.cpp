@@ -1,6 +1,7 @@
 // Writes a Core body, either as a function's own or in place of a call.
 #include <queue>
 
+#include "codegen/ir/debug_info.h"
 #include "codegen/ir/emit.h"
 #include "core/access.h"
 
@@ -24,6 +25,7 @@ class Frame {
       locals_[LocalId::Result] = {type_of(LocalId::Result), wanted.base, wanted.offset};
     }
     add_flags();
+    if (b_.plan.is_debugged(function_)) declare_locals();
     b_.CreateBr(block(BlockId::Entry));
     // Each block is written after one that leads to it, and so after the definitions that it uses.
     while (!pending_.empty()) {
@@ -37,6 +39,7 @@ class Frame {
       return wanted;
     }
     b_.begin(exit_);
+    if (debug_) debug_->locate(return_span_);
     Datum result = local(LocalId::Result);
     result.type = wanted.type;
     return result;
@@ -89,6 +92,13 @@ class Frame {
     }
   }
 
+  void declare_locals() {
+    debug_.emplace(b_, function_);
+    for (const LocalId id : body_.locals.ids()) {
+      if (!body_.locals[id].name.empty() && !is_value(id)) debug_->declare(id, local(id));
+    }
+  }
+
   BasicBlock* block(BlockId id) {
     if (blocks_[id] == nullptr) {
       blocks_[id] = b_.new_block();
@@ -116,9 +126,10 @@ class Frame {
   }
 
   void set_presence(PlaceId place, bool is_present) {
+    const List<Step> steps = body_.steps_of(place);
+    if (debug_ && steps.empty()) debug_->set_presence(root_of(place), is_present);
     const auto found = flags_.find(root_of(place));
     if (found == flags_.end()) return;
-    const List<Step> steps = body_.steps_of(place);
     for (const Flag& flag : found->second) {
       if (flag.steps.take_front(steps.size()) == steps)
         b_.CreateStore(b_.getInt8(is_present ? 1 : 0), flag.slot);
@@ -197,12 +208,17 @@ class Frame {
     auto panic_target = [&] { return block(on_panic); };
     auto enter = [&](BlockId target, Span span) {
       on_panic = target;
+      if (debug_) debug_->locate(span);
       b_.panic_edge = {.blame = function_.is_library ? caller_.blame : span};
       if (target != BlockId::None) b_.panic_edge.target = panic_target;
     };
     for (const Instruction& instruction : body_.blocks[id].instructions) {
+      if (instruction.op == Op::End) {
+        emit_end(instruction);
+        continue;
+      }
       enter(instruction.on_panic, instruction.span);
-      instruction.op == Op::End ? emit_end(instruction) : emit_instruction(instruction);
+      emit_instruction(instruction);
       if (!b_.is_reachable()) return;
     }
     const Exit& exit = body_.blocks[id].exit;
@@ -286,7 +302,10 @@ class Frame {
         return switch_on_variant(b_, find(exit.subject),
                                  [&](uint32_t variant) { return block(exit.targets[variant]); });
       case ExitKind::IfPresent: return branch(b_.load(Scalar::I8, find_flag(exit.subject.place())), exit);
-      case ExitKind::Return: b_.CreateBr(exit_ != nullptr ? exit_ : exit_ = b_.new_block()); return;
+      case ExitKind::Return:
+        return_span_ = exit.span;
+        b_.CreateBr(exit_ != nullptr ? exit_ : exit_ = b_.new_block());
+        return;
       case ExitKind::Unwind: b_.panic_edge = caller_; return b_.pass_panic_on(true);
       case ExitKind::Trap: b_.CreateIntrinsic(llvm::Intrinsic::trap, {}); return b_.end_unreachable();
     }
@@ -302,6 +321,8 @@ class Frame {
   std::priority_queue<BlockId, llvm::SmallVector<BlockId, 16>, std::greater<>> pending_;
   llvm::DenseMap<LocalId, llvm::SmallVector<Flag, 1>> flags_;
   BasicBlock* exit_ = nullptr;
+  std::optional<FunctionDebugInfo> debug_;
+  Span return_span_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "codegen/ir/unit.h"
 
+#include "codegen/ir/debug_info.h"
 #include "codegen/ir/emit.h"
 
 namespace tenure::codegen {
@@ -18,12 +19,6 @@ llvm::AttributeSet attributes_for(const Plan& plan, llvm::LLVMContext& context) 
   if (plan.options.sanitizer == Sanitizer::Address) attributes.addAttribute(Attribute::SanitizeAddress);
   if (plan.options.sanitizer == Sanitizer::Thread) attributes.addAttribute(Attribute::SanitizeThread);
   return llvm::AttributeSet::get(context, attributes);
-}
-
-/// What C knows a function by.
-llvm::StringRef c_name(const Function& function) {
-  const llvm::StringRef name = function.name.text();
-  return name.contains("::") ? name.rsplit("::").second : name;
 }
 
 void define_own(Builder& b, FunctionId id, const Signature& signature) {
@@ -58,6 +53,11 @@ Callee merged_at_link(Callee callee) {
 
 }  // namespace
 
+llvm::StringRef c_name(const Function& function) {
+  const llvm::StringRef name = function.name.text();
+  return name.contains("::") ? name.rsplit("::").second : name;
+}
+
 Unit::Unit(const Plan& plan, const Sources& sources, uint32_t index, llvm::Module& module)
     : plan(plan),
       program(plan.program),
@@ -75,16 +75,20 @@ Unit::Unit(const Plan& plan, const Sources& sources, uint32_t index, llvm::Modul
 }
 
 void Unit::emit() {
+  std::optional<DebugInfo> dwarf;
+  if (plan.options.debug_info) debug_info = &dwarf.emplace(*this);
   for (const FunctionId id : plan.units[index_]) {
     function(id);
     if (program.functions[id].has_c_abi) export_to_c(id);
   }
   if (index_ == 0) emit_startup(*this);
+  if (index_ == 0 && dwarf && !plan.is_release()) dwarf->attach_script();
   for (; !pending_.empty(); pending_.pop_front()) {
     Builder builder(*this, *pending_.front().function);
     pending_.front().define(builder);
     builder.finish();
   }
+  if (dwarf) std::exchange(debug_info, nullptr)->finish();
   // The program may also have declared an exported name, to call it as C would.
   for (const auto& [name, entry] : exports_) {
     auto* alias = llvm::GlobalAlias::create(GlobalValue::ExternalLinkage, name, entry);

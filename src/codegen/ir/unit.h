@@ -13,6 +13,7 @@
 namespace tenure::codegen {
 
 class Builder;
+class DebugInfo;
 
 /// Marks the functions that drop values, whose calls may nest to any depth.
 inline constexpr llvm::StringLiteral kDropAttribute = "tenure-drop";
@@ -51,6 +52,8 @@ class Unit {
   const Sources& sources;
   llvm::Module& module;
   llvm::LLVMContext& context;
+  /// Null if none is wanted.
+  DebugInfo* debug_info = nullptr;
   /// Read-only data, by constant and type.
   llvm::DenseMap<std::pair<ConstantId, TypeId>, llvm::GlobalVariable*> constants;
   /// For a Dyn, its members' sizes. For two, the second's index for each member of the first.
@@ -77,6 +80,9 @@ class Unit {
   std::vector<std::pair<llvm::StringRef, llvm::Function*>> exports_;
   std::deque<Pending> pending_;
 };
+
+/// What C knows a function by.
+llvm::StringRef c_name(const Function& function);
 
 /// Tells LLVM what a function of the runtime or of host.def does and does not do.
 void add_runtime_attributes(const Plan& plan, llvm::Function& function);

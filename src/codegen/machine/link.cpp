@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "codegen/machine/embedded.h"
+#include "codegen/embedded.h"
 
 LLD_HAS_DRIVER(elf)
 

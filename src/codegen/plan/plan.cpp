@@ -61,7 +61,8 @@ class Planner {
   /// Looks for an earlier instance of the same body whose types and callees are twins of this one's.
   bool find_twin(FunctionId id) {
     const Function& function = program_.functions[id];
-    if (function.kind != FunctionKind::Defined || is_root_[id] != 0) return false;
+    if (function.kind != FunctionKind::Defined || is_root_[id] != 0 || plan_.is_debugged(function))
+      return false;
     llvm::SmallVector<uint64_t, 32> key{reinterpret_cast<uintptr_t>(function.body)};
     for (const Param& param : function.params) key.push_back(index_of(param.mode));
     for (const TypeId type : function.types)

@@ -59,6 +59,10 @@ struct Plan {
   [[nodiscard]] bool uses_own_allocator() const {
     return options.allocator == Allocator::Tenure && options.sanitizer == Sanitizer::None;
   }
+  /// Whether a debugger is told of the function. Then it is neither inlined nor shared.
+  [[nodiscard]] bool is_debugged(const Function& function) const {
+    return options.debug_info && !function.is_library && function.span.is_known();
+  }
   /// Whether values of the type go about as their parts, rather than by address.
   [[nodiscard]] bool in_registers(TypeId type) const;
   /// Whether pointers of this type follow C's conventions.

@@ -66,7 +66,9 @@ class Survey {
     is_unwinding_ = true;
     drain();
 
-    for (const Local& local : body().locals) {
+    const bool shows_locals = plan_.is_debugged(function_) && !plan_.is_release();
+    for (const auto [local, use] : llvm::zip(body().locals, result_.locals)) {
+      use.is_changed |= shows_locals && !local.name.empty();
       if (plan_.layout(function_.types[local.type]).size > kMaxLocalSize) plan_.oversized = id_;
     }
     llvm::sort(result_.calls);

@@ -8,4 +8,6 @@ namespace tenure::codegen {
 std::string_view runtime_archive();
 std::string_view builtins_archive();
 
+std::string_view gdb_script();
+
 }  // namespace tenure::codegen
