@@ -133,6 +133,8 @@ struct Local {
   Span span;
   /// False for a binding without `mut`, which is assigned once and never changed.
   bool is_mutable = true;
+  /// `#[nll_drop]` destroys it ahead of its block's end.
+  bool drops_early = false;
 };
 
 /// The code of a function, shared by all its instances. Local 0 is the result; the parameters follow.

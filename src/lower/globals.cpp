@@ -1,0 +1,112 @@
+#include "lower/globals.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "lower/walk.h"
+
+namespace tenure::lower {
+namespace {
+
+using core::Constant;
+using core::ConstantId;
+using sema::ExprKind;
+
+/// A longer `[x; N]` is filled at run time, where it takes no room in the executable.
+constexpr uint64_t kMaxRepeatedParts = 4096;
+
+/// Looks through what changes only the type of read-only data: `&*view`, and an array's becoming a slice.
+const sema::Expr& unwrapped(const sema::Expr& expr) {
+  if (const auto* cast = expr.try_as<sema::CastExpr>();
+      cast != nullptr && cast->cast == sema::CastKind::Unsize) {
+    if (expr.type->is(sema::TypeKind::View) && expr.type->args[0]->is(sema::TypeKind::Slice)) {
+      return unwrapped(*cast->operand);
+    }
+  }
+  const auto* view = expr.try_as<sema::ViewExpr>();
+  if (view == nullptr || !view->place->is<sema::DerefExpr>()) return expr;
+  const sema::Expr& viewed = *base_of(*view->place);
+  return viewed.type == expr.type ? unwrapped(viewed) : expr;
+}
+
+}  // namespace
+
+core::GlobalId Globals::global(const sema::Value& value) {
+  if (auto known = ids_.find(&value); known != ids_.end()) return known->second;
+  const TypeId type = types_.of(sema_.type_of(value), {}, nullptr);
+  const ConstantId constant = program_.types[type].needs_drop ? ConstantId::None : constant_of(value);
+  auto [entry, is_new] = ids_.try_emplace(&value, static_cast<core::GlobalId>(values_.size()));
+  if (is_new) {
+    values_.add(&value);
+    program_.globals.add({.name = value.name,
+                          .span = value.span,
+                          .type = type,
+                          .is_const = !value.is_static,
+                          .value = constant});
+  }
+  return entry->second;
+}
+
+ConstantId Globals::constant_of(const sema::Value& value) {
+  if (value.is_static) return ConstantId::None;
+  // A const that names itself finds None here, and is left for the start-up order to refuse.
+  if (auto [known, is_new] = folded_.try_emplace(&value, ConstantId::None); !is_new) return known->second;
+  const sema::Body* body = sema_.body(value);
+  const ConstantId folded = body == nullptr ? ConstantId::None : constant(*body->code.expr);
+  return folded_[&value] = folded;
+}
+
+ConstantId Globals::constant(const sema::Expr& expr) {
+  return is_literal_tree(expr) ? add_tree(expr) : ConstantId::None;
+}
+
+bool Globals::is_literal_tree(const sema::Expr& written) {
+  const sema::Expr& expr = unwrapped(written);
+  switch (expr.kind) {
+    case ExprKind::Literal: return !expr.type->is(sema::TypeKind::Param);
+    case ExprKind::Text: return true;
+    case ExprKind::Global: return constant_of(*expr.as<sema::GlobalExpr>().value) != ConstantId::None;
+    case ExprKind::View:
+      return expr.type->is(sema::TypeKind::View) && !expr.type->is_exclusive() &&
+             is_literal_tree(*expr.as<sema::ViewExpr>().place);
+    case ExprKind::Make:
+      return llvm::all_of(expr.as<sema::MakeExpr>().parts,
+                          [&](auto& part) { return is_literal_tree(*part.value); }) &&
+             (!expr.type->is(sema::TypeKind::Adt) ||
+              (!sema_.destructor(expr.type) && expr.type->item<sema::Adt>().attribute("cell") == nullptr));
+    case ExprKind::Repeat: {
+      const Ty length = expr.type->args[1];
+      const sema::Expr& element = *expr.as<sema::RepeatExpr>().element;
+      return length->is(sema::TypeKind::Const) && length->value <= kMaxRepeatedParts &&
+             element.is<sema::LiteralExpr>() && is_literal_tree(element);
+    }
+    default: return false;
+  }
+}
+
+ConstantId Globals::add_tree(const sema::Expr& written) {
+  const sema::Expr& expr = unwrapped(written);
+  Constant constant{.kind = Constant::Kind::Aggregate};
+  switch (expr.kind) {
+    case ExprKind::Literal: constant = {.bits = expr.as<sema::LiteralExpr>().bits}; break;
+    case ExprKind::Global: return constant_of(*expr.as<sema::GlobalExpr>().value);
+    case ExprKind::Text: {
+      Constant bytes{.kind = Constant::Kind::Bytes, .bytes = std::string(expr.as<sema::TextExpr>().text)};
+      constant = {.kind = Constant::Kind::View, .parts = {program_.constants.add(std::move(bytes))}};
+      break;
+    }
+    case ExprKind::View:
+      constant = {.kind = Constant::Kind::View, .parts = {add_tree(*expr.as<sema::ViewExpr>().place)}};
+      break;
+    case ExprKind::Make: {
+      const auto& make = expr.as<sema::MakeExpr>();
+      constant.bits = make.variant;
+      constant.parts.resize(make.parts.size());
+      for (const sema::MakeExpr::Part& part : make.parts) constant.parts[part.field] = add_tree(*part.value);
+      break;
+    }
+    default: constant.parts.resize(expr.type->args[1]->value, add_tree(*expr.as<sema::RepeatExpr>().element));
+  }
+  return program_.constants.add(std::move(constant));
+}
+
+}  // namespace tenure::lower

@@ -1,0 +1,188 @@
+// Drop glue: a type's own `drop`, then its parts in order. A panic in any of them only decides how it ends.
+
+#include "lower/instances.h"
+
+namespace tenure::lower {
+namespace {
+
+constexpr LocalId kSelf{1};
+/// A longer array is dropped by a loop.
+constexpr uint64_t kMaxUnrolled = 64;
+
+/// Writes each step twice: once for when all has gone well so far, and once for after a panic.
+class GlueWriter {
+ public:
+  explicit GlueWriter(Shim& shim) : shim_(shim), out_(shim.out()), program_(shim.out().program()) {
+    out_.go_to(well_);
+  }
+
+  void step(core::Instruction instruction, bool may_panic) {
+    if (!may_panic) return on_both([&] { out_.add(instruction); });
+    Label next;
+    instruction.on_panic = out_.block_of(next);
+    out_.enter(panicked_.block);
+    out_.add(instruction);
+    out_.go_to(next);
+    panicked_ = next;
+    out_.enter(std::exchange(well_, {}).block);
+    out_.add(instruction);
+    out_.go_to(well_);
+  }
+
+  void drop(const Path& part) {
+    const Operand operand = out_.operand(OperandKind::Move, part);
+    const core::Type& type = program_.types[program_.operand_type(shim_.function(), operand)];
+    if (type.needs_drop) step(shim_.instruction(Op::Drop, LocalId::None, operand), type.needs_glue);
+  }
+
+  void free(LocalId owner) {
+    step(shim_.instruction(Op::BoxFree, LocalId::None, out_.operand(OperandKind::Inout, owner)), false);
+  }
+
+  void drop_payloads(const core::Type& type) {
+    std::vector<std::pair<Label, Label>> starts(type.variants.size());
+    auto write_switch = [&](const Label& from, auto start_of) {
+      if (!from.is_reached()) return;
+      core::Exit exit{.kind = core::ExitKind::SwitchVariant,
+                      .subject = out_.operand(OperandKind::Lent, kSelf)};
+      for (auto& start : starts) exit.targets.push_back(out_.block_of(start.*start_of));
+      out_.enter(from.block);
+      out_.end_block(std::move(exit));
+    };
+    write_switch(well_, &std::pair<Label, Label>::first);
+    write_switch(panicked_, &std::pair<Label, Label>::second);
+    for (const auto [index, variant] : llvm::enumerate(type.variants)) {
+      std::tie(well_, panicked_) = starts[index];
+      for (uint32_t i = 0; i < variant.fields.size(); ++i)
+        drop(Path(kSelf).then(StepKind::Payload, i, index));
+      finish();
+    }
+  }
+
+  /// Takes the elements off the front, one by one.
+  void drop_elements(LocalId buffer, TypeId element, TypeId length_type) {
+    const LocalId length = shim_.local(length_type);
+    const LocalId item = shim_.local(element);
+    const Operand zero = out_.literal({.type = shim_.body().locals[length].type});
+    const BlockId after_panic = out_.block_of(panicked_);
+    for (Label* path : {&well_, &panicked_}) {
+      const BlockId head = out_.block_of(*path);
+      *path = {};
+      const BlockId more = out_.add_block();
+      out_.enter(head);
+      out_.add(shim_.instruction(Op::Len, length,
+                                 out_.operand(OperandKind::Lent, Path(buffer).then(StepKind::Inner))));
+      out_.end_block({.kind = core::ExitKind::SwitchValue,
+                      .subject = out_.operand(OperandKind::Copy, length),
+                      .targets = {out_.block_of(*path), more},
+                      .values = {zero.literal()}});
+      out_.enter(more);
+      shim_.scopes().emit_infallible(
+          shim_.instruction(Op::BufferPopFront, item, out_.operand(OperandKind::Inout, buffer)));
+      core::Instruction drop =
+          shim_.instruction(Op::Drop, LocalId::None, out_.operand(OperandKind::Move, item));
+      drop.on_panic = after_panic;
+      out_.add(drop);
+      out_.go_to(head);
+    }
+  }
+
+  void convert(LocalId from, LocalId to) {
+    on_both([&] {
+      shim_.scopes().emit_infallible(
+          shim_.instruction(Op::BufferConvert, to, out_.operand(OperandKind::Move, from)));
+    });
+  }
+
+  void finish() {
+    out_.enter(std::exchange(well_, {}).block);
+    out_.end_block({.kind = core::ExitKind::Return});
+    out_.enter(std::exchange(panicked_, {}).block);
+    out_.end_block({.kind = core::ExitKind::Unwind});
+  }
+
+ private:
+  template <typename Write>
+  void on_both(Write write) {
+    for (Label* path : {&well_, &panicked_}) {
+      out_.enter(std::exchange(*path, {}).block);
+      write();
+      out_.go_to(*path);
+    }
+  }
+
+  Shim& shim_;
+  Emitter& out_;
+  const core::Program& program_;
+  Label well_;
+  Label panicked_;
+};
+
+}  // namespace
+
+void Instances::find_glue(FunctionId function, List<core::PlaceId> dropped, const Site& site) {
+  for (const core::PlaceId place : dropped) {
+    const TypeId type = program_.place_type(program_.functions[function], place);
+    if (program_.types[type].needs_glue) glue(type, site);
+  }
+}
+
+FunctionId Instances::glue(TypeId type, const Site& asked) {
+  if (program_.types[type].glue != FunctionId::None) return program_.types[type].glue;
+  const Site site{types_.origin(type).env, asked.caller, asked.span};
+  const Shape shape{{{Mode::Sink, type}}, types_.of(sema_.types().unit(), nullptr)};
+  static const Symbol kName("drop");
+  FunctionId id = FunctionId::None;
+  if (program_.types[type].kind == core::TypeKind::Dyn) {
+    id = dispatcher(kName, shape, {AddTargets::Kind::Drop}, site);
+  } else if (program_.types[type].kind == core::TypeKind::Opaque) {
+    id = declare(core::FunctionKind::Unknown, kName, shape, site);
+  } else {
+    id = declare(core::FunctionKind::Defined, kName, shape, site);
+    schedule(id, {WriteGlue{}, site});
+  }
+  program_.functions[id].is_glue = true;
+  return program_.types[type].glue = id;
+}
+
+void Instances::write_glue(FunctionId id, const Site& site) {
+  const Shape shape{program_.functions[id].params, program_.functions[id].result};
+  const TypeId self = shape.params[0].type;
+  const core::Type type = program_.types[self];
+  Shim shim(program_, {}, shape, {});
+  GlueWriter writer(shim);
+  if (type.has_destructor) {
+    const sema::Callee destructor = *sema_.destructor(types_.origin(self).type);
+    const FunctionId callee = resolve(*destructor.item, sema_.types().tuple(destructor.args),
+                                      {{{Mode::Inout, self}}, shape.result}, site);
+    writer.step(shim.call(callee, LocalId::None, shim.pass(Mode::Inout, kSelf)), true);
+  }
+  if (type.kind == core::TypeKind::Enum) {
+    writer.drop_payloads(type);
+  } else if (type.kind == core::TypeKind::Box) {
+    writer.drop(Path(kSelf).then(StepKind::Inner));
+    writer.free(kSelf);
+  } else if (type.kind == core::TypeKind::Struct) {
+    for (uint32_t i = 0; i < type.variants[0].fields.size(); ++i)
+      writer.drop(Path(kSelf).then(StepKind::Field, i));
+  } else if (type.kind == core::TypeKind::Array && type.length <= kMaxUnrolled) {
+    for (uint32_t i = 0; i < type.length; ++i) writer.drop(Path(kSelf).then(StepKind::Field, i));
+  } else {
+    LocalId buffer = kSelf;
+    if (type.kind == core::TypeKind::Array || type.layout == core::BufferLayout::Heap) {
+      buffer = shim.local(types_.double_ended(type.element));
+      writer.convert(kSelf, buffer);
+    }
+    writer.drop_elements(buffer, type.element, program_.scalar_type(core::TypeKind::Int, 64));
+    writer.free(buffer);
+  }
+  writer.finish();
+
+  core::Function& function = program_.functions[id];
+  function.body = &shim.body();
+  function.types = std::move(shim.function().types);
+  function.callees = std::move(shim.function().callees);
+  find_glue(id, dropped_places(shim.body()), site);
+}
+
+}  // namespace tenure::lower

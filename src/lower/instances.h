@@ -1,0 +1,161 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <deque>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "lower/code.h"
+#include "lower/shim.h"
+
+namespace tenure::lower {
+
+using core::FunctionId;
+
+/// Who asks for a function.
+struct Site {
+  /// Null unless the types asked for may mention parameters.
+  const Env* env = nullptr;
+  FunctionId caller = FunctionId::None;
+  Span span;
+
+  /// Code for types without parameters is the same whoever asks for it.
+  [[nodiscard]] Site narrowed_to(Ty types) const {
+    return {types->has(sema::Type::HasParam) ? env : nullptr, caller, span};
+  }
+};
+
+/// Makes the functions of a program, each once. Asking for one only declares it; `drain` fills them all in.
+/// The file that defines each group of methods is named above it.
+class Instances {
+ public:
+  Instances(sema::Sema& sema, core::Program& program, Diagnostics& diagnostics)
+      : services_(sema, program, diagnostics), sema_(sema), program_(program), types_(services_.types) {}
+
+  // roots.cpp: as in Lowering
+  void add_root(const sema::Body& body);
+  void add_entry(const sema::Function& main);
+  FunctionId initializer_of(const sema::Callee& constant);
+  void finish();
+
+ private:
+  /// What is left to do for a function that has been declared.
+  struct FillSlots {
+    const Template* code;
+    Ty args;
+  };
+  struct WriteGlue {};
+  struct FindGlue {};
+  struct AddTargets {
+    enum class Kind : uint8_t { Method, Drop, Upcast };
+    Kind kind;
+    const sema::Item* method = nullptr;
+    /// A tuple of the method's arguments, or the view or box that an upcast gives.
+    Ty types = nullptr;
+  };
+  struct Job {
+    std::variant<std::monostate, FillSlots, WriteGlue, FindGlue, AddTargets> work;
+    Site site;
+  };
+
+  struct Dyn {
+    std::vector<Ty> members;
+    llvm::DenseSet<Ty> known;
+    std::vector<FunctionId> dispatchers;
+  };
+
+  /// What is called, its types, their bounds, and the modes that it is called in.
+  using Key = std::tuple<const void*, Ty, const Env*, uint64_t>;
+  /// Their addresses stand in a key for functions that no item or template declares.
+  static constexpr char kUpcast = 0, kPointerCall = 0, kPlainDrop = 0, kConstParam = 0;
+
+  // roots.cpp
+  FunctionId root(const sema::Item& item, Ty args, const Env* env);
+  void add_closure_root(const sema::Closure& closure);
+  void drain();
+  void complete_global(core::GlobalId global);
+  bool complete_reachable(FunctionId root);
+
+  // instances.cpp
+  static Key key(const void* what, Ty types, const Env* env, List<core::Param> params);
+  template <typename Make>
+  FunctionId once(const Key& key, Make make) {
+    if (auto known = functions_.find(key); known != functions_.end()) return known->second;
+    const FunctionId made = make();
+    return functions_[key] = made;
+  }
+  FunctionId declare(core::FunctionKind kind, Symbol name, const Shape& shape, const Site& site);
+  void schedule(FunctionId function, Job job);
+  void complete(FunctionId function);
+  Shape shape_of(List<sema::Param> params, Ty result, sema::Args args, const Env* env);
+  FunctionId resolve(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId resolve_anew(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId instance(const sema::Item& item, const sema::Closure* closure, Ty args, const Shape& shape,
+                      const Site& site);
+  FunctionId instantiate(const sema::Item& item, const Template& code, Ty args, const Shape& shape,
+                         const Site& site);
+  FunctionId external(const sema::Function& item, Shape shape);
+  FunctionId unknown(const sema::Item& item, const Shape& shape, const Site& site);
+  bool is_within_limits(const sema::Item& item, Ty args, const Site& site);
+  bool can_adopt(const Template& code, const Shape& shape) const;
+  void fill_slots(FunctionId function, const FillSlots& job, const Env* env);
+  FunctionId callee(const CalleeUse& use, sema::Args args, const Site& site);
+
+  // templates.cpp
+  const Template& template_of(const sema::Item& item, const sema::Closure* closure);
+  const core::Contract* contract(const sema::Contract* contract);
+  void add_contract(FunctionId function, const sema::Item& item);
+
+  // shims.cpp
+  FunctionId add_shim(Shim& shim, const Site& site);
+  FunctionId adapt(FunctionId callee, const Shape& shape, const Site& site);
+  FunctionId forward(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId copy(const Shape& shape, const Site& site);
+  FunctionId clone_fieldwise(const sema::Item& clone, Ty closure, const Shape& shape, const Site& site);
+  FunctionId closure_pointer(Ty closure, const Shape& shape, const Site& site);
+  FunctionId constant(Ty value, const Shape& shape, const Site& site);
+  FunctionId intrinsic(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId upcast_member(Ty member, Ty result, const Shape& shape, const Site& site);
+  FunctionId drop_plainly(const Shape& shape, const Site& site);
+
+  // glue.cpp
+  FunctionId glue(TypeId type, const Site& site);
+  void find_glue(FunctionId function, List<core::PlaceId> dropped, const Site& site);
+  void write_glue(FunctionId function, const Site& site);
+
+  // dispatch.cpp
+  FunctionId dispatcher(Symbol name, const Shape& shape, AddTargets job, const Site& site);
+  FunctionId pointer_dispatcher(Ty pointer, const Site& site);
+  Shape pointer_shape(TypeId pointer) const;
+  void add_member(Ty dyn, Ty member, const Site& site);
+  void add_pointer_member(Ty pointer, FunctionId function, const Site& site);
+  void add_targets(FunctionId function, const AddTargets& job, const Site& site);
+  FunctionId target(const AddTargets& job, Ty member, const Shape& shape, const Site& site);
+
+  Services services_;
+  sema::Sema& sema_;
+  core::Program& program_;
+  TypeMap& types_;
+
+  /// By the address of a function, a value or a closure. Null while it is being lowered.
+  llvm::DenseMap<const void*, const Template*> templates_;
+  std::deque<Template> template_store_;
+  llvm::DenseMap<const sema::Contract*, const core::Contract*> contracts_;
+  /// What each call comes to, and each instance of a template.
+  llvm::DenseMap<Key, FunctionId> functions_;
+  llvm::DenseMap<TypeId, Dyn> dyns_;
+  llvm::DenseSet<std::pair<TypeId, FunctionId>> pointer_members_;
+
+  Store<FunctionId, Job> jobs_;
+  /// A stack, so that an endless chain of instances reaches the limit before it has branched.
+  std::vector<FunctionId> pending_;
+  uint32_t completed_globals_ = 0;
+  std::vector<const sema::Body*> roots_;
+  FunctionId main_ = FunctionId::None;
+  bool is_over_limit_ = false;
+};
+
+}  // namespace tenure::lower

@@ -1,0 +1,117 @@
+// Where a program starts from, and the loop that completes it.
+
+#include "lower/instances.h"
+#include "lower/lower.h"
+
+namespace tenure::lower {
+
+Lowering::Lowering(sema::Sema& sema, core::Program& program, Diagnostics& diagnostics)
+    : instances_(std::make_unique<Instances>(sema, program, diagnostics)) {}
+Lowering::~Lowering() = default;
+
+void Lowering::add_root(const sema::Body& body) { instances_->add_root(body); }
+void Lowering::add_entry(const sema::Function& main) { instances_->add_entry(main); }
+FunctionId Lowering::initializer_of(const sema::Callee& constant) {
+  return instances_->initializer_of(constant);
+}
+void Lowering::finish() { instances_->finish(); }
+
+/// The instance of an item that is called as it is declared.
+FunctionId Instances::root(const sema::Item& item, Ty args, const Env* env) {
+  const auto* function = item.try_as<sema::Function>();
+  const Shape shape =
+      function != nullptr
+          ? shape_of(sema_.signature(*function).params, sema_.signature(*function).result, args->args, env)
+          : shape_of({}, sema_.type_of(item.as<sema::Value>()), args->args, env);
+  // A trait's own default is meant here, not whatever a call through the trait would find.
+  return env != nullptr ? instance(item, nullptr, args, shape, {env}) : resolve(item, args, shape, {});
+}
+
+void Instances::add_root(const sema::Body& body) {
+  const sema::Item& item = *body.owner;
+  roots_.push_back(&body);
+  root(item, sema_.types().tuple(sema_.generics(item).identity), sema_.env(item));
+  if (item.is<sema::Value>() && item.as<sema::Value>().is_static)
+    services_.globals.global(item.as<sema::Value>());
+}
+
+/// A closure that nothing calls is checked all the same.
+void Instances::add_closure_root(const sema::Closure& closure) {
+  const sema::Item& item = *closure.enclosing->owner;
+  const Template& code = template_of(item, &closure);
+  if (code.body == nullptr) return;
+  const sema::Args identity = sema_.generics(item).identity;
+  const Env* env = sema_.env(item);
+  instance(item, &closure, sema_.types().tuple(identity), shape_of(code.params, code.result, identity, env),
+           {env});
+}
+
+void Instances::add_entry(const sema::Function& main) {
+  main_ = root(main, sema_.types().unit(), nullptr);
+  const Ty result = types_.instantiate(sema_.signature(main).result, {}, nullptr);
+  program_.entry = root(sema_.library_item("rt::start"), sema_.types().tuple(result), nullptr);
+}
+
+void Instances::complete_global(core::GlobalId id) {
+  if (program_.globals[id].initializer != FunctionId::None) return;
+  const FunctionId initializer = root(services_.globals.value_of(id), sema_.types().unit(), nullptr);
+  program_.globals[id].initializer = initializer;
+}
+
+void Instances::drain() {
+  while (!pending_.empty() || completed_globals_ < program_.globals.size()) {
+    if (pending_.empty()) {
+      complete_global(static_cast<core::GlobalId>(completed_globals_++));
+      continue;
+    }
+    const FunctionId next = pending_.back();
+    pending_.pop_back();
+    complete(next);
+  }
+}
+
+void Instances::finish() {
+  drain();
+  for (const sema::Body* body : roots_) {
+    for (const sema::Closure* closure : llvm::reverse(body->closures)) {
+      if (templates_.contains(closure)) continue;
+      add_closure_root(*closure);
+      drain();
+    }
+  }
+  order_startup(program_, services_.diagnostics);
+}
+
+FunctionId Instances::initializer_of(const sema::Callee& constant) {
+  const FunctionId id = root(*constant.item, sema_.types().tuple(constant.args), nullptr);
+  return complete_reachable(id) ? id : FunctionId::None;
+}
+
+/// Completes only what `start` can reach, since other pending code may need the constant that is being
+/// evaluated. False if any of it has errors.
+bool Instances::complete_reachable(FunctionId start) {
+  std::vector<FunctionId> reached{start};
+  llvm::DenseSet<FunctionId> seen{start};
+  auto reach = [&](FunctionId function) {
+    if (seen.insert(function).second) reached.push_back(function);
+  };
+  // A function late in one round may give a member to a dispatch function early in it.
+  for (size_t known = 0; known != reached.size();) {
+    known = reached.size();
+    for (size_t i = 0; i < reached.size(); ++i) {
+      complete(reached[i]);
+      const core::Function& function = program_.functions[reached[i]];
+      if (function.kind == core::FunctionKind::Unknown) return false;
+      llvm::SmallVector<core::GlobalId, 4> globals;
+      for_each_dependency(program_, reached[i], reach,
+                          [&](core::GlobalId global) { globals.push_back(global); });
+      for (const core::GlobalId global : globals) {
+        complete_global(global);
+        reach(program_.globals[global].initializer);
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace tenure::lower
