@@ -23,6 +23,9 @@ struct Fix {
   std::string replacement;
 };
 
+/// As a shadow: every file.
+inline constexpr Span kEverywhere{1, UINT32_MAX};
+
 struct Diagnostic {
   Severity severity = Severity::Error;
   /// A string literal in kebab case, such as "view-ended".
@@ -32,6 +35,8 @@ struct Diagnostic {
   std::vector<Label> labels;
   std::string cure;
   std::vector<Fix> fixes;
+  /// The code that this error leaves in doubt. Errors in it are not shown, unless they have a shadow too.
+  Span shadow;
 
   /// Words the main label.
   Diagnostic& here(std::string text);
