@@ -41,10 +41,16 @@ struct PageHead {
   int32_t countdown;
 };
 
+/// The owner of a pool's pages, in which freeing does nothing.
+inline constexpr uintptr_t kPoolOwner = 1;
+
 struct ThreadState {
   /// The blocks that this thread hands out next.
   Block* free[kClassCount];
   Heap* heap;
+  /// What is left of the running pool's page. The cursor is null if no pool runs.
+  char* pool_cursor;
+  char* pool_limit;
   /// A recursive drop goes on in a fresh segment when the stack is below this.
   uintptr_t stack_limit;
 };
@@ -62,7 +68,8 @@ struct Site {
 struct ProgramInfo {
   /// The paths that a Site's `file` counts, each ended by a zero byte.
   const char* files;
-  uint64_t uses_system_allocator;
+  bool uses_system_allocator;
+  bool has_pools;
 };
 
 struct Allocation {
@@ -108,6 +115,12 @@ void* tn_resize(void* memory, size_t old_size, size_t new_size);
 /// The slow halves of the inlined `tn_alloc` and `tn_free`.
 void* tn_refill(size_t size_class);
 void tn_review_page(tenure::runtime::PageHead* page);
+
+// Pools. While one is open and not paused, the thread allocates from it. Both pairs nest.
+void tn_pool_open();
+void tn_pool_close();
+void tn_pool_pause();
+void tn_pool_resume();
 
 // Buffers. Each `grow` makes room for `more` elements where there was too little, and for `least` in all.
 tenure::runtime::Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t least,

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "runtime/native/pages.h"
+#include "runtime/native/pool.h"
 
 constinit thread_local tenure::runtime::ThreadState tn_thread = {};
 
@@ -101,6 +102,7 @@ void send_outgoing(Heap& heap) {
 
 void abandon_heap(void* /*value*/) {
   Heap& heap = *std::exchange(tn_thread.heap, nullptr);
+  drop_spare_pools();
   send_outgoing(heap);
   for (unsigned index = 0; index < kClassCount; ++index) {
     free_own_list(std::exchange(tn_thread.free[index], nullptr));
@@ -123,17 +125,9 @@ Heap* adopt_heap() {
   return new (memory) Heap;
 }
 
-Heap& own_heap() {
-  if (tn_thread.heap == nullptr) [[unlikely]] {
-    tn_thread.heap = adopt_heap();
-    pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, abandon_heap); });
-    pthread_setspecific(exit_key, tn_thread.heap);
-  }
-  return *tn_thread.heap;
-}
-
 [[gnu::noinline]] void free_foreign(Page* page, Block* block) {
-  Heap& heap = own_heap();
+  if (page->owner == pool_owner()) return;
+  Heap& heap = ensure_heap();
   if (heap.outgoing != nullptr && page_of(heap.outgoing)->owner != page->owner) send_outgoing(heap);
   if (heap.outgoing == nullptr) heap.last_outgoing = block;
   block->next = std::exchange(heap.outgoing, block);
@@ -165,21 +159,32 @@ Page* next_page(Heap& heap, unsigned index) {
   return page;
 }
 
-bool is_small(size_t size) { return size - 1 < kMaxSmallSize && tn_program.uses_system_allocator == 0; }
+bool is_small(size_t size) { return size - 1 < kMaxSmallSize && !tn_program.uses_system_allocator; }
 
-[[gnu::noinline]] void* resize_large(void* memory, size_t size) {
-  memory = std::realloc(memory, size);
-  if (memory == nullptr) out_of_memory(size);
+[[gnu::noinline]] void* resize_large(void* memory, size_t old_size, size_t new_size) {
+  if (tn_program.has_pools) return resize_marked(memory, old_size, new_size);
+  memory = std::realloc(memory, new_size);
+  if (memory == nullptr) out_of_memory(new_size);
   return memory;
 }
 
 }  // namespace
+
+Heap& ensure_heap() {
+  if (tn_thread.heap == nullptr) [[unlikely]] {
+    tn_thread.heap = adopt_heap();
+    pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, abandon_heap); });
+    pthread_setspecific(exit_key, tn_thread.heap);
+  }
+  return *tn_thread.heap;
+}
+
 }  // namespace tenure::runtime
 
 using namespace tenure::runtime;
 
 void* tn_refill(size_t size_class) {
-  Heap& heap = own_heap();
+  Heap& heap = ensure_heap();
   collect_incoming(heap);
   Page* page = heap.current[size_class];
   if (page == nullptr || page->capacity - used_blocks(page) < worthwhile_blocks(page)) {
@@ -201,7 +206,8 @@ void tn_review_page(PageHead* head) {
 }
 
 void* tn_alloc(size_t size) {
-  if (!is_small(size)) return resize_large(nullptr, size);
+  if (!is_small(size)) return resize_large(nullptr, 0, size);
+  if (is_pool_running()) return pool_allocate(size);
   const unsigned index = size_class(size);
   Block* block = tn_thread.free[index];
   if (block == nullptr) return tn_refill(index);
@@ -215,7 +221,7 @@ void tn_free(void* memory, size_t size) {
     auto* block = static_cast<Block*>(memory);
     return page->owner == tn_thread.heap ? free_own(page, block) : free_foreign(page, block);
   }
-  if (size != 0) std::free(memory);
+  if (size != 0) tn_program.has_pools ? free_marked(memory) : std::free(memory);
 }
 
 void* tn_resize(void* memory, size_t old_size, size_t new_size) {
@@ -224,7 +230,10 @@ void* tn_resize(void* memory, size_t old_size, size_t new_size) {
     return reinterpret_cast<void*>(alignof(max_align_t));
   }
   if (old_size == 0) return tn_alloc(new_size);
-  if (!is_small(old_size) && !is_small(new_size)) return resize_large(memory, new_size);
+  if (!is_small(old_size) && !is_small(new_size)) return resize_large(memory, old_size, new_size);
+  if (is_pool_running() && is_small(old_size) && is_small(new_size) &&
+      pool_extend(memory, old_size, new_size))
+    return memory;
   void* moved = tn_alloc(new_size);
   std::memcpy(moved, memory, std::min(old_size, new_size));
   tn_free(memory, old_size);

@@ -29,6 +29,11 @@ inline Page* page_of(const void* block) {
   return reinterpret_cast<Page*>(reinterpret_cast<uintptr_t>(block) & ~(kPageSize - 1));
 }
 
+inline Heap* pool_owner() { return reinterpret_cast<Heap*>(kPoolOwner); }
+
+/// Gives the thread a heap, and so has what it keeps given back when it ends.
+Heap& ensure_heap();
+
 /// The pages that all threads share. Only `chunk` is set in one that is taken.
 Page* take_page();
 /// What the process is unlikely to need again soon goes back to the system.

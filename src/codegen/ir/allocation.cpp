@@ -24,18 +24,15 @@ class Expansion : llvm::IRBuilder<> {
   Expansion(Unit& unit, CallInst* call) : IRBuilder(call), unit_(unit), call_(call) {}
 
   void allocate(uint64_t size) {
-    const unsigned size_class = runtime::size_class(size);
-    Value* list = thread_field(*this, offsetof(ThreadState, free) + (size_class * sizeof(void*)));
-    Value* block = CreateLoad(getPtrTy(), list);
-    const auto [rare, usual] = fork(CreateIsNull(block));
-    SetInsertPoint(usual);
-    CreateStore(CreateLoad(getPtrTy(), block), list);
-    SetInsertPoint(rare);
-    Value* refilled = CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {getInt64(size_class)});
-    SetInsertPoint(call_);
-    llvm::PHINode* result = CreatePHI(getPtrTy(), 2);
-    result->addIncoming(block, usual->getParent());
-    result->addIncoming(refilled, rare->getParent());
+    auto from_heap = [&] { return take_listed(runtime::size_class(size)); };
+    Value* result = nullptr;
+    if (unit_.plan.has_pools) {
+      Value* cursor = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_cursor)));
+      result = choose(CreateIsNull(cursor), false, from_heap,
+                      [&] { return bump(cursor, llvm::alignTo(size, 8)); });
+    } else {
+      result = from_heap();
+    }
     call_->replaceAllUsesWith(result);
     call_->eraseFromParent();
   }
@@ -54,10 +51,13 @@ class Expansion : llvm::IRBuilder<> {
     Value* page =
         CreateIntToPtr(CreateAnd(CreatePtrToInt(block, getInt64Ty()), ~(runtime::kPageSize - 1)), getPtrTy());
     auto field = [&](size_t offset) { return CreatePtrAdd(page, getInt64(offset)); };
-    if (unit_.plan.has_threads) {
-      Value* owner = CreateLoad(getPtrTy(), field(offsetof(PageHead, owner)));
-      leave_to_runtime_if(
-          CreateICmpNE(owner, CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, heap)))));
+    if (unit_.plan.has_pools || unit_.plan.has_threads) {
+      Value* owner = CreateLoad(getInt64Ty(), field(offsetof(PageHead, owner)));
+      if (unit_.plan.has_pools)
+        SetInsertPoint(fork(CreateICmpEQ(owner, getInt64(runtime::kPoolOwner)), false).second);
+      if (unit_.plan.has_threads)
+        leave_to_runtime_if(
+            CreateICmpNE(owner, CreateLoad(getInt64Ty(), thread_field(*this, offsetof(ThreadState, heap)))));
     }
     Value* list = field(offsetof(PageHead, free));
     CreateStore(CreateLoad(getPtrTy(), list), block);
@@ -71,13 +71,47 @@ class Expansion : llvm::IRBuilder<> {
   }
 
  private:
-  /// Branches, and joins again at the insertion point. Gives the ends of the rare path and the usual one.
-  std::pair<llvm::Instruction*, llvm::Instruction*> fork(Value* is_rare) {
-    llvm::Instruction* rare = nullptr;
-    llvm::Instruction* usual = nullptr;
-    llvm::SplitBlockAndInsertIfThenElse(is_rare, GetInsertPoint(), &rare, &usual,
-                                        llvm::MDBuilder(getContext()).createUnlikelyBranchWeights());
-    return {rare, usual};
+  Value* take_listed(unsigned size_class) {
+    Value* list = thread_field(*this, offsetof(ThreadState, free) + (size_class * sizeof(void*)));
+    Value* block = CreateLoad(getPtrTy(), list);
+    return choose(
+        CreateIsNull(block), true,
+        [&] { return CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {getInt64(size_class)}); },
+        [&] { return CreateStore(CreateLoad(getPtrTy(), block), list), block; });
+  }
+
+  Value* bump(Value* cursor, uint64_t size) {
+    Value* block =
+        size % 16 != 0 ? cursor : CreatePtrAdd(cursor, CreateAnd(CreatePtrToInt(cursor, getInt64Ty()), 8));
+    Value* end = CreatePtrAdd(block, getInt64(size));
+    Value* limit = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_limit)));
+    return choose(
+        CreateICmpUGT(end, limit), true, [&] { return Insert(call_->clone()); },
+        [&] { return CreateStore(end, thread_field(*this, offsetof(ThreadState, pool_cursor))), block; });
+  }
+
+  /// Branches, and joins again at the insertion point. Gives the ends of the two paths.
+  std::pair<llvm::Instruction*, llvm::Instruction*> fork(Value* condition, bool is_rare = true) {
+    llvm::Instruction* then = nullptr;
+    llvm::Instruction* otherwise = nullptr;
+    llvm::SplitBlockAndInsertIfThenElse(
+        condition, GetInsertPoint(), &then, &otherwise,
+        is_rare ? llvm::MDBuilder(getContext()).createUnlikelyBranchWeights() : nullptr);
+    return {then, otherwise};
+  }
+
+  Value* choose(Value* condition, bool is_rare, llvm::function_ref<Value*()> then,
+                llvm::function_ref<Value*()> otherwise) {
+    llvm::Instruction* next = &*GetInsertPoint();
+    const auto [then_end, otherwise_end] = fork(condition, is_rare);
+    SetInsertPoint(next);
+    llvm::PHINode* result = CreatePHI(getPtrTy(), 2);
+    for (const auto& [end, write] : {std::pair(then_end, then), std::pair(otherwise_end, otherwise)}) {
+      SetInsertPoint(end);
+      Value* value = write();
+      result->addIncoming(value, end->getParent());
+    }
+    return result;
   }
 
   void leave_to_runtime_if(Value* condition) {

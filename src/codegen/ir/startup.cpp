@@ -13,9 +13,10 @@ void define_program_info(Unit& unit) {
   llvm::Constant* text = llvm::ConstantDataArray::getString(unit.context, paths, false);
   auto* files =
       new llvm::GlobalVariable(unit.module, text->getType(), true, llvm::GlobalValue::PrivateLinkage, text);
+  auto flag = [&](bool value) { return llvm::ConstantInt::get(unit.type_of(Scalar::I8), value ? 1 : 0); };
+  // The fields of a runtime::ProgramInfo.
   llvm::Constant* info = llvm::ConstantStruct::getAnon(
-      {files, llvm::ConstantInt::get(unit.type_of(Scalar::I64), unit.plan.uses_own_allocator() ? 0 : 1)});
-  static_assert(sizeof(runtime::ProgramInfo) == 16);
+      {files, flag(!unit.plan.uses_own_allocator()), flag(unit.plan.has_pools)});
   new llvm::GlobalVariable(unit.module, info->getType(), true, llvm::GlobalValue::ExternalLinkage, info,
                            "tn_program");
 }

@@ -82,6 +82,7 @@ struct Plan {
   std::vector<std::vector<FunctionId>> units;
   /// Whether memory may be freed by a thread that did not allocate it.
   bool has_threads = false;
+  bool has_pools = false;
   /// A function with a local that no stack could hold.
   FunctionId oversized = FunctionId::None;
 };
