@@ -127,7 +127,7 @@ class ShapeBuilder {
         llvm::append_range(found, shapes_[id].slots);
       } else if (type.kind == TypeKind::View) {
         found.push_back({ViewKind::of(id, type.is_exclusive)});
-      } else if (id == whole || shapes_[id].sharing_class != 0 || shapes_[id].is_recursive) {
+      } else if (id == whole || (shapes_[id].is_recursive && shapes_[id].sharing_class == 0)) {
         if (is_thread(type)) found.insert(found.end(), {{ViewKind::pinned(false)}, {ViewKind::pinned(true)}});
         append_parts(id, pending);
       }

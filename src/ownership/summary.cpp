@@ -6,12 +6,14 @@
 
 namespace tenure::ownership {
 
-Paths::Paths() { child(PathId::None, {PartKind::Ended}); }
+Paths::Paths() {
+  child(PathId::None, {PartKind::Ended});
+  child(PathId::None, {PartKind::Kept});
+}
 
 PathId Paths::child(PathId parent, Part part) {
-  const std::pair key{uint64_t{index_of(parent)} << 8 | index_of(part.kind),
-                      uint64_t{part.first} << 32 | part.second};
-  const auto [entry, is_new] = index_.try_emplace(key, static_cast<PathId>(paths_.size()));
+  const auto [entry, is_new] =
+      index_.try_emplace(link_key(index_of(parent), part), static_cast<PathId>(paths_.size()));
   if (is_new) paths_.add({parent, part, part.is_root() ? entry->second : paths_[parent].root});
   return entry->second;
 }

@@ -20,6 +20,7 @@ enum class PartKind : uint8_t {
   Beyond,  ///< what any view of kind `first` that the parent root leads to pointed to on entry
   Raw,     ///< whatever a raw pointer points to
   Ended,   ///< no place: it stands among a slot's loans once the view has ended
+  Kept,    ///< no place: as an output, it says that the slot may still hold what it held
   Made,    ///< no place: when an error is being explained, it says where a view was made
   // Steps.
   Field,    ///< field `first`
@@ -41,8 +42,13 @@ struct Part {
   bool operator==(const Part&) const = default;
 };
 
+/// What a trie of names looks a child up by.
+inline std::pair<uint64_t, uint64_t> link_key(uint32_t parent, Part part) {
+  return {uint64_t{parent} << 8 | index_of(part.kind), uint64_t{part.first} << 32 | part.second};
+}
+
 /// A name in a summary. It has no types, so that instances can share it.
-enum class PathId : uint32_t { Ended = 0, None = kNoId };
+enum class PathId : uint32_t { Ended = 0, Kept = 1, None = kNoId };
 
 struct Path {
   /// For an Entry or Beyond root, the root that it is reached from; None for other roots.
@@ -91,6 +97,7 @@ struct Summary {
   std::vector<Output> on_return;
   /// What slots may have gained when it panics.
   std::vector<Output> on_unwind;
+  /// False only while a cycle of calls is being solved, until some way to return is found.
   bool can_return = false;
 
   bool operator==(const Summary&) const = default;

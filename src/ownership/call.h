@@ -1,0 +1,75 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+#include "ownership/arguments.h"
+
+namespace tenure::ownership {
+
+/// Applies a callee's summary to the arguments, by the six steps of docs/views.md.
+class Call {
+ public:
+  /// Does all but change the slots that the callee outputs.
+  Call(Frame& frame, Arguments& arguments, core::FunctionId callee);
+
+  [[nodiscard]] bool can_return() const { return summary_.can_return; }
+  /// The state in which a panic of the callee arrives.
+  [[nodiscard]] State unwound();
+  /// Brings the frame to the state after the return, and gives the result.
+  Value finish();
+
+ private:
+  /// A root of the summary, in the caller's terms.
+  struct Root {
+    core::TypeId type = core::TypeId::None;
+    uint32_t argument = 0;
+    /// How the caller would write it; None if no access as written can conflict with it.
+    NameId written = NameId::None;
+    bool is_exclusive = false;
+    /// None until it is needed.
+    LoansId loans = LoansId::None;
+  };
+
+  /// What one slot gains.
+  struct Change {
+    PathId root;
+    uint32_t slot;
+    LoansId loans = LoansId::Empty;
+    bool is_kept = false;
+  };
+  using Changes = llvm::SmallVector<Change, 4>;
+
+  void take_values();
+  [[nodiscard]] bool needs_exclusive_views(uint32_t argument);
+  void do_effects(List<PathId> paths, Claim claim);
+  void read_untouched();
+  void record_effects(List<PathId> paths, Claim claim);
+  void claim(Claim claim, PathId path);
+
+  Root root(PathId path);
+  Root describe_root(PathId path);
+  NameId written_behind(const Root& holder, uint32_t slot);
+  NameId written(NameId base, PathId path);
+  NameId extend(NameId base, PathId path);
+  LoansId loans_of(PathId root);
+  LoansId held_in(PathId root, uint32_t slot);
+  void find_beyond(PathId root);
+  LoansId rename(PathId loan);
+
+  Changes changes(List<Output> outputs);
+  void apply(const Changes& changes);
+  [[nodiscard]] bool is_result(PathId root) const { return paths_[root].part == Part{PartKind::Local, 0}; }
+
+  Frame& frame_;
+  Arguments& arguments_;
+  const core::Function& callee_;
+  const Summary& summary_;
+  Paths& paths_;
+  llvm::SmallDenseMap<PathId, Root, 4> roots_;
+  /// For an Entry root and a kind of view, what those beyond it hold.
+  llvm::DenseMap<std::pair<PathId, uint32_t>, LoansId> beyond_;
+  Changes on_return_;
+  Changes on_unwind_;
+};
+
+}  // namespace tenure::ownership

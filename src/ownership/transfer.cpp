@@ -1,0 +1,160 @@
+// Control flow: blocks, exits, calls and dispatch.
+
+#include "ownership/transfer.h"
+
+#include "core/flow.h"
+#include "ownership/call.h"
+#include "ownership/call_graph.h"
+
+namespace tenure::ownership {
+
+using core::BlockId;
+using core::ExitKind;
+using core::FunctionId;
+using core::Op;
+using core::OperandKind;
+
+Exits Transfer::run() {
+  exits_ = {.at_return = frame_.now};
+  switch (frame_.function->kind) {
+    case core::FunctionKind::Defined: run_body(); break;
+    case core::FunctionKind::Dispatch: run_dispatch(); break;
+    case core::FunctionKind::Host:
+    case core::FunctionKind::Foreign:
+    case core::FunctionKind::Unknown: exits_.returned = State::Empty; break;
+  }
+  return exits_;
+}
+
+void Transfer::run_body() {
+  core::solve_forward(
+      core::BlockOrder(*frame_.function->body), State::Empty,
+      [&](BlockId block, State entry, auto& flow) {
+        frame_.state = entry;
+        run_block(block, flow);
+      },
+      [&](State& into, State from) {
+        const State joined = frame_.join(into, from);
+        return std::exchange(into, joined) != joined;
+      });
+}
+
+void Transfer::run_dispatch() {
+  const core::Function& function = *frame_.function;
+  const bool is_pointer =
+      frame_.program.types[function.params.front().type].kind == core::TypeKind::FnPointer;
+  uint32_t member = 0;
+  for (const FunctionId target : dispatch_targets(frame_.program, function)) {
+    frame_.state = State::Empty;
+    frame_.start(BlockId::Entry, member++);
+    frame_.doing(Action::Call, function.span);
+    arguments_.clear();
+    for (uint32_t param = is_pointer ? 1 : 0; param < function.params.size(); ++param) {
+      const Mode mode = frame_.program.functions[target].params[arguments_.size()].mode;
+      const OperandKind value =
+          function.params[param].mode == Mode::Sink ? OperandKind::Move : OperandKind::Copy;
+      arguments_.add(mode == Mode::Sink ? value : OperandKind::Lent, function.span,
+                     frame_.find(core::Body::param(param)));
+    }
+    Call call(frame_, arguments_, target);
+    leave(exits_.unwound, call.unwound());
+    if (!call.can_return()) continue;
+    frame_.store(frame_.find(core::LocalId::Result), frame_.convert(call.finish(), function.result));
+    leave(exits_.returned, frame_.state);
+  }
+}
+
+void Transfer::leave(std::optional<State>& exit, State state) {
+  exit = exit ? frame_.join(*exit, state) : state;
+}
+
+void Transfer::run_block(BlockId id, Flow flow) {
+  const core::Block& block = frame_.function->body->blocks[id];
+  uint32_t position = 0;
+  for (const core::Instruction& instruction : block.instructions) {
+    frame_.start(id, position++);
+    if (!run_instruction(instruction, flow)) return;
+  }
+  frame_.start(id, position);
+  run_exit(block.exit, flow);
+}
+
+bool Transfer::run_instruction(const core::Instruction& instruction, Flow flow) {
+  arguments_.find(instruction);
+  if (instruction.op == Op::Call) {
+    return call(instruction, frame_.function->callees[static_cast<core::CalleeSlot>(instruction.index)],
+                flow);
+  }
+  if (instruction.op == Op::Drop) {
+    const FunctionId glue = frame_.program.types[arguments_[0].place.type].glue;
+    if (glue != FunctionId::None) return call(instruction, glue, flow);
+  }
+  if (instruction.on_panic != BlockId::None && instruction.op != Op::Drop)
+    flow(instruction.on_panic, frame_.state);
+  if (instruction.op == Op::Drop || instruction.op == Op::End || instruction.op == Op::BoxFree) {
+    discard(instruction.op == Op::End ? Action::End : Action::Drop, instruction.span);
+    // In another instance this drop may run code that panics.
+    if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, frame_.state);
+    return true;
+  }
+  frame_.doing(instruction.op == Op::View ? Action::View : Action::Change, instruction.span);
+  arguments_.use_all();
+  arguments_.store_result(operate(instruction));
+  return true;
+}
+
+bool Transfer::call(const core::Instruction& instruction, FunctionId callee, Flow flow) {
+  // A bad index faults before anything is moved.
+  for (uint32_t index = 0; index < arguments_.size(); ++index) {
+    const core::Operand& operand = frame_.function->body->operands_of(instruction)[index];
+    if (arguments_[index].place.is_indirect && frame_.function->body->is_indexed(operand.place())) {
+      flow(instruction.on_panic, frame_.state);
+    }
+  }
+  frame_.doing(instruction.op == Op::Drop ? Action::Drop : Action::Call, instruction.span);
+  Call call(frame_, arguments_, callee);
+  if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, call.unwound());
+  if (!call.can_return()) return false;
+  arguments_.store_result(call.finish());
+  return true;
+}
+
+void Transfer::discard(Action action, Span span) {
+  frame_.doing(action, span);
+  frame_.access(arguments_[0].place, Access::Discard);
+  frame_.clear(arguments_[0].place);
+}
+
+void Transfer::run_exit(const core::Exit& exit, Flow flow) {
+  frame_.doing(Action::Read, exit.subject.span.is_known() ? exit.subject.span : exit.span);
+  Place subject;
+  if (core::has_subject(exit.kind) && exit.kind != ExitKind::IfPresent && exit.subject.is_place()) {
+    subject = frame_.find(exit.subject.place());
+    if (exit.on_panic != BlockId::None) flow(exit.on_panic, frame_.state);
+    frame_.access(subject, exit.subject.kind == OperandKind::Move ? Access::Write : Access::Read);
+  }
+  const State before = frame_.state;
+  switch (exit.kind) {
+    case ExitKind::Goto:
+    case ExitKind::Branch:
+    case ExitKind::SwitchValue:
+    case ExitKind::IfPresent:
+      for (const BlockId target : exit.targets) flow(target, before);
+      break;
+    case ExitKind::SwitchVariant:
+      for (uint32_t variant = 0; variant < exit.targets.size(); ++variant) {
+        frame_.learn_variant(exit.subject.place(), subject, variant);
+        flow(exit.targets[variant], std::exchange(frame_.state, before));
+      }
+      break;
+    case ExitKind::Return:
+      frame_.doing(Action::Return, exit.span);
+      exits_.at_return = frame_.now;
+      leave(exits_.returned, before);
+      break;
+    case ExitKind::Unwind: leave(exits_.unwound, before); break;
+    case ExitKind::Trap: break;
+  }
+}
+
+}  // namespace tenure::ownership

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "ownership/summary.h"
+
+namespace tenure::ownership {
+
+/// The place that a path stands for in a function with a body, as the user would write it. An open path goes
+/// by its closed part. Empty if it has no name, as in a temporary.
+std::string describe_path(const core::Program& program, const Summaries& summaries,
+                          const core::Function& function, PathId path);
+
+/// The same for the place where a slot of a root is stored.
+std::string describe_slot(const core::Program& program, const Summaries& summaries,
+                          const core::Function& function, PathId root, uint32_t slot);
+
+}  // namespace tenure::ownership
