@@ -1,9 +1,12 @@
 #include "base/diagnostic.h"
 
 #include <sysexits.h>
+#include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
+#include <tuple>
+
+#include "base/activity.h"
 
 namespace tenure {
 
@@ -37,7 +40,11 @@ Diagnostic& Diagnostics::warning(std::string_view code, Span span, std::string m
 }
 
 void internal_error(std::string_view what) {
-  std::fprintf(stderr, "tenure: internal error: %.*s\n", static_cast<int>(what.size()), what.data());
+  const std::string_view activity = Activity::current();
+  const std::string_view parts[] = {"tenure: internal error: ", what, activity.empty() ? "" : "\n  while ", activity,
+                                    "\nThis is a fault of the compiler's own, not of your program.\n"};
+  // No stdio: a signal handler calls this too.
+  for (const std::string_view part : parts) std::ignore = write(STDERR_FILENO, part.data(), part.size());
   std::_Exit(EX_SOFTWARE);
 }
 

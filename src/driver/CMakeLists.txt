@@ -1,0 +1,16 @@
+tenure_layer(driver syntax sema lower ownership interp)
+
+# The standard library, as a table sorted by module path.
+set(std_folder ${PROJECT_SOURCE_DIR}/std)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${std_folder} ${std_folder}/*.tn)
+list(TRANSFORM modules PREPEND ${std_folder}/ OUTPUT_VARIABLE std_files)
+list(TRANSFORM modules REPLACE "\\.tn$" "")
+list(SORT modules)
+foreach(module IN LISTS modules)
+  string(MAKE_C_IDENTIFIER "tenure_std_${module}" name)
+  string(APPEND texts "TENURE_EMBED(${name}, \"${std_folder}/${module}.tn\");\n")
+  string(APPEND rows "      {\"${module}\", TENURE_EMBEDDED(${name})},\n")
+endforeach()
+configure_file(library_files.cpp.in library_files.cpp @ONLY)
+target_sources(tenure_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/library_files.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/library_files.cpp PROPERTIES OBJECT_DEPENDS "${std_files}")

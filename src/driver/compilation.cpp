@@ -1,0 +1,110 @@
+#include "driver/compilation.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/activity.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "core/well_formed.h"
+#include "driver/library_files.h"
+#include "interp/interp.h"
+#include "ownership/check.h"
+
+namespace tenure::driver {
+
+Compilation::Compilation(Files& files, Request request)
+    : request_(std::move(request)),
+      loader_(files, request_.root_file, sources_, diagnostics_),
+      sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_scalar(it); }),
+      lowering_(sema_, program_, diagnostics_) {
+  struct Stage {
+    std::string_view activity;
+    bool (Compilation::*run)();
+  };
+  constexpr Stage kStages[] = {
+      {"loading modules", &Compilation::load},
+      {"checking types", &Compilation::check_types},
+      {"lowering to Core", &Compilation::lower},
+      {"checking Core's form", &Compilation::check_core},
+      {"checking ownership", &Compilation::check_ownership},
+      // Last, since only accepted code should run.
+      {"evaluating constants", &Compilation::evaluate_constants},
+  };
+  for (const Stage& stage : kStages) {
+    const Activity activity(stage.activity);
+    if (request_.on_stage) request_.on_stage(stage.activity);
+    if (!(this->*stage.run)()) break;
+  }
+}
+
+/// Whether an error has hidden part of the program, so that nothing else would be shown.
+bool Compilation::is_in_doubt() const {
+  return llvm::any_of(diagnostics_.all(), [](const Diagnostic& it) { return it.shadow == kEverywhere; });
+}
+
+bool Compilation::load() {
+  root_ = loader_.root();
+  if (root_ == nullptr) return false;
+  sema_.load(*root_);
+  return !is_in_doubt();
+}
+
+bool Compilation::check_types() {
+  std::vector<std::string> library_modules;
+  if (request_.checks_library) {
+    for (const LibraryFile& file : library_files()) library_modules.emplace_back(file.module);
+  }
+  bodies_ = sema_.check_program(library_modules);
+  if (request_.entry == Entry::Main && sema_.main_function() == nullptr) {
+    diagnostics_.error("no-main", {root_->start, root_->start}, "this program has no `main` function")
+        .help("add `fn main() { … }`");
+  }
+  return !is_in_doubt();
+}
+
+bool Compilation::lower() {
+  for (const sema::Body* body : bodies_) lowering_.add_root(*body);
+  if (const sema::Function* main = sema_.main_function(); main != nullptr && is_accepted()) {
+    lowering_.add_entry(*main);
+  }
+  lowering_.finish();
+  return true;
+}
+
+bool Compilation::check_core() {
+  Diagnostics faults;
+  if (!request_.checks_core || !is_accepted() || core::check_well_formed(program_, faults)) return true;
+  std::string text = "the compiler made ill-formed Core";
+  for (const Diagnostic& fault : faults.all()) text += '\n' + render_text(fault, sources_, Colour::Off);
+  internal_error(text);
+}
+
+bool Compilation::check_ownership() {
+  summaries_.emplace(ownership::check(program_, diagnostics_));
+  return is_accepted();
+}
+
+/// A constant that turns out to be plain data is no longer made at start-up.
+bool Compilation::evaluate_constants() {
+  std::erase_if(program_.startup, [&](core::GlobalId id) {
+    const core::Global global = program_.globals[id];
+    if (!global.is_const || !is_accepted()) return false;
+    const interp::Evaluation result =
+        interp::evaluate(program_, sources_, global.initializer, global.span, diagnostics_);
+    program_.globals[id].value = result.value;
+    return result.kind == interp::Evaluation::Kind::Plain;
+  });
+  return true;
+}
+
+/// Types need these in the middle of their checking, as in `[T; N]`.
+std::optional<Uint128> Compilation::evaluate_scalar(const sema::Callee& constant) {
+  const core::FunctionId initializer = lowering_.initializer_of(constant);
+  if (initializer == core::FunctionId::None) return std::nullopt;
+  const interp::Evaluation result =
+      interp::evaluate(program_, sources_, initializer, constant.item->span, diagnostics_);
+  if (result.kind != interp::Evaluation::Kind::Plain) return std::nullopt;
+  return program_.constants[result.value].bits;
+}
+
+}  // namespace tenure::driver

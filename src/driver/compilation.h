@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/program.h"
+#include "driver/loader.h"
+#include "lower/lower.h"
+#include "ownership/summary.h"
+
+/// From source text to checked Core. It reads only through `Files` and prints nothing.
+namespace tenure::driver {
+
+enum class Entry : uint8_t {
+  Optional,  ///< `main`, if there is one
+  Main,
+};
+
+struct Request {
+  std::string root_file;
+  Entry entry = Entry::Optional;
+  /// Checks every function of `std`, not only those that the program reaches.
+  bool checks_library = false;
+  /// Has the compiler check its own output.
+  bool checks_core = false;
+  /// If set, it is told of each stage as it starts.
+  std::function<void(std::string_view)> on_stage;
+};
+
+class Compilation {
+ public:
+  /// Runs the whole pipeline. After an error it goes on with what is sound, to find the others.
+  Compilation(Files& files, Request request);
+
+  [[nodiscard]] bool is_accepted() const { return !diagnostics_.has_errors(); }
+  [[nodiscard]] const Sources& sources() const { return sources_; }
+  [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
+  [[nodiscard]] const core::Program& program() const { return program_; }
+  /// Null if errors stopped the pipeline before them.
+  [[nodiscard]] const ownership::Summaries* summaries() const { return summaries_ ? &*summaries_ : nullptr; }
+  /// The user's functions and globals that have no errors in their names and types.
+  [[nodiscard]] List<const sema::Body*> bodies() const { return bodies_; }
+  sema::Sema& sema() { return sema_; }
+
+ private:
+  // Each stage says whether the next may run.
+  bool load();
+  bool check_types();
+  bool lower();
+  bool check_core();
+  bool check_ownership();
+  bool evaluate_constants();
+
+  std::optional<Uint128> evaluate_scalar(const sema::Callee& constant);
+  [[nodiscard]] bool is_in_doubt() const;
+
+  Request request_;
+  Sources sources_;
+  Diagnostics diagnostics_;
+  Loader loader_;
+  sema::Sema sema_;
+  core::Program program_;
+  lower::Lowering lowering_;
+
+  const SourceFile* root_ = nullptr;
+  std::vector<const sema::Body*> bodies_;
+  std::optional<ownership::Summaries> summaries_;
+};
+
+}  // namespace tenure::driver

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tools/command.h"
+
+/// Each adds one command, and has a file of its own in this folder.
+namespace tenure::tools {
+
+void add_run(Command& tenure);
+void add_build(Command& tenure);
+void add_check(Command& tenure);
+void add_core(Command& tenure);
+
+}  // namespace tenure::tools

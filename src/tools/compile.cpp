@@ -1,0 +1,71 @@
+#include "tools/compile.h"
+
+#include "base/activity.h"
+#include "tools/disk.h"
+
+namespace tenure::tools {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kAlwaysChecksCore = false;
+#else
+constexpr bool kAlwaysChecksCore = true;
+#endif
+
+}  // namespace
+
+void SourceOptions::declare(Command& command) {
+  command.required("FILE", path, "The program's root file");
+  command.choice("--format", format, {{"text", Format::Text}, {"json", Format::Json}}, "How to print diagnostics");
+  command.flag("--check-core", checks_core, "");
+  command.flag("--time-passes", prints_times, "");
+}
+
+Compiled compile(const SourceOptions& options, driver::Entry entry) {
+  static Disk disk;
+  driver::Compilation* compilation = nullptr;
+  {
+    Progress progress(options.prints_times);
+    // Never freed: the process is about to end.
+    compilation = new driver::Compilation(disk, {.root_file = options.path,
+                                                 .entry = entry,
+                                                 .checks_library = options.checks_library,
+                                                 .checks_core = options.checks_core || kAlwaysChecksCore,
+                                                 .on_stage = [&](std::string_view it) { progress.start(it); }});
+  }
+  print_diagnostics(compilation->diagnostics(), compilation->sources(), options.format);
+  if (compilation->sources().files().empty()) return {};
+  return {compilation, compilation->is_accepted() ? kSuccess : kRefused};
+}
+
+void NativeOptions::declare(Command& command) {
+  using codegen::Allocator, codegen::Cpu, codegen::Sanitizer;
+  command.flag("--debug", is_debug, "Compile quickly, without optimising");
+  command.flag("--release", is_release, "Optimise");
+  command.exclude("--debug", "--release");
+  command.flag("-g,--debug-info", codegen.debug_info, "Describe lines and locals for a debugger");
+  command.choice("--allocator", codegen.allocator, {{"tenure", Allocator::Tenure}, {"system", Allocator::System}},
+                 "With `system`, valgrind and heaptrack see every block");
+  command.choice("--sanitize", codegen.sanitizer, {{"address", Sanitizer::Address}, {"thread", Sanitizer::Thread}},
+                 "Check `unsafe` code and C calls as they run");
+  command.choice("--cpu", codegen.cpu, {{"baseline", Cpu::Baseline}, {"native", Cpu::Native}},
+                 "With `native`, use all that this machine's processor has");
+  command.option("-L,--library-folder", codegen.library_folders, "Also look here for `#[link]` libraries");
+}
+
+bool generate(const driver::Compilation& compilation, const SourceOptions& source, const NativeOptions& native,
+              codegen::Profile usual, const std::string& path) {
+  codegen::Options options = native.codegen;
+  options.profile = native.is_debug ? codegen::Profile::Debug : native.is_release ? codegen::Profile::Release : usual;
+  std::optional<std::string> failure;
+  {
+    const Activity activity("generating code");
+    Progress progress(source.prints_times);
+    progress.start(Activity::current());
+    failure = codegen::build(compilation.program(), compilation.sources(), options, path);
+  }
+  if (failure) fail(kRefused, *failure);
+  return !failure;
+}
+
+}  // namespace tenure::tools

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "codegen/codegen.h"
+#include "driver/compilation.h"
+#include "tools/command.h"
+#include "tools/console.h"
+
+/// What the commands that compile a program have in common.
+namespace tenure::tools {
+
+struct SourceOptions {
+  std::string path;
+  Format format = Format::Text;
+  bool checks_library = false;
+  bool checks_core = false;
+  bool prints_times = false;
+
+  void declare(Command& command);
+};
+
+struct Compiled {
+  /// It lasts until the process ends. Null after a wrong call.
+  driver::Compilation* compilation = nullptr;
+  /// What to exit with if there is nothing more to do.
+  int status = kWrongCall;
+};
+
+/// Checks the program and prints its diagnostics.
+Compiled compile(const SourceOptions& options, driver::Entry entry);
+
+struct NativeOptions {
+  codegen::Options codegen;
+  bool is_debug = false;
+  bool is_release = false;
+
+  void declare(Command& command);
+};
+
+/// Writes the program's native code to `path`, or else prints why it cannot.
+[[nodiscard]] bool generate(const driver::Compilation& compilation, const SourceOptions& source,
+                            const NativeOptions& native, codegen::Profile usual, const std::string& path);
+
+}  // namespace tenure::tools

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "driver/files.h"
+
+namespace tenure::tools {
+
+class Disk : public driver::Files {
+ public:
+  llvm::ErrorOr<std::string> read(const std::string& path) override;
+  bool is_folder(const std::string& path) override;
+};
+
+/// Replaces the file whole, or else leaves it as it was and prints why.
+[[nodiscard]] bool write_file(const std::string& path, std::string_view text);
+
+/// To standard output. A failure is reported at exit.
+void print(std::string_view text);
+
+}  // namespace tenure::tools
