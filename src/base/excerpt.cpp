@@ -1,5 +1,6 @@
 // A diagnostic as text, with the lines that it is about.
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/Unicode.h>
@@ -48,20 +49,13 @@ class Renderer {
     paint(kBold, concat(": ", diagnostic_.message));
     out_ += '\n';
 
-    std::vector<const Label*> labels;
+    llvm::MapVector<const SourceFile*, std::vector<const Label*>> by_file;
     for (const Label& label : diagnostic_.labels) {
       if (!label.span.is_known()) continue;
-      labels.push_back(&label);
+      by_file[&sources_.file_at(label.span.begin)].push_back(&label);
       gutter_ = std::max(gutter_, std::to_string(line_of(label)).size());
     }
-    for (auto first = labels.begin(); first != labels.end();) {
-      const SourceFile* file = &sources_.file_at((*first)->span.begin);
-      const auto last = std::stable_partition(first, labels.end(), [&](const Label* label) {
-        return &sources_.file_at(label->span.begin) == file;
-      });
-      write_file(*file, {first, last});
-      first = last;
-    }
+    for (const auto& [file, labels] : by_file) write_file(*file, labels);
     if (!diagnostic_.cure.empty()) {
       paint(kBlue, std::string(gutter_, ' ') + " = ");
       paint(kBold, "help");
@@ -71,8 +65,12 @@ class Renderer {
   }
 
  private:
-  [[nodiscard]] std::string_view accent() const { return diagnostic_.severity == Severity::Error ? kRed : kYellow; }
-  [[nodiscard]] uint32_t line_of(const Label& label) const { return sources_.position(label.span.begin).line; }
+  [[nodiscard]] std::string_view accent() const {
+    return diagnostic_.severity == Severity::Error ? kRed : kYellow;
+  }
+  [[nodiscard]] uint32_t line_of(const Label& label) const {
+    return sources_.position(label.span.begin).line;
+  }
 
   void paint(std::string_view style, std::string_view text) {
     out_ += colour_ == Colour::On ? concat(style, text, kPlain) : text;
@@ -89,7 +87,9 @@ class Renderer {
     write_gutter();
     out_ += '\n';
 
-    llvm::stable_sort(labels, [](const Label* a, const Label* b) { return a->span.begin < b->span.begin; });
+    llvm::sort(labels, [](const Label* a, const Label* b) {
+      return std::pair(a->span.begin, a) < std::pair(b->span.begin, b);
+    });
     Span previous;
     uint32_t previous_line = line_of(*labels.front());
     for (const Label* label : labels) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/JSON.h>
 
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -38,22 +39,21 @@ std::vector<Diagnostic> presentable(const Diagnostics& diagnostics, const Source
   for (const Diagnostic& diagnostic : diagnostics.all()) {
     if (diagnostic.shadow.is_known()) shadows.push_back(diagnostic.shadow);
   }
-  std::vector<Diagnostic> shown;
+  std::multimap<uint32_t, Diagnostic> shown;
   std::set<std::tuple<uint32_t, uint32_t, std::string_view, std::string>> seen;
   for (Diagnostic diagnostic : diagnostics.all()) {
     for (Label& label : diagnostic.labels) label.span = as_written(label.span, sources);
-    std::erase_if(diagnostic.fixes, [&](const Fix& fix) { return as_written(fix.span, sources) != fix.span; });
+    std::erase_if(diagnostic.fixes,
+                  [&](const Fix& fix) { return as_written(fix.span, sources) != fix.span; });
     auto covers = [&](Span shadow) { return lies_in(shadow, diagnostic); };
     if (!diagnostic.shadow.is_known() && llvm::any_of(shadows, covers)) continue;
     const Span main = diagnostic.labels.front().span;
     if (seen.emplace(main.begin, main.end, diagnostic.code, diagnostic.message).second) {
-      shown.push_back(std::move(diagnostic));
+      shown.emplace(main.begin, std::move(diagnostic));
     }
   }
-  llvm::stable_sort(shown, [](const Diagnostic& a, const Diagnostic& b) {
-    return a.labels.front().span.begin < b.labels.front().span.begin;
-  });
-  return shown;
+  const auto in_order = llvm::make_second_range(shown);
+  return {in_order.begin(), in_order.end()};
 }
 
 std::string render_json(const Diagnostic& diagnostic, const Sources& sources) {
