@@ -32,6 +32,7 @@ struct Block {
 };
 
 struct Heap;
+struct Thread;
 
 /// The start of a page, as far as freeing needs it.
 struct PageHead {
@@ -144,6 +145,11 @@ void tn_blame(tenure::runtime::Site site);
 // The stack.
 bool tn_stack_is_low();
 bool tn_on_fresh_stack(bool (*resume)(void*), void* argument);
+
+// Threads. runtime/threads.h has what `std` calls by itself.
+tenure::runtime::Thread* tn_thread_spawn(void* (*run)(void*), void* job);
+/// Gives what `run` returned.
+void* tn_thread_join(tenure::runtime::Thread* thread);
 
 // The process.
 void tn_start(int count, const char* const* arguments);

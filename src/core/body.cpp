@@ -23,7 +23,7 @@ bool can_fault(Op op) {
 
 IndexKind index_kind(Op op) {
   if (op == Op::Make) return IndexKind::Variant;
-  if (op == Op::Call || op == Op::FnPointer) return IndexKind::Callee;
+  if (op == Op::Call || op == Op::FnPointer || op == Op::Spawn) return IndexKind::Callee;
   if (op == Op::SizeOf || op == Op::AlignOf) return IndexKind::Type;
   if (op == Op::Unsize) return IndexKind::Tag;
   return op == Op::ViewGlobal ? IndexKind::Global : IndexKind::Unused;

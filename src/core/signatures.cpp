@@ -116,6 +116,37 @@ class Signature {
         return takes("v") && is(result_, TypeKind::Box) &&
                points(t(0), TypeKind::Raw, element(result_), true);
       case Op::Forget: return does("v");
+
+      case Op::ShareSlice:
+        return takes("v") && is_buffer(0) && is_strong(result_) && is(element(result_), TypeKind::Slice) &&
+               holds(0, element(element(result_)));
+      case Op::ShareClone:
+        return takes("l") && are_handles(t(0), result_) && (is_strong(t(0)) || is_weak(result_));
+      case Op::ShareUpgrade:
+        return takes("l") && is_weak(t(0)) && is_strong(payload(result_, 1)) &&
+               are_handles(t(0), payload(result_, 1));
+      case Op::ShareUnwrap:
+        return takes("v") && is_strong(t(0)) && payload(result_, 0) == element(t(0)) &&
+               payload(result_, 1) == t(0);
+      case Op::ShareStrongCount:
+      case Op::ShareWeakCount:
+      case Op::ShareAddress: return takes("l") && are_handles(t(0), t(0)) && is_u64(result_);
+      case Op::ShareRelease: return function_.is_glue && takes("i") && is_strong(t(0)) && is_bool(result_);
+      case Op::ShareDrain:
+        return function_.is_glue && takes("v") && is_strong(t(0)) && is(element(t(0)), TypeKind::Slice) &&
+               is(result_, TypeKind::Buffer) && element(result_) == element(element(t(0)));
+
+      case Op::CellSwap: return takes("lv") && t(1) == cell_value() && result_ == t(1);
+      case Op::CellPeek:
+        return takes("l") && are_boxes(payload(cell_value(), 1), payload(result_, 1), BoxKind::Peek);
+      case Op::AtomicLoad: return takes("l") && is_atomic(result_);
+      case Op::AtomicSwap:
+      case Op::AtomicAdd: return takes("lv") && is_atomic(t(1)) && is_atomic(result_);
+      case Op::AtomicCas: return takes("lvv") && is_atomic(t(1)) && is_atomic(t(2)) && is_bool(result_);
+      case Op::AtomicRelease: return does("lv") && is_atomic(t(1));
+
+      case Op::Spawn: return takes("v") && spawns();
+      case Op::Join: return takes("v") && are_boxes(result_, t(0), BoxKind::Thread);
     }
     return false;
   }
@@ -195,6 +226,46 @@ class Signature {
   [[nodiscard]] bool points(TypeId pointer, TypeKind kind, TypeId target, bool is_exclusive) const {
     return is(pointer, kind) && element(pointer) == target &&
            program_.types[pointer].is_exclusive == is_exclusive;
+  }
+
+  [[nodiscard]] bool is_box(TypeId type, BoxKind kind) const {
+    return is(type, TypeKind::Box) && program_.types[type].box_kind == kind;
+  }
+  [[nodiscard]] bool is_strong(TypeId type) const {
+    return is_box(type, BoxKind::Rc) || is_box(type, BoxKind::Arc) || is(type, TypeKind::Opaque);
+  }
+  [[nodiscard]] bool is_weak(TypeId type) const {
+    return is_box(type, BoxKind::WeakRc) || is_box(type, BoxKind::WeakArc) || is(type, TypeKind::Opaque);
+  }
+  /// Whether both may be counted handles to one content.
+  [[nodiscard]] bool are_handles(TypeId left, TypeId right) const {
+    auto is_arc = [&](TypeId type) { return is_box(type, BoxKind::Arc) || is_box(type, BoxKind::WeakArc); };
+    return (is_strong(left) || is_weak(left)) && (is_strong(right) || is_weak(right)) &&
+           (function_.is_generic || (element(left) == element(right) && is_arc(left) == is_arc(right)));
+  }
+  [[nodiscard]] bool are_boxes(TypeId unique, TypeId other, BoxKind kind) const {
+    return is_box(unique, BoxKind::Unique) && is_box(other, kind) && element(unique) == element(other);
+  }
+  /// The only field of a variant of an enum like Option or Result; otherwise None.
+  [[nodiscard]] TypeId payload(TypeId type, uint32_t variant) const {
+    if (!is(type, TypeKind::Enum) || program_.types[type].variants.size() != 2) return TypeId::None;
+    const List<Field> fields = program_.types[type].variants[variant].fields;
+    return fields.size() == 1 ? fields[0].type : TypeId::None;
+  }
+  /// What the first operand holds if it is a cell; otherwise None.
+  [[nodiscard]] TypeId cell_value() const {
+    const Type& cell = program_.types[t(0)];
+    return cell.is_cell && cell.variants[0].fields.size() == 1 ? cell.variants[0].fields[0].type
+                                                               : TypeId::None;
+  }
+  [[nodiscard]] bool is_atomic(TypeId type) const {
+    return type == cell_value() && (is_integer(type) || is_bool(type));
+  }
+
+  [[nodiscard]] bool spawns() const {
+    const Function& callee = program_.functions[callee_id()];
+    return is_box(t(0), BoxKind::Unique) && callee.params.size() == 1 &&
+           callee.params[0] == Param{Mode::Sink, t(0)} && are_boxes(callee.result, result_, BoxKind::Thread);
   }
 
   [[nodiscard]] bool makes() const {

@@ -15,8 +15,6 @@ using core::FunctionKind;
 constexpr size_t kStackLimit = size_t{256} << 20;
 constexpr size_t kSpareFrameLimit = 64;
 
-size_t stack_cost(const Code& code) { return code.is_glue ? 0 : code.frame_size + sizeof(Region); }
-
 }  // namespace
 
 void Machine::prepare(FunctionId function) {
@@ -53,7 +51,7 @@ Frame Machine::new_frame(Code& code) {
 }
 
 void Machine::enter(const Frame& frame) {
-  thread_->stack_size += stack_cost(*frame.code);
+  thread_->stack_size += frame.code->stack_cost();
   if (thread_->stack_size > kStackLimit) exhaust("stack overflow");
   if (!thread_->frames.empty()) thread_->frames.back().at = now_;
   thread_->frames.push_back(frame);
@@ -131,7 +129,7 @@ void Machine::end_frame() {
   } else {
     free_region(*frame_);
   }
-  thread_->stack_size -= stack_cost(*code_);
+  thread_->stack_size -= code_->stack_cost();
   thread_->frames.pop_back();
 }
 
@@ -147,6 +145,7 @@ void Machine::leave(bool has_returned) {
   }
   end_frame();
   if (!thread_->frames.empty()) resume();
+  if (is_root && thread_ != threads_.front().get()) end_thread();
   if (is_root) return;
 
   if (!has_returned) {

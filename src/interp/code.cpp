@@ -172,13 +172,11 @@ class Decoder {
 
   /// Slots become the program's own ids.
   uint32_t resolve_index(const core::Instruction& source) const {
-    const core::Op op = source.op;
-    if (op == core::Op::Call || op == core::Op::FnPointer) {
+    const core::IndexKind kind = core::index_kind(source.op);
+    if (kind == core::IndexKind::Callee)
       return index_of(function_.callees[static_cast<core::CalleeSlot>(source.index)]);
-    }
-    if (op == core::Op::SizeOf || op == core::Op::AlignOf) {
+    if (kind == core::IndexKind::Type)
       return index_of(function_.types[static_cast<core::TypeSlot>(source.index)]);
-    }
     return source.index;
   }
 
@@ -189,13 +187,13 @@ class Decoder {
                             .span = source.span,
                             .source = &source};
     for (const core::Operand& operand : body_.operands_of(source)) add_operand(instruction, operand);
-    const bool runs_code = source.op == core::Op::Call || source.op == core::Op::Drop;
     if (source.result != PlaceId::None) {
       instruction.result = place_operand(source.result, OperandKind::Inout);
       instruction.result.position = instruction.operands.size;
       instruction.needs_walk = instruction.needs_walk || instruction.result.needs_walk();
     }
-    instruction.is_panic_point = !runs_code && !function_.is_glue && source.on_panic != BlockId::None &&
+    instruction.is_panic_point = !core::runs_code(source.op) && !function_.is_glue &&
+                                 source.on_panic != BlockId::None &&
                                  core::may_panic(program_, function_, source);
     code_.instructions.push_back(instruction);
   }
@@ -221,6 +219,8 @@ class Decoder {
                             .on_panic = start_of(exit.on_panic),
                             .span = exit.span};
     if (exit.subject.id != kNoId) add_operand(instruction, exit.subject);
+    // This one may name a place that cannot be found.
+    if (exit.kind == core::ExitKind::IfPresent) instruction.needs_walk = false;
     for (const core::LiteralId value : exit.values) add_operand(instruction, literal_operand(value));
     for (const BlockId target : exit.targets) code_.targets.push_back(start_of(target));
     code_.instructions.push_back(instruction);

@@ -104,6 +104,9 @@ struct Code {
 
   /// The frames of calls that have returned, ready for the next.
   std::vector<Region*> spare_frames;
+
+  /// Glue is free, since dropping a deep value never overflows the stack.
+  [[nodiscard]] size_t stack_cost() const { return is_glue ? 0 : frame_size + sizeof(Region); }
 };
 
 /// A place that has been found.

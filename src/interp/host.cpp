@@ -13,9 +13,13 @@ struct HostFunction {
   runtime::Effect effect;
   size_t word_count;
   Uint128 (*call)(const Uint128* words);
+  /// In place of `call`, for one that the scheduler does.
+  ThreadService service = ThreadService::None;
 };
 
 namespace {
+
+using runtime::Effect;
 
 template <typename T>
 T from_word(Uint128 word) {
@@ -47,7 +51,24 @@ constexpr HostFunction describe(std::string_view name, runtime::Effect effect,
   return {name, effect, sizeof...(Params), call};
 }
 
+constexpr HostFunction service(std::string_view name, runtime::Effect effect, size_t word_count,
+                               ThreadService service) {
+  return {name, effect, word_count, nullptr, service};
+}
+
 constexpr HostFunction kHostFunctions[] = {
+    service("tn_thread_id", Effect::State, 0, ThreadService::Id),
+    service("tn_thread_newest", Effect::State, 0, ThreadService::Newest),
+    service("tn_thread_has_ended", Effect::State, 1, ThreadService::HasEnded),
+    service("tn_thread_yield", Effect::State, 0, ThreadService::Yield),
+    service("tn_spin", Effect::State, 1, ThreadService::Yield),
+    service("tn_thread_sleep", Effect::Io, 1, ThreadService::Sleep),
+    service("tn_core_count", Effect::Io, 0, ThreadService::CoreCount),
+    service("tn_park", Effect::State, 3, ThreadService::Park),
+    service("tn_park_on_lock", Effect::State, 2, ThreadService::ParkOnLock),
+    service("tn_wake", Effect::State, 2, ThreadService::Wake),
+    service("tn_reading_begin", Effect::State, 1, ThreadService::ReadingBegin),
+    service("tn_reading_end", Effect::State, 1, ThreadService::ReadingEnd),
 #define HOST(effect, result, name, parameters) describe<name>(#name, runtime::Effect::effect, name),
 #include "runtime/host.def"
 };
@@ -85,7 +106,11 @@ bool Machine::call_host(core::FunctionId callee, size_t first_operand) {
   if (words.size() != host.word_count) {
     stop("unsupported", concat('`', host.name, "` is declared with other parameters than the runtime's"));
   }
-  const Uint128 word = host.call(words.data());
+  const std::optional<Uint128> answer =
+      host.call != nullptr ? host.call(words.data())
+                           : std::optional<Uint128>(call_thread_service(host.service, words));
+  if (!answer) return true;
+  const Uint128 word = *answer;
   done();
 
   const Operand& result = now_->result;

@@ -18,13 +18,15 @@ Machine::Machine(const core::Program& program, const Sources& sources, const Opt
       options_(options),
       prepare_(prepare),
       shapes_(program),
-      layouts_(program) {
+      layouts_(program),
+      random_(options.seed) {
   thread_ = threads_.emplace_back(std::make_unique<Thread>()).get();
   no_memory_ = &allocate(RegionKind::Static, 0);
 }
 
 Machine::~Machine() {
   for (const Region& region : regions_) std::free(region.data);
+  for (const auto& thread : threads_) forget_panics(thread->panic);
 }
 
 void Machine::run_to_depth(size_t depth) {
@@ -133,12 +135,31 @@ bool Machine::execute() {
       return true;
     }
 
+    case Opcode::ShareSlice: return share_slice();
+    case Opcode::ShareClone: return share_clone();
+    case Opcode::ShareUpgrade: return share_upgrade();
+    case Opcode::ShareUnwrap: return share_unwrap();
+    case Opcode::ShareStrongCount: return give(counted_region().strong);
+    case Opcode::ShareWeakCount: return give(counted_region().weak);
+    case Opcode::ShareAddress: return give(reinterpret_cast<uintptr_t>(&region_of(peek<Handle>(operand(0)))));
+    case Opcode::ShareRelease: return give(release_strong(counted_region()));
+    case Opcode::ShareDrain: return share_drain();
+
+    case Opcode::CellSwap: return cell_swap();
+    case Opcode::CellPeek: return cell_peek();
+    case Opcode::AtomicLoad:
+    case Opcode::AtomicSwap:
+    case Opcode::AtomicAdd:
+    case Opcode::AtomicCas:
+    case Opcode::AtomicRelease: return atomic();
+    case Opcode::Spawn: return spawn();
+    case Opcode::Join: return join();
+
     case Opcode::Goto: return jump(0);
     case Opcode::Branch: return jump(peek<bool>(operand(0)) ? 0 : 1);
     case Opcode::SwitchValue: return switch_value();
     case Opcode::SwitchVariant: return jump(read_variant(operand(0)));
-    case Opcode::IfPresent:
-      return jump(operand(0).shape->size == 0 || cells_of(operand(0)).marks[0] != Mark::Absent ? 0 : 1);
+    case Opcode::IfPresent: return jump(is_present(operand(0)) ? 0 : 1);
     case Opcode::Return: leave(true); return true;
     case Opcode::Unwind: leave(false); return true;
     case Opcode::Trap: stop("trap", "control reached a point that it never should");

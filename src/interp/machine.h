@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -88,6 +89,7 @@ class Machine {
   // places.cpp
   bool find_places();
   bool find(const Operand& operand, Location& found);
+  bool is_present(const Operand& operand);
   Location start_of(const Operand& operand);
   bool hop(const Hop& hop, const Operand& operand, Location& place);
   Region& enter_handle(Location& place, const Operand& operand, bool is_frozen);
@@ -221,8 +223,34 @@ class Machine {
   bool box_into_raw();
   bool box_from_raw();
 
+  // shares.cpp
+  Region& counted_region();
+  bool give_variant(uint32_t variant, Cells field, size_t size);
+  bool share_slice();
+  bool share_clone();
+  bool share_upgrade();
+  bool share_unwrap();
+  bool share_drain();
+  Cells open_cell(Touch touch);
+  bool cell_swap();
+  bool cell_peek();
+  bool atomic();
+
   // threads.cpp
   void end_turn();
+  Thread& next_thread();
+  void switch_to(Thread& thread);
+  void cut_turn();
+  void maybe_cut_turn();
+  void wait(ThreadState state);
+  Thread* find_thread(uint64_t id);
+  bool has_ended(uint64_t id);
+  bool spawn();
+  void end_thread();
+  bool join();
+  std::optional<uint64_t> call_thread_service(ThreadService service, List<Uint128> words);
+  std::optional<uint64_t> park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds, bool is_lock);
+  void wake(const uint64_t* word, uint64_t count);
 
   const core::Program& program_;
   const Sources& sources_;
@@ -253,6 +281,10 @@ class Machine {
 
   std::vector<std::unique_ptr<Thread>> threads_;
   Thread* thread_ = nullptr;
+  std::vector<uint32_t> spare_thread_numbers_;
+  uint32_t last_thread_id_ = 1;
+  uint64_t parkings_ = 0;
+  std::mt19937_64 random_;
   /// The running thread's top frame.
   Code* code_ = nullptr;
   Region* frame_ = nullptr;

@@ -175,9 +175,8 @@ void Machine::check_race(Region& region, size_t offset, size_t size, Touch touch
   if (threads_.size() == 1) return;
   const Epoch* earlier = races_.access(thread_->number, region, offset, size, touch, here());
   if (earlier == nullptr) return;
-  Diagnostic race = report(
-      "data-race", concat("thread ", thread_->number, touch == Touch::Write ? " writes" : " reads",
-                          " memory that thread ", earlier->thread, " uses, and nothing orders the two"));
+  Diagnostic race = report("data-race", concat("this thread", touch == Touch::Write ? " writes" : " reads",
+                                               " memory that another uses, and nothing orders the two"));
   if (earlier->span.is_known()) race.label(earlier->span, "the other thread's access");
   throw Stopped{std::move(race)};
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "interp/machine.h"
 
@@ -39,6 +41,21 @@ bool Machine::find(const Operand& operand, Location& found) {
     if (!hop(hops[i], operand, found)) return false;
   }
   return true;
+}
+
+/// A shell whose parts are all gone counts as absent, which makes no difference: nothing is left to drop.
+bool Machine::is_present(const Operand& operand) {
+  Location place = start_of(operand);
+  for (const Hop& step : List<Hop>(code_->hops).slice(operand.hops.start, operand.hops.size)) {
+    if (step.kind != HopKind::Offset && place.cells().marks[0] == Mark::Absent) return false;
+    if (step.kind == HopKind::Variant && step.shape->variant(place.pointer.at) != step.first) return false;
+    hop(step, operand, place);
+  }
+  const Mark* marks = place.cells().marks;
+  const bool is_dyn = operand.shape->kind == core::TypeKind::Dyn;
+  const size_t size =
+      is_dyn ? member_shape(operand.shape->type, place.pointer.extent).size : operand.shape->size;
+  return std::any_of(marks, marks + size, [](Mark mark) { return mark != Mark::Absent; });
 }
 
 bool Machine::hop(const Hop& hop, const Operand& operand, Location& place) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <vector>
 
 #include "interp/code.h"
 #include "runtime/panic.h"
+#include "runtime/threads.h"
 
 namespace tenure::interp {
 
@@ -27,11 +30,48 @@ struct Held {
   uint32_t previous;
 };
 
+enum class ThreadState : uint8_t { Runnable, Parked, Sleeping, Joining, Ended };
+
+/// The functions of runtime/threads.h.
+enum class ThreadService : uint8_t {
+  None,
+  Id,
+  Newest,
+  HasEnded,
+  Yield,
+  Sleep,
+  CoreCount,
+  Park,
+  ParkOnLock,
+  Wake,
+  ReadingBegin,
+  ReadingEnd,
+};
+
 struct Thread {
+  /// As the program knows it.
+  uint32_t id = 1;
+  /// Its place in the race detector's clocks, which a later thread may get.
   uint32_t number = 0;
+  uint32_t newest_child = 0;
+
+  ThreadState state = ThreadState::Runnable;
+  const uint64_t* word = nullptr;
+  bool waits_for_lock = false;
+  /// Orders those that are parked.
+  uint64_t parking = 0;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  /// An instruction that waits runs again afterwards, and then finds this.
+  std::optional<runtime::Waking> waking;
+  Thread* joiner = nullptr;
+  std::vector<const uint64_t*> reading;
+
+  /// While it is not the running thread.
+  const Instruction* next = nullptr;
+  runtime::PanicState panic;
+
   std::vector<Frame> frames;
   std::vector<Held> held;
-  /// Of its frames. Glue does not count, since dropping a deep value never overflows the stack.
   size_t stack_size = 0;
   /// The result of the call at the bottom, or null after a panic.
   Region* result = nullptr;

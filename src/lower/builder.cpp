@@ -65,6 +65,7 @@ void Builder::build() {
   function_.name = code_.name;
   function_.span = code_.span;
   function_.is_library = source_.owner->is_library;
+  function_.is_glue = !code_.is_closure && dismantles(*source_.owner);
   body_.is_unsafe = tree_.is_unsafe;
   last_uses_.check_attribute();
   declare_params();

@@ -5,6 +5,7 @@
 
 #include "lower/builder.h"
 #include "lower/intrinsics.h"
+#include "lower/shares.h"
 
 namespace tenure::lower {
 namespace {
@@ -120,7 +121,8 @@ void Builder::call(const CallExpr& expr, LocalId result) {
     operands = arguments(list, list.size() == 2 && is_operator(item));
   }
   if (!out_.is_reachable()) return scopes_.close_consumed();
-  if (is_intrinsic(item)) return call_intrinsic(expr, std::move(operands), result);
+  if (is_intrinsic(item) && !is_crossing_intrinsic(item))
+    return call_intrinsic(expr, std::move(operands), result);
 
   CalleeUse use{
       .item = &item, .subject = types().tuple(expr.callee.args), .result = expr.type, .span = expr.span};
@@ -138,6 +140,15 @@ void Builder::call_intrinsic(const CallExpr& expr, Operands operands, LocalId re
   if (name == "call_main") {
     const CalleeUse use{.kind = CalleeUse::Kind::Main, .result = expr.type, .span = expr.span};
     return consume(Op::Call, result, {}, expr.span, callee_slot(use));
+  }
+  if (name == "spawn") {
+    const Ty job = expr.arguments[0].expr->type;
+    const CalleeUse use{.item = &services_.sema.library_item("thread::run"),
+                        .subject = types().tuple(expr.callee.args),
+                        .params = {{Mode::Sink, job}},
+                        .result = types().with_args(job, expr.type->args[0]),
+                        .span = expr.span};
+    return consume(Op::Spawn, result, operands, expr.span, callee_slot(use));
   }
   // An op that gives a value of its type argument gives one even where that is unit.
   const Ty declared = services_.sema.signature(expr.callee.item->as<Function>()).result;

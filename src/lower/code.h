@@ -78,6 +78,11 @@ std::vector<core::PlaceId> dropped_places(const core::Body& body);
 /// The type whose Core type tags `member` in a dyn. Unlike the member's own, no other type shares it.
 inline Ty member_tag(sema::TypeTable& types, Ty member) { return types.tuple(member); }
 
+/// Whether a function of `std` may take its first parameter apart although that has a destructor.
+inline bool dismantles(const sema::Item& item) {
+  return item.is_library && item.attribute("dismantles") != nullptr;
+}
+
 /// The step that dereferences a value of this type.
 inline core::StepKind deref_step(Ty base) {
   return base->is(sema::TypeKind::Adt) ? core::StepKind::Inner : core::StepKind::Target;

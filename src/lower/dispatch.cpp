@@ -74,6 +74,7 @@ FunctionId Instances::target(const AddTargets& job, Ty member, const Shape& shap
       const Site narrowed = site.narrowed_to(member);
       return once({&kPlainDrop, member, narrowed.env, 0}, [&] { return drop_plainly(shape, narrowed); });
     }
+    case AddTargets::Kind::Visit: return visitor(shape.params[0].type, shape, site);
     case AddTargets::Kind::Upcast: return upcast_member(member, job.types, shape, site);
   }
   llvm_unreachable("every kind is handled");

@@ -94,6 +94,20 @@ class GlueWriter {
     });
   }
 
+  /// Gives up a counted handle, and goes on only if that was the last.
+  void release(LocalId handle, TypeId boolean) {
+    const LocalId is_last = shim_.local(boolean);
+    const BlockId others_left = out_.add_block();
+    out_.enter(std::exchange(well_, {}).block);
+    out_.add(shim_.instruction(Op::ShareRelease, is_last, out_.operand(OperandKind::Inout, handle)));
+    out_.end_block({.kind = core::ExitKind::Branch,
+                    .subject = out_.operand(OperandKind::Copy, is_last),
+                    .targets = {out_.block_of(well_), others_left}});
+    out_.enter(others_left);
+    out_.add(shim_.instruction(Op::Forget, LocalId::None, out_.operand(OperandKind::Move, handle)));
+    out_.end_block({.kind = core::ExitKind::Return});
+  }
+
   void finish() {
     out_.enter(std::exchange(well_, {}).block);
     out_.end_block({.kind = core::ExitKind::Return});
@@ -151,14 +165,27 @@ void Instances::write_glue(FunctionId id, const Site& site) {
   const core::Type type = program_.types[self];
   Shim shim(program_, {}, shape, {});
   GlueWriter writer(shim);
+  bool is_dismantled = false;
   if (type.has_destructor) {
     const sema::Callee destructor = *sema_.destructor(types_.origin(self).type);
-    const FunctionId callee = resolve(*destructor.item, sema_.types().tuple(destructor.args),
-                                      {{{Mode::Inout, self}}, shape.result}, site);
-    writer.step(shim.call(callee, LocalId::None, shim.pass(Mode::Inout, kSelf)), true);
+    const sema::Item* own = sema_.resolve(destructor, site.env).item;
+    is_dismantled = own != nullptr && dismantles(*own);
+    const Mode mode = is_dismantled ? Mode::Sink : Mode::Inout;
+    const FunctionId callee =
+        resolve(*destructor.item, sema_.types().tuple(destructor.args), {{{mode, self}}, shape.result}, site);
+    writer.step(shim.call(callee, LocalId::None, shim.pass(mode, kSelf)), true);
   }
-  if (type.kind == core::TypeKind::Enum) {
+  if (type.box_kind == core::BoxKind::Rc || type.box_kind == core::BoxKind::Arc) {
+    writer.release(kSelf, program_.scalar_type(core::TypeKind::Bool));
+  }
+  if (is_dismantled) {
+    // The destructor has taken the parts.
+  } else if (type.kind == core::TypeKind::Enum) {
     writer.drop_payloads(type);
+  } else if (type.kind == core::TypeKind::Box && program_.types[type.element].kind == core::TypeKind::Slice) {
+    const LocalId buffer = shim.local(types_.double_ended(program_.types[type.element].element));
+    writer.step(shim.instruction(Op::ShareDrain, buffer, shim.pass(Mode::Sink, kSelf)), false);
+    writer.drop(buffer);
   } else if (type.kind == core::TypeKind::Box) {
     writer.drop(Path(kSelf).then(StepKind::Inner));
     writer.free(kSelf);

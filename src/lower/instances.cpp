@@ -62,6 +62,7 @@ void Instances::complete(FunctionId function) {
   if (const auto* targets = std::get_if<AddTargets>(&job.work)) return add_targets(function, *targets, site);
   jobs_[function] = {};
   if (const auto* slots = std::get_if<FillSlots>(&job.work)) return fill_slots(function, *slots, site.env);
+  if (const auto* walk = std::get_if<WriteCrossing>(&job.work)) return write_crossing(function, *walk, site);
   if (std::holds_alternative<WriteGlue>(job.work)) return write_glue(function, site);
   if (std::holds_alternative<FindGlue>(job.work)) {
     find_glue(function, dropped_places(*program_.functions[function].body), site);
@@ -117,7 +118,9 @@ FunctionId Instances::instance(const sema::Item& item, const sema::Closure* clos
     switch (function->source) {
       case sema::Function::Source::Written: break;
       case sema::Function::Source::Required: return unknown(item, shape, site);
-      case sema::Function::Source::Intrinsic: return intrinsic(item, args, shape, site);
+      case sema::Function::Source::Intrinsic:
+        return is_crossing_intrinsic(item) ? crossing(item, args, shape, site)
+                                           : intrinsic(item, args, shape, site);
       case sema::Function::Source::Host:
       case sema::Function::Source::Foreign: return external(*function, shape);
     }
@@ -155,6 +158,7 @@ FunctionId Instances::instantiate(const sema::Item& item, const Template& code, 
   function.is_library = item.is_library;
   if (!code.is_closure) {
     function.has_c_abi = item.is<sema::Function>() && item.as<sema::Function>().decl().has_c_abi;
+    function.is_glue = dismantles(item);
     function.wants_inlining = item.attribute("inline") != nullptr;
     function.is_cold = item.attribute("cold") != nullptr;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lower/code.h"
+#include "lower/shares.h"
 #include "lower/shim.h"
 
 namespace tenure::lower {
@@ -49,15 +50,22 @@ class Instances {
   };
   struct WriteGlue {};
   struct FindGlue {};
+  struct WriteCrossing {
+    enum class Kind : uint8_t { IsWhole, Visit, Refuse };
+    Kind kind;
+    TypeId type;
+    /// Null for a visit.
+    Ty args = nullptr;
+  };
   struct AddTargets {
-    enum class Kind : uint8_t { Method, Drop, Upcast };
+    enum class Kind : uint8_t { Method, Drop, Upcast, Visit };
     Kind kind;
     const sema::Item* method = nullptr;
     /// A tuple of the method's arguments, or the view or box that an upcast gives.
     Ty types = nullptr;
   };
   struct Job {
-    std::variant<std::monostate, FillSlots, WriteGlue, FindGlue, AddTargets> work;
+    std::variant<std::monostate, FillSlots, WriteGlue, FindGlue, WriteCrossing, AddTargets> work;
     Site site;
   };
 
@@ -126,6 +134,15 @@ class Instances {
   void find_glue(FunctionId function, List<core::PlaceId> dropped, const Site& site);
   void write_glue(FunctionId function, const Site& site);
 
+  // crossing.cpp
+  FunctionId crossing(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId declare_crossing(const WriteCrossing& job, const Shape& shape, const Site& site);
+  FunctionId visitor(TypeId type, const Shape& like, const Site& site);
+  void finish_crossings();
+  void write_crossing(FunctionId function, const WriteCrossing& job, const Site& site);
+  void write_visit(Shim& shim, const Shape& shape, const Site& site);
+  void refuse_crossing(FunctionId function, std::string message, std::string cure);
+
   // dispatch.cpp
   FunctionId dispatcher(Symbol name, const Shape& shape, AddTargets job, const Site& site);
   FunctionId pointer_dispatcher(Ty pointer, const Site& site);
@@ -148,6 +165,11 @@ class Instances {
   llvm::DenseMap<Key, FunctionId> functions_;
   llvm::DenseMap<TypeId, Dyn> dyns_;
   llvm::DenseSet<std::pair<TypeId, FunctionId>> pointer_members_;
+
+  llvm::DenseMap<TypeId, FunctionId> visitors_;
+  /// They wait until each dyn has all its members, since most turn out to have nothing to do.
+  std::vector<FunctionId> unwritten_crossings_;
+  HandleSearch handles_{program_};
 
   Store<FunctionId, Job> jobs_;
   /// A stack, so that an endless chain of instances reaches the limit before it has branched.

@@ -79,6 +79,8 @@ void Instances::finish() {
       drain();
     }
   }
+  finish_crossings();
+  refuse_share_cycles(program_, types_, services_.diagnostics);
   order_startup(program_, services_.diagnostics);
 }
 

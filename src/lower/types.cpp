@@ -198,10 +198,28 @@ void TypeMap::define_builtin(TypeId id, core::Type& type) {
       type.layout = core::BufferLayout::Inline;
       type.length = length_of(origin->args[1]);
       break;
+    case sema::Builtin::Rc: return define_share(id, type, core::BoxKind::Rc);
+    case sema::Builtin::Arc: return define_share(id, type, core::BoxKind::Arc);
+    case sema::Builtin::WeakRc: return define_share(id, type, core::BoxKind::WeakRc);
+    case sema::Builtin::WeakArc: return define_share(id, type, core::BoxKind::WeakArc);
+    case sema::Builtin::Peek: return define_share(id, type, core::BoxKind::Peek);
+    case sema::Builtin::Thread: return define_share(id, type, core::BoxKind::Thread);
   }
   mark(id, kOwnsMemory);
   type.element = own(id, content);
   if (type.kind == core::TypeKind::Buffer) program_.slice_type(type.element);
+}
+
+void TypeMap::define_share(TypeId id, core::Type& type, core::BoxKind kind) {
+  const auto [origin, env] = facts_[id].origin;
+  const Ty content = origin->args[0];
+  type.kind = core::TypeKind::Box;
+  type.box_kind = kind;
+  type.element = find(content, env);
+  if (kind == core::BoxKind::Peek) return;
+  mark(id, kOwnsMemory);
+  if (!type.is_weak() && !content->is(Kind::Str))
+    own(id, content->is(Kind::Slice) ? content->args[0] : content);
 }
 
 void TypeMap::define_fields(TypeId id, core::Type& type) {

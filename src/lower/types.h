@@ -65,6 +65,7 @@ class TypeMap {
   void define(TypeId id);
   void define_adt(TypeId id, core::Type& type);
   void define_builtin(TypeId id, core::Type& type);
+  void define_share(TypeId id, core::Type& type, core::BoxKind kind);
   void define_fields(TypeId id, core::Type& type);
   TypeId own(TypeId owner, Ty part);
   void mark(TypeId id, uint8_t what);

@@ -8,9 +8,9 @@
 
 #include <deque>
 
+#include "base/components.h"
 #include "ownership/analysis.h"
 #include "ownership/call_graph.h"
-#include "ownership/components.h"
 #include "ownership/report.h"
 
 namespace tenure::ownership {

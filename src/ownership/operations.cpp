@@ -52,6 +52,16 @@ Value Transfer::operate(const core::Instruction& instruction) {
                                                     : Value{arguments_.result_type(), elements.first};
     }
 
+    case Op::ShareSlice:
+    case Op::ShareUnwrap:
+    case Op::ShareDrain:
+    case Op::Join: return converted(arguments_[0].value);
+    case Op::ShareClone:
+    case Op::ShareUpgrade: return converted(frame_.load(arguments_[0].place));
+    case Op::CellSwap:
+    case Op::CellPeek:
+    case Op::Spawn: internal_error("the view check has no rule for this instruction yet");
+
     case Op::Call:
     case Op::Drop:
     case Op::End:
@@ -105,6 +115,15 @@ Value Transfer::operate(const core::Instruction& instruction) {
     case Op::BufferReserve:
     case Op::BufferShrink:
     case Op::BufferTruncate:
+    case Op::ShareStrongCount:
+    case Op::ShareWeakCount:
+    case Op::ShareAddress:
+    case Op::ShareRelease:
+    case Op::AtomicLoad:
+    case Op::AtomicSwap:
+    case Op::AtomicAdd:
+    case Op::AtomicCas:
+    case Op::AtomicRelease:
     case Op::RawWrite:
     case Op::Forget: break;
   }

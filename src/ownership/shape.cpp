@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "ownership/components.h"
+#include "base/components.h"
 
 namespace tenure::ownership {
 namespace {

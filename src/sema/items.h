@@ -135,6 +135,13 @@ enum class Builtin : uint8_t {
   Text,    ///< `String`, of bytes that dereference to `str`
   Deque,
   Inline,  ///< the second argument is the capacity
+  // The kinds of box that Core has beside the unique one.
+  Rc,
+  Arc,
+  WeakRc,
+  WeakArc,
+  Peek,
+  Thread,
 };
 
 /// A struct, a newtype or an enum.

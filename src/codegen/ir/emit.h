@@ -47,6 +47,10 @@ void free_box(Builder& b, const Datum& box);
 /// Gives up a handle of an Rc or an Arc, and says whether it was the last.
 Value* release_strong(Builder& b, const Datum& box);
 Datum emit_unsize(Builder& b, const Operation& operation);
+Datum emit_share_operation(Builder& b, const Operation& operation);
+
+// cells.cpp
+Datum emit_cell_operation(Builder& b, const Operation& operation);
 
 // freeing.cpp
 /// Drops a value whose type has no glue.

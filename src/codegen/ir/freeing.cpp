@@ -154,9 +154,10 @@ Value* is_stack_low(Builder& b) {
 
 void free_value(Builder& b, const Datum& value) {
   const Type& type = b.type(value.type);
+  if (type.kind == TypeKind::Slice) return free_elements(b, value.base, type.element, value.extent);
   if (!type.needs_drop) return;
-  const bool is_leaf =
-      (type.kind == TypeKind::Box || type.kind == TypeKind::Buffer) && !b.type(type.element).needs_drop;
+  const bool is_leaf = (type.kind == TypeKind::Box || type.kind == TypeKind::Buffer) &&
+                       !b.type(type.element).needs_drop && b.type(type.element).kind != TypeKind::Slice;
   if (is_leaf && b.plan.is_release()) return Freeing(b, value.type).free_parts(value, false);
   const TypeId twin = b.plan.shapes[value.type].twin;
   call_through(b, b.unit.helper(Helper::Free, index_of(twin), [&] { return declare_free(b.unit, twin); }),

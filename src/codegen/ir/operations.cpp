@@ -140,6 +140,27 @@ Datum emit_operation(Builder& b, const Operation& operation) {
     case Op::RawSlice: return {.type = type, .parts = {b.scalar(operands[0]), b.scalar(operands[1])}};
     case Op::BoxIntoRaw:
     case Op::BoxFromRaw: return {.type = type, .parts = b.loaded(operands[0]).parts};
+
+    case Op::ShareSlice:
+    case Op::ShareClone:
+    case Op::ShareUpgrade:
+    case Op::ShareUnwrap:
+    case Op::ShareStrongCount:
+    case Op::ShareWeakCount:
+    case Op::ShareAddress:
+    case Op::ShareRelease:
+    case Op::ShareDrain: return emit_share_operation(b, operation);
+    case Op::CellSwap: return replace(b, b.field(operands[0], 0, 0), operands[1], operation.result);
+    case Op::CellPeek:
+    case Op::AtomicLoad:
+    case Op::AtomicSwap:
+    case Op::AtomicAdd:
+    case Op::AtomicCas:
+    case Op::AtomicRelease: return emit_cell_operation(b, operation);
+    case Op::Spawn:
+      return scalar(b.call(TENURE_RUNTIME(tn_thread_spawn),
+                           {b.unit.entry_from_c(callee()).address, b.scalar(operands[0])}));
+    case Op::Join: return scalar(b.call(TENURE_RUNTIME(tn_thread_join), {b.scalar(operands[0])}));
   }
   llvm_unreachable("every operation is handled");
 }

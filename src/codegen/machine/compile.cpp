@@ -23,6 +23,8 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Plan& plan) {
   if (target == nullptr) internal_error(error);
   const bool is_native = plan.options.cpu == Cpu::Native;
   llvm::SubtargetFeatures features;
+  // For atomics of 128 bits.
+  features.AddFeature("cx16");
   if (is_native) {
     for (const auto& [name, is_present] : llvm::sys::getHostCPUFeatures())
       features.AddFeature(name, is_present);

@@ -116,6 +116,7 @@ class Survey {
       if (called.may_panic) reach_by_panic(instruction.on_panic);
       return called.may_return;
     }
+    if (instruction.op == Op::Spawn) note_call(function_.callees[static_cast<CalleeSlot>(instruction.index)]);
     result_.cost += cost_of(instruction.op, operands);
     if (may_fault(instruction, operands)) note_check(instruction.on_panic);
     return true;

@@ -9,7 +9,7 @@
 #include "base/arena.h"
 #include "base/store.h"
 
-namespace tenure::ownership {
+namespace tenure {
 
 /// Calls `visit(members, is_cycle)` for each strongly connected component of a graph, after those that it
 /// leads to. `successors(node, out)` appends to a vector. Tarjan's algorithm, without native recursion.
@@ -68,4 +68,4 @@ void for_each_component(uint32_t node_count, Successors successors, Visit visit)
   }
 }
 
-}  // namespace tenure::ownership
+}  // namespace tenure
