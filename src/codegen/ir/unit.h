@@ -58,6 +58,8 @@ class Unit {
   llvm::DenseMap<std::pair<ConstantId, TypeId>, llvm::GlobalVariable*> constants;
   /// For a Dyn, its members' sizes. For two, the second's index for each member of the first.
   llvm::DenseMap<std::pair<TypeId, TypeId>, llvm::GlobalVariable*> member_tables;
+  /// A function that C may call in its place.
+  const Callee& entry_from_c(FunctionId id);
 
  private:
   struct Pending {
@@ -68,7 +70,6 @@ class Unit {
   llvm::Function* declare(const llvm::Twine& name, const Signature& signature);
   void declare_own(FunctionId id, Callee& callee);
   void declare_external(const Function& function, Callee& callee);
-  const Callee& entry_from_c(FunctionId id);
   void export_to_c(FunctionId id);
 
   uint32_t index_;

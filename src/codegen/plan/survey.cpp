@@ -117,6 +117,7 @@ class Survey {
       return called.may_return;
     }
     if (instruction.op == Op::Spawn) note_call(function_.callees[static_cast<CalleeSlot>(instruction.index)]);
+    plan_.has_threads |= instruction.op == Op::Spawn;
     result_.cost += cost_of(instruction.op, operands);
     if (may_fault(instruction, operands)) note_check(instruction.on_panic);
     return true;
