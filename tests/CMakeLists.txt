@@ -9,3 +9,5 @@ foreach(layer IN LISTS layers)
   target_compile_options(${layer}_tests PRIVATE -O0)
   add_test(NAME unit/${layer} COMMAND ${layer}_tests)
 endforeach()
+
+add_subdirectory(generate/core)

@@ -128,6 +128,7 @@ PartId PresenceFlow::absent_around(Row row, PartId part) const {
 }
 
 PartId PresenceFlow::absent_part(Row row, Location location) const {
+  if (location.part == PartId::None) return PartId::None;
   const PartId around = absent_around(row, location.part);
   if (around != PartId::None || !location.is_exact) return around;
   const CellRange inner = parts.inner_cells(location.part);
