@@ -96,7 +96,9 @@ void PresenceFlow::switch_variant(const Exit& exit, PartId part, Row row, Flow f
     Row narrowed = row;
     rows.set(narrowed, {all.begin, start}, Presence::Impossible);
     rows.set(narrowed, {end, all.end}, Presence::Impossible);
-    flow(target, narrowed);
+    // The user's code is checked on every branch, even one that an earlier switch has ruled out.
+    if (subject.stage == Stage::Lowered || get(row, PartId{start}) != Presence::Impossible)
+      flow(target, narrowed);
     start = end;
   }
 }

@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.h"
@@ -44,10 +43,8 @@ std::string scalar_text(Uint128 bits, const Type& type) {
   if (type.kind == TypeKind::Int) return integer_text(bits, type.bits, type.is_signed);
   if (type.kind != TypeKind::Float) return integer_text(bits, 128, false);
   const auto number = std::bit_cast<double>(static_cast<uint64_t>(bits));
-  if (!std::isfinite(number)) return "0x" + llvm::utohexstr(static_cast<uint64_t>(bits));
-  std::array<char, 32> digits;
-  const std::string text(digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  return std::isfinite(number) ? finite_float_text(number)
+                               : "0x" + llvm::utohexstr(static_cast<uint64_t>(bits));
 }
 
 std::string name_or_index(Symbol name, uint64_t index) {

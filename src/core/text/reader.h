@@ -17,7 +17,7 @@ Symbol name_of_label(std::string_view label);
 class Reader : public Tokens {
  public:
   Reader(const SourceFile& file, Program& program, Diagnostics& diagnostics)
-      : Tokens(file, diagnostics), program(program) {}
+      : Tokens(file, diagnostics, "core-syntax"), program(program) {}
 
   TypeId type();
   TypeId unit();

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.h"
 
@@ -74,7 +75,14 @@ std::string quote_name(std::string_view name) {
 
 std::string quote_bytes(std::string_view bytes) { return quote(bytes, '"'); }
 
-Tokens::Tokens(const SourceFile& file, Diagnostics& diagnostics) : diagnostics_(diagnostics) {
+std::string finite_float_text(double number) {
+  std::array<char, 32> digits;
+  const std::string text(digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+Tokens::Tokens(const SourceFile& file, Diagnostics& diagnostics, std::string_view code)
+    : diagnostics_(diagnostics), code_(code) {
   const std::string_view text = file.text;
   auto span = [&](size_t begin, size_t length) {
     return Span{static_cast<uint32_t>(file.start + begin),
@@ -173,7 +181,7 @@ Span Tokens::span_from(size_t start) const {
 }
 
 void Tokens::fail(Span span, std::string message) {
-  if (!std::exchange(has_failed_, true)) diagnostics_.error("core-syntax", span, std::move(message));
+  if (!std::exchange(has_failed_, true)) diagnostics_.error(code_, span, std::move(message));
 }
 
 void Tokens::fail_expecting(std::string_view what) { fail(peek().span, concat("expected ", what)); }

@@ -14,6 +14,8 @@ namespace tenure::core::text {
 /// `name` as a token: bare if it can be, else in backticks.
 std::string quote_name(std::string_view name);
 std::string quote_bytes(std::string_view bytes);
+/// The shortest text that reads back as `number`, with a fraction or an exponent.
+std::string finite_float_text(double number);
 
 enum class TokenKind : uint8_t { Word, QuotedName, Bytes, Number, Mark, End };
 
@@ -26,7 +28,8 @@ struct Token {
 /// Reads the tokens of a file. After the first error it stays at the end, so every loop over it stops.
 class Tokens {
  public:
-  Tokens(const SourceFile& file, Diagnostics& diagnostics);
+  /// `code` is that of its errors.
+  Tokens(const SourceFile& file, Diagnostics& diagnostics, std::string_view code);
 
   [[nodiscard]] const Token& peek(size_t ahead = 0) const;
   [[nodiscard]] bool at(std::string_view text, size_t ahead = 0) const { return peek(ahead).text == text; }
@@ -74,6 +77,7 @@ class Tokens {
   std::string unescape(const Token& token);
 
   Diagnostics& diagnostics_;
+  std::string_view code_;
   std::vector<Token> tokens_;
   size_t position_ = 0;
   bool has_failed_ = false;

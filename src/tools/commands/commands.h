@@ -9,5 +9,6 @@ void add_run(Command& tenure);
 void add_build(Command& tenure);
 void add_check(Command& tenure);
 void add_core(Command& tenure);
+void add_n0(Command& tenure);
 
 }  // namespace tenure::tools

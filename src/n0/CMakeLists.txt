@@ -1,0 +1,1 @@
+tenure_layer(n0 moves ownership interp codegen)
