@@ -57,8 +57,9 @@ class Sema {
 
   /// Loads the program and the modules that its items name.
   void load(const SourceFile& root);
-  /// Checks every item of the user's, and gives those that have a body without errors.
-  std::vector<const Body*> check_program();
+  /// Checks every item of the user's, and gives those that have a body without errors. Given the paths of
+  /// modules of `std`, it loads them, and treats the library as the user's too.
+  std::vector<const Body*> check_program(List<std::string> library_modules = {});
   /// Null if the root file has none.
   const Function* main_function();
   /// An item of `std` by its path, such as `rt::start` or `clone::Clone::clone`. It must exist.

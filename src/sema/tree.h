@@ -190,8 +190,8 @@ struct AssignExpr : NodeOf<Expr, ExprKind::Assign> {
   Operator op = Operator::Add;
 };
 
-/// A function or an associated const (called with no arguments). For a trait's member, `Sema::resolve` finds the
-/// impl of each instance. Anything callable is called through `Fn::call`, `FnMut::call_mut` or
+/// A function or an associated const (called with no arguments). For a trait's member, `Sema::resolve` finds
+/// the impl of each instance. Anything callable is called through `Fn::call`, `FnMut::call_mut` or
 /// `FnOnce::call_once`, with itself as the first argument and then the others one by one.
 struct Callee {
   const Item* item;
@@ -330,8 +330,11 @@ struct Closure {
   /// The function or constant that it is written in. It has that item's generics.
   const Body* enclosing = nullptr;
   Span span;
-  /// How its body takes the closure itself, which is not among the parameters: Lent for `Fn`, Inout for `FnMut`.
+  /// How its body takes the closure itself, which is not among the parameters: Lent for `Fn`, Inout for
+  /// `FnMut`.
   Mode self_mode = Mode::Lent;
+  /// The use of a capture that asks for `self_mode`.
+  Span decided_at;
   Code code;
   /// In order of first mention.
   llvm::MutableArrayRef<Capture> captures;

@@ -58,7 +58,15 @@ inline constexpr NumberSet kFloats = 0x3000;
 inline constexpr size_t kMaxFnTypeParams = 30;
 
 struct Type {
-  enum Flag : uint8_t { HasVariable = 1, HasParam = 2, HasProjection = 4, HasOpaque = 8, HasError = 16 };
+  enum Flag : uint8_t {
+    HasVariable = 1,
+    HasParam = 2,
+    HasProjection = 4,
+    HasOpaque = 8,
+    HasError = 16,
+    HasClosure = 32,
+    HasFnType = 64
+  };
   static constexpr uint64_t kUnsafeFn = uint64_t{1} << 62;
   static constexpr uint64_t kCAbiFn = uint64_t{1} << 63;
 
@@ -79,7 +87,9 @@ struct Type {
   [[nodiscard]] bool is_float() const { return kind == TypeKind::F32 || kind == TypeKind::F64; }
   [[nodiscard]] bool is_unit() const { return kind == TypeKind::Tuple && args.empty(); }
   [[nodiscard]] bool is_exclusive() const { return value != 0; }
-  [[nodiscard]] bool is_unsized() const { return is(TypeKind::Str) || is(TypeKind::Slice) || is(TypeKind::Dyn); }
+  [[nodiscard]] bool is_unsized() const {
+    return is(TypeKind::Str) || is(TypeKind::Slice) || is(TypeKind::Dyn);
+  }
   /// Of an integer or a float.
   [[nodiscard]] unsigned bits() const;
   /// Of a FnPointer or Params.
@@ -116,7 +126,9 @@ class TypeTable {
   Ty tuple(Args parts) { return get(TypeKind::Tuple, parts); }
   Ty constant(uint64_t value) { return get(TypeKind::Const, {}, value); }
   Ty array(Ty element, Ty length) { return get(TypeKind::Array, {element, length}); }
-  Ty of_item(TypeKind kind, const Item& item, Args args, uint64_t value = 0) { return get(kind, args, value, &item); }
+  Ty of_item(TypeKind kind, const Item& item, Args args, uint64_t value = 0) {
+    return get(kind, args, value, &item);
+  }
 
   /// Puts `args` in place of parameters, and does nothing else: see `Sema::instantiate`.
   Ty substitute(Ty type, Args args);

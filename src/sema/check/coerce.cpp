@@ -1,0 +1,321 @@
+// Fitting a value to the type that is expected of it.
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/text.h"
+#include "sema/check/checker.h"
+#include "sema/traits/queries.h"
+
+namespace tenure::sema {
+namespace {
+
+bool is_pointer_like(Ty type) {
+  const Builtin builtin = builtin_of(type);
+  return builtin == Builtin::Box || builtin == Builtin::Rc || builtin == Builtin::Arc;
+}
+
+}  // namespace
+
+/// An unsized place used as a value is its view.
+Expr* Checker::as_value(Expr* expr) {
+  return expr->is_place() && !is_sized(inference_.shallow(expr->type))
+             ? view_of(expr, param_mode(expr) == Mode::Inout)
+             : expr;
+}
+
+Expr* Checker::coerce(Expr* expr, Ty type) {
+  Expr* converted = try_coerce(expr, type, true);
+  return converted != nullptr ? converted : mismatch(expr, type);
+}
+
+Expr* Checker::try_coerce(Expr* expr, Ty type, bool may_view_temporary) {
+  Ty from = inference_.shallow(expr->type);
+  Ty to = inference_.shallow(type);
+  if (from == to && !from->is(TypeKind::View) && is_sized(from)) return expr;
+  if (from->is(TypeKind::Never)) {
+    if (inference_.is_unknown(to)) defaults_.emplace_back(to, types_.unit());
+    return expr;
+  }
+  from = settled(from);
+  to = settled(to);
+  if (inference_.is_unknown(from) || inference_.is_unknown(to) || from->is(TypeKind::Error) ||
+      to->is(TypeKind::Error)) {
+    expr = as_value(expr);
+    return inference_.unify(expr->type, to) ? expr : nullptr;
+  }
+  if (to->is(TypeKind::View)) return try_coerce_to_view(expr, to, may_view_temporary);
+  if (!is_sized(to)) return nullptr;
+  if (inference_.unify(from, to)) return expr;
+  if (to->is(TypeKind::Raw)) return try_coerce_to_raw(expr, to);
+  if (to->is(TypeKind::FnPointer) && from->is(TypeKind::Closure)) return try_coerce_to_pointer(expr, to);
+  if (is_pointer_like(to) && from->owner == to->owner) {
+    const std::optional<CastKind> kind = try_unsize(from->args[0], to->args[0], expr->span);
+    return kind ? build_.cast(*kind, expr, to) : nullptr;
+  }
+  if (from->is(TypeKind::View)) {
+    Ty target = from;
+    while (target->is(TypeKind::View)) target = settled(target->args[0]);
+    if (inference_.can_unify(target, to) && (is_copy(target) || is_copy(to))) {
+      inference_.unify(target, to);
+      return peel_views(expr);
+    }
+  }
+  return nullptr;
+}
+
+Expr* Checker::try_coerce_to_view(Expr* expr, Ty view, bool may_view_temporary) {
+  Ty from = settled(expr->type);
+  Ty target = settled(view->args[0]);
+  const bool is_exclusive = view->is_exclusive();
+  if (!from->is(TypeKind::View)) {
+    const bool may_view =
+        is_exclusive ? param_mode(expr) == Mode::Inout : expr->is_place() || may_view_temporary;
+    Expr* place = may_view ? try_reach(expr, target, is_exclusive) : nullptr;
+    return place == nullptr ? nullptr : view_of(place, is_exclusive);
+  }
+  if (is_exclusive && !from->is_exclusive()) return nullptr;
+  // An exclusive view in a place is viewed anew, so that it is not moved.
+  if (from->is_exclusive() == is_exclusive && !(is_exclusive && expr->is_place()) &&
+      inference_.unify(from, view))
+    return expr;
+  Expr* start = expr->is<ViewExpr>() ? expr->as<ViewExpr>().place : deref(expr);
+  Expr* place = try_reach(start, target, is_exclusive);
+  // `&&T` is expected and a `&T` is at hand.
+  if (place == nullptr && !is_exclusive && (expr->is_place() || may_view_temporary))
+    place = try_reach(expr, target, false);
+  if (place == nullptr) return nullptr;
+  // What unsizing has made is a view already.
+  if (auto* step = place->try_as<DerefExpr>();
+      step != nullptr && step->base->is<CastExpr>() && inference_.unify(step->base->type, view))
+    return step->base;
+  Expr* result = view_of(place, is_exclusive);
+  result->span = expr->span;
+  return result;
+}
+
+Expr* Checker::try_coerce_to_raw(Expr* expr, Ty raw) {
+  Ty from = settled(expr->type);
+  const bool is_pointer = from->is(TypeKind::View) || from->is(TypeKind::Raw);
+  if (!is_pointer || (raw->is_exclusive() && !from->is_exclusive()) ||
+      !inference_.unify(from->args[0], raw->args[0]))
+    return nullptr;
+  if (from->is(TypeKind::Raw)) return build_.cast(CastKind::Scalar, expr, raw);
+  Expr* pointer =
+      view_of(expr->is<ViewExpr>() ? expr->as<ViewExpr>().place : deref(expr), raw->is_exclusive());
+  pointer->type = raw;
+  return pointer;
+}
+
+Expr* Checker::try_coerce_to_pointer(Expr* expr, Ty pointer) {
+  const Args call = types_
+                        .tuple({expr->type, types_.get(TypeKind::Params, pointer->args.drop_back(),
+                                                       pointer->value & ~(Type::kUnsafeFn | Type::kCAbiFn))})
+                        ->args;
+  const Predicate goal{&context_.trait(Known::FnOnce), call, &context_.known(Known::FnOutput),
+                       pointer->args.back(), expr->span};
+  if (solver_.evaluate(goal) == Answer::No) return nullptr;
+  obligations_.add(goal);
+  pointed_closures_.emplace_back(&inference_.shallow(expr->type)->closure(), expr->span);
+  return build_.cast(CastKind::FnPointer, expr, pointer);
+}
+
+std::optional<CastKind> Checker::try_unsize(Ty from, Ty to, Span span) {
+  from = settled(from);
+  to = settled(to);
+  if (!to->is(TypeKind::Dyn) || inference_.is_unknown(from) || (!is_sized(from) && !from->is(TypeKind::Dyn)))
+    return std::nullopt;
+  Predicates bounds = bounds_of_dyn(context_, to, from, false);
+  // A thread bound that fails is worth its own message.
+  auto fails = [&](const Predicate& bound) {
+    return !is_auto_trait(context_, *bound.trait) && solver_.evaluate(bound) == Answer::No;
+  };
+  if (llvm::any_of(bounds, fails)) return std::nullopt;
+  for (Predicate& bound : bounds) bound.span = span;
+  obligations_.add(bounds);
+  return from->is(TypeKind::Dyn) ? CastKind::Upcast : CastKind::Unsize;
+}
+
+Expr* Checker::try_reach(Expr* place, Ty type, bool is_exclusive) {
+  type = settled(type);
+  if (inference_.unify(settled(place->type), type)) return place;
+  const auto steps = deref_steps(place->type, place->span);
+  for (size_t i = 1; i < steps.size(); ++i) {
+    if (inference_.unify(steps[i], type)) return deref(place, i);
+  }
+  if (type->is(TypeKind::Slice) && steps.back()->is(TypeKind::Array) &&
+      inference_.unify(steps.back()->args[0], type->args[0])) {
+    return whole_slice(deref(place, steps.size() - 1));
+  }
+  if (!type->is(TypeKind::Dyn)) return nullptr;
+  auto unsized = [&](CastKind kind, Expr* value) {
+    return deref(build_.cast(kind, view_of(value, is_exclusive), types_.view(type, is_exclusive)));
+  };
+  // A view serves as the member only if its target cannot, as with `str`.
+  for (const bool of_views : {false, true}) {
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i]->is(TypeKind::View) != of_views) continue;
+      if (const std::optional<CastKind> kind = try_unsize(steps[i], type, place->span))
+        return unsized(*kind, deref(place, i));
+    }
+  }
+  if (is_sized(steps[0])) return nullptr;
+  const std::optional<CastKind> kind = try_unsize(types_.view(steps[0]), type, place->span);
+  return kind ? unsized(*kind, view_of(place, false)) : nullptr;
+}
+
+Expr* Checker::lend(Expr* argument, Ty type, Mode mode) {
+  if (inference_.shallow(argument->type)->is(TypeKind::Never)) return coerce(argument, type);
+  Expr* place = argument;
+  const bool is_written_view = argument->is<ViewExpr>() && argument->type->is(TypeKind::View);
+  if (is_written_view) place = argument->as<ViewExpr>().place;
+  Ty given = settled(argument->type);
+  type = settled(type);
+  if (mode == Mode::Inout) {
+    const bool is_exclusive = given->is(TypeKind::View) && given->is_exclusive();
+    const bool is_passed_on = param_mode(argument) == Mode::Inout;
+    if (!is_exclusive && !is_passed_on && !given->has(Type::HasError)) {
+      Diagnostic& diagnostic = error(
+          given->is(TypeKind::View) || param_mode(argument) == Mode::Lent ? "not-mutable" : "needs-mut-view",
+          argument->span, "this argument is for an `inout` parameter, which the call may change");
+      if (is_written_view || (argument->is_place() && !given->is(TypeKind::View) && is_writable(argument))) {
+        diagnostic.help("write `&mut` before it")
+            .fix({argument->span.begin, argument->span.begin + (is_written_view ? 1 : 0)}, "&mut ");
+      } else {
+        diagnostic.here(argument->is_place() ? "but it is only lent for reading" : "")
+            .help("pass `&mut` of a place that may be changed");
+      }
+    }
+    if (is_exclusive && !is_written_view && !is_passed_on) place = deref(argument);
+  }
+  Expr* reached = mode == Mode::Lent && inference_.is_unknown(type)
+                      ? lend_to_unknown(place, type)
+                      : try_reach(place, type, mode == Mode::Inout);
+  if (reached == nullptr) reached = try_coerce(argument, type, true);
+  if (reached == nullptr) return mismatch(place, type);
+  if (mode == Mode::Inout) make_mutable(reached);
+  return reached;
+}
+
+/// A view gives a type parameter its target's type, unless the parameter's bounds refuse that.
+Expr* Checker::lend_to_unknown(Expr* place, Ty variable) {
+  Ty given = settled(place->type);
+  const Predicates bounds = obligations_.waiting_for(variable);
+  auto fits = [&](Ty type) {
+    return inference_.probe([&] {
+      return inference_.unify(variable, type) && (bounds.empty() || solver_.solve_all(bounds) != Answer::No);
+    });
+  };
+  llvm::SmallVector<Ty, 4> views{given};
+  while (views.back()->is(TypeKind::View)) views.push_back(settled(views.back()->args[0]));
+  auto take = [&](Expr* chosen) { return inference_.unify(variable, chosen->type) ? chosen : nullptr; };
+  for (size_t i = views.size(); i-- > 0;) {
+    if (fits(views[i])) return take(deref(place, i));
+  }
+  if (fits(types_.view(given))) return take(view_of(place, false));
+  const auto steps = deref_steps(given, place->span);
+  for (size_t i = views.size(); i < steps.size(); ++i) {
+    if (fits(steps[i])) return take(deref(place, i));
+    if (fits(types_.view(steps[i]))) return take(view_of(deref(place, i), false));
+  }
+  if (steps.back()->is(TypeKind::Array) && fits(types_.slice(steps.back()->args[0])))
+    return take(whole_slice(deref(place, steps.size() - 1)));
+  // Nothing fits, so the error will name the plainest type.
+  Expr* target = deref(place, views.size() - 1);
+  return inference_.can_unify(variable, target->type) ? take(target) : take(view_of(target, false));
+}
+
+Expr* Checker::mismatch(Expr* expr, Ty expected) {
+  Ty found = inference_.resolve(expr->type);
+  expected = inference_.resolve(expected);
+  if (found->has(Type::HasError) || expected->has(Type::HasError)) return build_.error(expr->span);
+  const Expr* blamed = expr;
+  while (blamed->is<BlockExpr>() && blamed->as<BlockExpr>().result != nullptr &&
+         !blamed->as<BlockExpr>().is_transparent)
+    blamed = blamed->as<BlockExpr>().result;
+  const Span span = blamed->span;
+  const Span after{span.end, span.end};
+  Ty target = found;
+  while (target->is(TypeKind::View)) target = target->args[0];
+  Ty content = expected->is(TypeKind::View) || is_pointer_like(expected) ? expected->args[0] : expected;
+  if (content->is(TypeKind::Dyn) && !target->is(TypeKind::Dyn) &&
+      is_pointer_like(expected) == is_pointer_like(target)) {
+    for (Predicate bound :
+         bounds_of_dyn(context_, content, is_pointer_like(target) ? target->args[0] : target, false)) {
+      bound.span = span;
+      if (solver_.evaluate(bound) != Answer::No) continue;
+      report_unmet(context_, inference_, solver_, bound);
+      return build_.error(span);
+    }
+  }
+
+  Diagnostic& diagnostic =
+      error("type-mismatch", span, concat("expected ", quoted(expected), ", found ", quoted(found)));
+  auto wraps = [&](Ty outer, Ty inner, Known which) {
+    return context_.is_adt(outer, which) && inference_.can_unify(outer->args[0], inner);
+  };
+  if (const auto* block = blamed->try_as<BlockExpr>(); block != nullptr && found->is_unit()) {
+    diagnostic.labels[0] = {{span.end - 1, span.end}, "the block ends here without a value"};
+    const Stmt* last = block->statements.empty() ? nullptr : &block->statements.back();
+    if (last != nullptr && last->kind == StmtKind::Expr && inference_.can_unify(last->expr->type, expected)) {
+      diagnostic.help("remove the `;` after its last expression")
+          .fix({last->span.end - 1, last->span.end}, "");
+    }
+  } else if (context_.is_adt(expected, Known::String) && target->is(TypeKind::Str)) {
+    diagnostic.help("make a `String` of it with `.to_string()`").fix(after, ".to_string()");
+  } else if (found->is(TypeKind::View) && inference_.can_unify(target, expected)) {
+    diagnostic.help("this only views the value; `.clone()` makes one to keep").fix(after, ".clone()");
+  } else if (expected->is(TypeKind::View) && expected->is_exclusive() &&
+             inference_.can_unify(found, content)) {
+    diagnostic.help("write `&mut` before it to view it, or `*` before the view to assign to its target");
+  } else if (inference_.numbers_of(target) != 0 && expected->kind <= TypeKind::F64) {
+    diagnostic.help(blamed->is<LiteralExpr>() && expected->is_float()
+                        ? "write it with a point, as in `1.0`"
+                        : concat("convert it with `as ", to_string(expected), "`"));
+  } else if (wraps(expected, found, Known::Option) || wraps(expected, found, Known::Result)) {
+    diagnostic.help(concat("wrap it in `", context_.is_adt(expected, Known::Option) ? "Some" : "Ok", "(…)`"));
+  } else if (wraps(found, expected, Known::Option) || wraps(found, expected, Known::Result)) {
+    diagnostic.help("get the value out with `?`, a `match` or `.unwrap()`");
+  } else if (builtin_of(expected) == Builtin::Box &&
+             (content->is(TypeKind::Dyn) || inference_.can_unify(content, found))) {
+    diagnostic.help("wrap it in `Box::new(…)`");
+  } else if (found->is(TypeKind::Closure) && expected->is(TypeKind::Closure)) {
+    diagnostic.help("each closure has a type of its own; use a function pointer or a `Box<dyn Fn…>`");
+  }
+  inference_.unify(expected, types_.error());
+  return build_.error(span);
+}
+
+void Checker::merge(Merge& merged, Expr*& slot) {
+  if (inference_.shallow(slot->type)->is(TypeKind::Never)) return;
+  if (merged.type == nullptr) {
+    const bool has_hint = merged.hint != nullptr && !inference_.is_unknown(settled(merged.hint));
+    Expr* converted = has_hint ? try_coerce(slot, merged.hint) : nullptr;
+    slot = converted != nullptr ? converted : as_value(slot);
+    merged.type = converted != nullptr ? merged.hint : slot->type;
+  } else if (Expr* converted = settled(merged.type)->is(TypeKind::View) && is_scalar(settled(slot->type)) &&
+                                       merged.type != merged.hint
+                                   ? nullptr
+                                   : try_coerce(slot, merged.type)) {
+    slot = converted;
+  } else {
+    // The earlier ones may fit this one: a `&String` before a `&str`, or a view before a number.
+    slot = as_value(slot);
+    Ty type = settled(slot->type);
+    if (type->is(TypeKind::Closure) && settled(merged.type)->is(TypeKind::Closure)) {
+      Predicates nested;
+      const Callable signature =
+          solver_.callable(type, slot->span, nested).value_or(Callable{types_.error(), types_.error()});
+      llvm::SmallVector<Ty, 4> parts(signature.params->args);
+      parts.push_back(signature.result);
+      type = types_.get(TypeKind::FnPointer, parts, signature.params->value);
+    }
+    if (merged.type != merged.hint && try_coerce(*merged.slots[0], type) != nullptr) {
+      for (Expr** earlier : merged.slots) *earlier = coerce(*earlier, type);
+      merged.type = type;
+    }
+    slot = coerce(slot, merged.type);
+  }
+  merged.slots.push_back(&slot);
+}
+
+}  // namespace tenure::sema

@@ -1,0 +1,177 @@
+#include "sema/check/item_checks.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/text.h"
+#include "sema/check/obligations.h"
+#include "sema/names/suggest.h"
+#include "sema/traits/queries.h"
+
+namespace tenure::sema {
+namespace {
+
+constexpr std::array<std::string_view, 17> kAttributes = {
+    "allow",          "cold",         "default",      "deprecated", "derive",   "ignore",
+    "inline",         "lexical_drop", "link",         "must_use",   "nll_drop", "no_mangle",
+    "non_exhaustive", "repr",         "should_panic", "test",       "unsafe"};
+
+void check_attributes(Context& context, const Item& item) {
+  for (const ast::Attribute& attribute : item.syntax->attributes) {
+    if (item.is_library || llvm::is_contained(kAttributes, attribute.name.symbol.text())) continue;
+    Suggestion suggestion(attribute.name);
+    for (const std::string_view name : kAttributes) suggestion.consider(Symbol(name));
+    suggestion.offer(context.diagnostics.error(
+        "bad-attribute", attribute.name.span, concat("there is no attribute `", attribute.name.symbol, "`")));
+  }
+}
+
+/// Reports each bound in `type` that does not hold, such as `T::Item` of a `T` that is no iterator.
+void check_type(Context& context, const Item& scope, Ty type, Span span) {
+  if (!type->has(Type::HasProjection)) return;
+  Inference inference(context, env_of(context, scope));
+  Solver solver(context, inference, env_of(context, scope), false);
+  Obligations obligations(context, inference, solver);
+  Predicates nested;
+  solver.normalize(type, span, nested);
+  obligations.add(nested);
+  obligations.settle();
+}
+
+void check_sized(Context& context, Ty type, Span span, std::string_view what) {
+  if (is_sized(type)) return;
+  context.diagnostics
+      .error("unsized", span,
+             concat("the size of `", to_string(type), "` is not known, so it cannot be ", what))
+      .help(concat("use a view, `&", to_string(type), "`, or an owner such as `",
+                   type->is(TypeKind::Str) ? "String" : concat("Box<", to_string(type), ">"), "`"));
+}
+
+/// Whether a value of `type` holds an `adt` with no pointer in between.
+bool holds_inline(Context& context, Ty type, const Adt& adt, const Env* env,
+                  llvm::SmallDenseSet<Ty, 16>& seen) {
+  constexpr size_t kDeepestType = 64;
+  const Builtin builtin = builtin_of(type);
+  if ((builtin != Builtin::None && builtin != Builtin::Inline) || type->depth > kDeepestType) return false;
+  if (type->is(TypeKind::Adt) && type->owner == &adt) return true;
+  return !type->args.empty() || type->is(TypeKind::Adt)
+             ? seen.insert(type).second &&
+                   llvm::any_of(parts_of(context, type),
+                                [&](Ty part) {
+                                  return holds_inline(context, instantiate(context, part, {}, env), adt, env,
+                                                      seen);
+                                })
+             : false;
+}
+
+void check_adt(Context& context, const Adt& adt) {
+  llvm::SmallDenseSet<Ty, 16> seen;
+  llvm::SmallDenseMap<std::pair<int64_t, unsigned>, const Variant*, 8> by_value;
+  const Env* env = env_of(context, adt);
+  for (const Variant* variant : adt.variants) {
+    const Args types = context.collector.field_types(*variant);
+    for (size_t i = 0; i < types.size(); ++i) {
+      const Span span = variant->decl->fields[i].type->span;
+      check_type(context, adt, types[i], span);
+      check_sized(context, types[i], span, "a field");
+      if (!holds_inline(context, instantiate(context, types[i], {}, env), adt, env, seen)) continue;
+      context.diagnostics
+          .error("infinite-type", span,
+                 concat("a `", adt.name, "` holds another in this field, so it would have no end"))
+          .help(concat("put it in a `Box`, as in `Box<", adt.name, ">`"));
+      // The cycle is cut, so that no later stage goes round it.
+      const_cast<Ty&>(types[i]) = context.types.error();
+    }
+    auto [first, is_new] = by_value.try_emplace({context.collector.discriminant(*variant), 0}, variant);
+    if (!is_new) {
+      context.diagnostics.error(
+          "bad-item", variant->span,
+          concat("`", variant->name, "` has the same value as `", first->second->name, "`"));
+    }
+  }
+}
+
+void check_function(Context& context, const Function& function) {
+  const Signature& signature = context.collector.signature(function);
+  const ast::FunctionItem& decl = function.decl();
+  for (size_t i = 0; i < signature.params.size(); ++i)
+    check_type(context, function, signature.params[i].type, decl.params[i].span);
+  if (decl.result != nullptr) {
+    check_type(context, function, signature.result, decl.result->span);
+    check_sized(context, signature.result, decl.result->span, "a result");
+  }
+  const bool is_in_trait = function.parent != nullptr && function.parent->is<Trait>();
+  if (function.source == Function::Source::Required && !is_in_trait) {
+    context.diagnostics.error("bad-item", function.span, concat("`", function.name, "` has no body"));
+  }
+}
+
+void check_value(Context& context, const Value& value) {
+  Ty type = context.collector.type_of(value);
+  const auto& syntax = value.syntax->as<ast::ValueItem>();
+  check_sized(context, type, syntax.type->span, "a constant");
+  if (syntax.value == nullptr && (value.parent == nullptr || !value.parent->is<Trait>())) {
+    context.diagnostics.error("bad-item", value.span, concat("`", value.name, "` has no value"));
+  }
+  if (!value.is_static) return;
+  Inference inference(context, nullptr);
+  Solver solver(context, inference, nullptr, false);
+  Obligations obligations(context, inference, solver);
+  for (const Known trait : {Known::Sync, Known::Send}) {
+    obligations.add(
+        {.trait = &context.trait(trait), .args = context.types.tuple(type)->args, .span = syntax.type->span});
+  }
+  obligations.settle();
+}
+
+}  // namespace
+
+void check_item(Context& context, const Item& item) {
+  check_attributes(context, item);
+  context.collector.generics(item);
+  switch (item.kind) {
+    case ItemKind::Function: return check_function(context, item.as<Function>());
+    case ItemKind::Adt: return check_adt(context, item.as<Adt>());
+    case ItemKind::Impl: return check_impl(context, item.as<Impl>());
+    case ItemKind::Value: return check_value(context, item.as<Value>());
+    case ItemKind::Alias:
+      context.collector.type_of(item.as<Alias>());
+      if (item.parent != nullptr && item.parent->is<Trait>())
+        std::ignore = context.collector.bounds_of(item.as<Alias>());
+      return;
+    case ItemKind::Trait:
+    case ItemKind::Module:
+    case ItemKind::Variant: return;
+  }
+}
+
+void check_dyn_uses(Context& context) {
+  llvm::SmallDenseSet<const Trait*, 8> checked;
+  for (const auto& [trait, span] : std::exchange(context.memo.dyn_uses, {})) {
+    if (!checked.insert(trait).second || is_fn_trait(context, *trait)) continue;
+    Predicates implied;
+    context.collector.elaborate({trait, context.collector.params(*trait).identity}, implied);
+    for (const Predicate& each : implied) {
+      auto is_obstacle = [&](const Item* member) {
+        const bool is_for_sized =
+            llvm::any_of(context.collector.generics(*member).predicates, [&](const Predicate& bound) {
+              return bound.trait == &context.known(Known::Sized) &&
+                     bound.span.begin > member->syntax->span.begin;
+            });
+        const bool has_default =
+            member->is<Function>() && member->as<Function>().source == Function::Source::Written;
+        return !member->is<Alias>() && !is_for_sized && !(has_default && member->is_library) &&
+               !is_dispatchable(context, *member);
+      };
+      const auto* obstacle = llvm::find_if(each.trait->members, is_obstacle);
+      if (each.args[0] != implied[0].args[0] || obstacle == each.trait->members.end()) continue;
+      context.diagnostics.error("not-dyn", span, concat("`", trait->name, "` cannot be used with `dyn`"))
+          .label((*obstacle)->is_library ? Span() : (*obstacle)->span, "because of this")
+          .help(concat("`", (*obstacle)->name,
+                       "` needs to know the type behind it; take `self`, mention `Self` nowhere else, or add "
+                       "`where Self: Sized`"));
+      break;
+    }
+  }
+}
+
+}  // namespace tenure::sema

@@ -1,0 +1,216 @@
+// Finding names in modules, through `use` items and the prelude.
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "base/text.h"
+#include "sema/context.h"
+#include "sema/names/suggest.h"
+
+namespace tenure::sema {
+namespace {
+
+Found found(const Item* item) {
+  return item == nullptr ? Found{} : Found{item, item->visibility, item->module};
+}
+
+void consider_names(Suggestion& suggestion, const Module& module, Namespace space) {
+  for (const auto& [name, item] : module.names[index_of(space)]) suggestion.consider(name);
+  for (const auto& [name, imports] : module.named_imports) suggestion.consider(name);
+}
+
+}  // namespace
+
+const ast::Attribute* find_attribute(List<ast::Attribute> attributes, std::string_view name) {
+  const auto* match =
+      llvm::find_if(attributes, [&](const ast::Attribute& each) { return each.name.symbol == name; });
+  return match == attributes.end() ? nullptr : match;
+}
+
+const Item* find_named(List<const Item*> items, Symbol name) {
+  const auto* match = llvm::find_if(items, [&](const Item* item) { return item->name == name; });
+  return match == items.end() ? nullptr : *match;
+}
+
+std::string_view describe(const Item& item) {
+  switch (item.kind) {
+    case ItemKind::Module: return "module";
+    case ItemKind::Function: return item.as<Function>().decl().has_self ? "method" : "function";
+    case ItemKind::Adt: return item.as<Adt>().is_enum ? "enum" : "struct";
+    case ItemKind::Variant: return "variant";
+    case ItemKind::Trait: return "trait";
+    case ItemKind::Impl: return "impl";
+    case ItemKind::Alias: return "type";
+    case ItemKind::Value: return item.as<Value>().is_static ? "static" : "constant";
+  }
+  return "item";
+}
+
+bool Modules::is_visible(ast::Visibility visibility, const Module& owner, const Module& from) {
+  if (visibility == ast::Visibility::Private) return owner.file == from.file;
+  return visibility == ast::Visibility::Public || owner.root == from.root;
+}
+
+List<const Trait*> Modules::traits_with_member(Symbol name) const {
+  auto traits = traits_by_member_.find(name);
+  return traits == traits_by_member_.end() ? List<const Trait*>() : traits->second;
+}
+
+Found Modules::declared(const Module& module, Symbol name, Namespace space) {
+  if (const Item* item = module.names[index_of(space)].lookup(name)) return found(item);
+  if (auto imports = module.named_imports.find(name); imports != module.named_imports.end()) {
+    for (Import* import : imports->second) {
+      resolve(*import);
+      const Item* item = import->items[index_of(space)];
+      const bool is_broken = import->state == Import::State::Done && !import->items[0] && !import->items[1];
+      if (item != nullptr || is_broken) return {item, import->syntax->visibility, &module, is_broken};
+    }
+  }
+  return through_globs(module, name, space);
+}
+
+Found Modules::through_globs(const Module& module, Symbol name, Namespace space) {
+  if (module.globs.empty()) return {};
+  for (Import* glob : module.globs) resolve(*glob);
+  if (module.is_searching_globs) return {};
+  const llvm::SaveAndRestore searching(module.is_searching_globs, true);
+  for (const Import* glob : module.globs) {
+    const Item* container = glob->items[0];
+    if (container == nullptr) continue;
+    const auto* source = container->try_as<Module>();
+    const Found inner = source != nullptr ? declared(*source, name, space) : member(*container, name, space);
+    if (inner.item != nullptr &&
+        (inner.owner == nullptr || is_visible(inner.visibility, *inner.owner, module))) {
+      return {inner.item, glob->syntax->visibility, &module};
+    }
+  }
+  return {};
+}
+
+Found Modules::member(const Item& container, Symbol name, Namespace space) {
+  const auto* module = container.try_as<Module>();
+  if (module == nullptr) return found(variants_.lookup({&container, name}));
+  if (name == "super") return found(module->super);
+  const Found own = declared(*module, name, space);
+  if (space == Namespace::Values || own.item != nullptr) return own;
+  const Found file = found(child(*module, name));
+  return file ? file : own;
+}
+
+Found Modules::in_scope(const Module& scope, Symbol name, Namespace space) {
+  for (const Module* module = &scope; module != nullptr; module = module->outer) {
+    if (const Found own = declared(*module, name, space)) return own;
+  }
+  if (space == Namespace::Types) {
+    if (name == "std") return found(&library());
+    if (name == "crate") return found(scope.is_library ? &library() : program_);
+    if (name == "self") return found(scope.file);
+    if (name == "super") return found(scope.super);
+    if (context_.primitive_named(name) != nullptr) return {};
+  }
+  const Found common = declared(prelude(), name, space);
+  if (common.item != nullptr && is_visible(common.visibility, prelude(), scope)) return common;
+  return space == Namespace::Types && !scope.is_library ? found(child(*program_, name)) : Found{};
+}
+
+const Item* Modules::expect_member(const Item& container, ast::Name name, Namespace space,
+                                   const Module& from) {
+  const Found result = member(container, name.symbol, space);
+  const auto* module = container.try_as<Module>();
+  if (!result && (module == nullptr || !module->is_damaged)) {
+    Suggestion suggestion(name);
+    if (module != nullptr) consider_names(suggestion, *module, space);
+    if (const auto* adt = container.try_as<Adt>()) {
+      for (const Variant* variant : adt->variants) suggestion.consider(variant->name);
+    }
+    const std::string place =
+        container.name.empty() ? "the root file" : concat(describe(container), " `", container.name, "`");
+    suggestion.offer(context_.diagnostics.error("unknown-name", name.span,
+                                                concat("there is no `", name.symbol, "` in ", place)));
+  }
+  if (result.item != nullptr && result.owner != nullptr &&
+      !is_visible(result.visibility, *result.owner, from)) {
+    Diagnostic& error = context_.diagnostics.error(
+        "private", name.span, concat(describe(*result.item), " `", name.symbol, "` is private to its file"));
+    if (!result.item->is_library) error.label(result.item->span, "declared here").help("mark it `pub`");
+  }
+  return result.item;
+}
+
+void Modules::report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others) {
+  if (scope.file->is_damaged) return;
+  Suggestion suggestion(name);
+  for (const Symbol other : others) suggestion.consider(other);
+  for (const Module* module = &scope; module != nullptr; module = module->outer)
+    consider_names(suggestion, *module, space);
+  consider_names(suggestion, prelude(), space);
+  if (space == Namespace::Types) {
+    for (const std::string_view primitive : kPrimitiveNames) suggestion.consider(Symbol(primitive));
+  }
+  const std::string_view kind = space == Namespace::Types ? "type or module" : "value";
+  Diagnostic& error = context_.diagnostics.error(
+      "unknown-name", name.span, concat("there is no ", kind, " named `", name.symbol, "` here"));
+  suggestion.offer(error);
+  for (const Module& module : modules_) {
+    const Item* item = module.names[index_of(space)].lookup(name.symbol);
+    if (item == nullptr || module.outer != nullptr || !is_visible(item->visibility, module, scope)) continue;
+    std::string path = concat(name.symbol);
+    for (const Module* step = &module; step != nullptr; step = step->super) {
+      if (!step->name.empty()) path = concat(step->name, "::", path);
+    }
+    error.fixes.clear();
+    error.help(concat("add `use ", &module == program_ ? "crate::" : "", path, ";`"));
+    break;
+  }
+}
+
+bool Modules::is_imported(const Trait& trait, const Module& scope) {
+  if (auto known = imported_traits_.find({&scope, &trait}); known != imported_traits_.end())
+    return known->second;
+  auto imports_it = [&](const Module& module) {
+    return declared(module, trait.name, Namespace::Types).item == &trait ||
+           llvm::any_of(module.imports, [&](const Import* import) { return import->items[0] == &trait; });
+  };
+  const bool result = imports_it(scope) ||
+                      (scope.outer != nullptr ? is_imported(trait, *scope.outer) : imports_it(prelude()));
+  return imported_traits_[{&scope, &trait}] = result;
+}
+
+void Modules::resolve_waiting_imports() {
+  // An import under way may be the very one that a waiting import leads through.
+  while (imports_under_way_ == 0 && imports_resolved_ < imports_.size())
+    resolve(imports_[imports_resolved_++]);
+}
+
+void Modules::resolve(Import& import) {
+  if (import.state != Import::State::Waiting) return;
+  import.state = Import::State::UnderWay;
+  ++imports_under_way_;
+  const Module& from = *import.module;
+  const List<ast::Name> path = import.syntax->path;
+  const Item* container = nullptr;
+  auto find = [&](ast::Name name, Namespace space) {
+    return container == nullptr ? in_scope(from, name.symbol, space) : member(*container, name.symbol, space);
+  };
+  auto expect = [&](ast::Name name, Namespace space) {
+    if (container != nullptr) return expect_member(*container, name, space, from);
+    const Found first = name.symbol == "std" ? found(&library()) : find(name, space);
+    if (!first) report_unknown(from, name, space);
+    return first.item;
+  };
+  bool is_sound = !path.empty();
+  for (size_t i = 0; is_sound && i + 1 < path.size(); ++i) {
+    container = expect(path[i], Namespace::Types);
+    is_sound = container != nullptr;
+  }
+  if (is_sound) {
+    const bool is_value = !import.syntax->is_glob && find(path.back(), Namespace::Values).item != nullptr;
+    if (is_value) import.items[1] = expect(path.back(), Namespace::Values);
+    import.items[0] =
+        is_value ? find(path.back(), Namespace::Types).item : expect(path.back(), Namespace::Types);
+  }
+  import.state = Import::State::Done;
+  --imports_under_way_;
+}
+
+}  // namespace tenure::sema
