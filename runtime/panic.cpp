@@ -59,6 +59,7 @@ void write_error(const iovec (&pieces)[kCount]) {
 void forget_pending() {
   std::free(state.message);
   std::free(state.place);
+  std::free(state.backtrace);
   state = {.outer = state.outer};
 }
 
@@ -125,6 +126,7 @@ void tn_recover_end() {
 void tn_panic_report() {
   const bool has_place = state.place != nullptr;
   write_error({piece(has_place ? "panicked at " : "panicked"), piece(has_place ? state.place : ""),
-               piece(": "), iovec{state.message, state.length}, piece("\n")});
+               piece(": "), iovec{state.message, state.length}, piece("\n"),
+               piece(state.backtrace != nullptr ? state.backtrace : "")});
   forget_pending();
 }

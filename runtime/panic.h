@@ -40,9 +40,11 @@ struct PanicState {
   bool is_pending = false;
   /// A panic that lost to the pending one has yet to give its place, which must be ignored.
   bool expects_later_place = false;
-  /// Both are from `malloc`.
+  /// All three are from `malloc`.
   char* message = nullptr;
   char* place = nullptr;
+  /// Lines to print after the message.
+  char* backtrace = nullptr;
   size_t length = 0;
   /// What `recover` has set aside.
   PanicState* outer = nullptr;

@@ -58,17 +58,20 @@ struct ThreadState {
 
 /// A place in the source and perhaps a fault, in one word, so that a check costs no data and no relocation.
 struct Site {
-  uint64_t column : 16 = 0;
-  uint64_t fault : 6 = 0;
+  uint64_t column : 13 = 0;
+  uint64_t fault : 5 = 0;
   /// 0 for no place.
-  uint64_t line : 26 = 0;
-  uint64_t file : 16 = 0;
+  uint64_t line : 24 = 0;
+  uint64_t function : 22 = 0;
 };
 
 /// Generated code defines this as `tn_program`.
 struct ProgramInfo {
-  /// The paths that a Site's `file` counts, each ended by a zero byte.
-  const char* files;
+  /// For each Site's `function`, where in `names` its name and its file's path begin.
+  const uint32_t (*functions)[2];
+  const char* names;
+  /// Whether a panic is blamed on every call of the user's that it leaves, and not only the first.
+  bool traces_panics;
   bool uses_system_allocator;
   bool has_pools;
 };

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "runtime/host.h"
 #include "runtime/native/abi.h"
@@ -17,6 +18,25 @@
 using namespace tenure::runtime;
 
 namespace {
+
+/// Beyond this a backtrace is cut short.
+constexpr size_t kMaxBacktrace = 16 << 10;
+
+bool wants_backtrace = false;
+
+/// Unwinding passes through each caller in turn, so a backtrace needs no tables and costs nothing before
+/// then.
+void extend_backtrace(const char* function, const char* place) {
+  char*& backtrace = panic_state().backtrace;
+  if (backtrace != nullptr && (!tn_program.traces_panics || std::strlen(backtrace) > kMaxBacktrace)) return;
+  const char* note =
+      tn_program.traces_panics ? "" : "  (for its callers, build with --debug or --debug-info)\n";
+  char* longer = nullptr;
+  if (asprintf(&longer, "%s  in %s at %s\n%s", backtrace != nullptr ? backtrace : "", function, place, note) <
+      0)
+    return;
+  std::free(std::exchange(backtrace, longer));
+}
 
 size_t main_stack_left() {
   rlimit limit;
@@ -29,6 +49,8 @@ size_t main_stack_left() {
 
 void tn_start(int count, const char* const* values) {
   arguments = {count, values};
+  const char* backtrace = std::getenv("TENURE_BACKTRACE");
+  wants_backtrace = backtrace != nullptr && std::strcmp(backtrace, "0") != 0;
   alignas(StackWatch) static char watch[sizeof(StackWatch)];
   new (watch) StackWatch(main_stack_left());
 }
@@ -53,11 +75,14 @@ void tn_fault(Site site, uint64_t first, uint64_t second) {
 }
 
 void tn_blame(Site site) {
-  const char* file = tn_program.files;
-  for (unsigned index = 0; index < site.file; ++index) file += std::strlen(file) + 1;
+  const auto [name, path] = tn_program.functions[site.function];
+  const bool needs_place = panic_state().place == nullptr;
+  if (!needs_place && !wants_backtrace) return tn_panic_note_place("");
   char place[PATH_MAX + 32];
-  std::snprintf(place, sizeof place, "%s:%u:%u", file, unsigned{site.line}, unsigned{site.column});
+  std::snprintf(place, sizeof place, "%s:%u:%u", tn_program.names + path, unsigned{site.line},
+                unsigned{site.column});
   tn_panic_note_place(place);
+  if (wants_backtrace) extend_backtrace(tn_program.names + name, place);
 }
 
 void tn_panic_in_c() {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <vector>
 
 #include "base/arena.h"
@@ -11,61 +11,65 @@
 
 namespace tenure {
 
-/// Calls `visit(members, is_cycle)` for each strongly connected component of a graph, after those that it
-/// leads to. `successors(node, out)` appends to a vector. Tarjan's algorithm, without native recursion.
-template <typename Id, typename Successors, typename Visit>
-void for_each_component(uint32_t node_count, Successors successors, Visit visit) {
-  constexpr uint32_t kUnseen = 0;
-  constexpr uint32_t kDone = UINT32_MAX;
-  struct Open {
+/// Calls `visit(members, is_cycle)` for each strongly connected component that `roots` reach, after all those
+/// that it reaches. `add_successors(node, list)` appends to `list`. This is Tarjan's algorithm, without
+/// recursion, since chains of calls and of types may be of any length.
+template <typename Id, typename Roots, typename AddSuccessors, typename Visit>
+void for_each_component(uint32_t node_count, const Roots& roots, AddSuccessors add_successors, Visit visit) {
+  struct Entered {
     Id node;
     uint32_t first_edge;
     uint32_t lowest;
-    bool has_loop = false;
+    bool is_cycle;
   };
-  // A node's rank is its height on `members` while it is there.
-  Store<Id, uint32_t> ranks(node_count, kUnseen);
-  std::vector<Open> path;
+  constexpr uint32_t kUnseen = kNoId;
+  constexpr uint32_t kDone = kNoId - 1;
+  Store<Id, uint32_t> positions(node_count, kUnseen);
+  std::vector<Id> open;
   std::vector<Id> edges;
-  std::vector<Id> members;
+  std::vector<Entered> path;
 
   auto enter = [&](Id node) {
-    members.push_back(node);
-    ranks[node] = static_cast<uint32_t>(members.size());
-    path.push_back({node, static_cast<uint32_t>(edges.size()), ranks[node]});
-    successors(node, edges);
+    positions[node] = open.size();
+    open.push_back(node);
+    path.push_back({node, static_cast<uint32_t>(edges.size()), positions[node], false});
+    add_successors(node, edges);
+  };
+  auto reach = [&](uint32_t position) {
+    if (position == kDone) return;
+    path.back().lowest = std::min(path.back().lowest, position);
+    path.back().is_cycle = true;
   };
   auto leave = [&] {
-    const Open left = path.back();
+    const Entered left = path.back();
     path.pop_back();
-    if (left.lowest < ranks[left.node]) {
-      path.back().lowest = std::min(path.back().lowest, left.lowest);
-      return;
-    }
-    const List<Id> component = List<Id>(members).drop_front(left.lowest - 1);
-    for (const Id member : component) ranks[member] = kDone;
-    visit(component, left.has_loop || component.size() > 1);
-    members.resize(left.lowest - 1);
+    if (left.lowest != positions[left.node]) return reach(left.lowest);
+    const List<Id> members = List<Id>(open).drop_front(left.lowest);
+    visit(members, left.is_cycle);
+    for (const Id member : members) positions[member] = kDone;
+    open.resize(left.lowest);
   };
 
-  for (const Id start : ranks.ids()) {
-    if (ranks[start] == kUnseen) enter(start);
+  for (const Id root : roots) {
+    if (positions[root] == kUnseen) enter(root);
     while (!path.empty()) {
-      Open& top = path.back();
-      if (edges.size() == top.first_edge) {
+      if (edges.size() == path.back().first_edge) {
         leave();
         continue;
       }
       const Id next = edges.back();
       edges.pop_back();
-      top.has_loop |= next == top.node;
-      if (ranks[next] == kUnseen) {
-        enter(next);
-      } else {
-        top.lowest = std::min(top.lowest, ranks[next]);
-      }
+      positions[next] == kUnseen ? enter(next) : reach(positions[next]);
     }
   }
+}
+
+/// The same, for a whole graph.
+template <typename Id, typename AddSuccessors, typename Visit>
+void for_each_component(uint32_t node_count, AddSuccessors add_successors, Visit visit) {
+  const auto all =
+      llvm::map_range(llvm::seq(node_count), [](uint32_t index) { return static_cast<Id>(index); });
+  for_each_component<Id>(node_count, all, add_successors, visit);
 }
 
 }  // namespace tenure

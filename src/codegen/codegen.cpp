@@ -1,9 +1,11 @@
 #include "codegen/codegen.h"
 
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include "base/text.h"
+#include "codegen/c_header.h"
 #include "codegen/machine/link.h"
 
 namespace tenure::codegen {
@@ -52,7 +54,13 @@ std::optional<std::string> build(const Program& program, const Sources& sources,
   const std::vector<Bytes> objects = compile_units(plan, sources);
   switch (options.output) {
     case Output::Executable: return replace_executable(plan, objects, path);
-    case Output::StaticLibrary: return write_library(objects, path);
+    case Output::StaticLibrary: {
+      llvm::SmallString<128> header(path);
+      llvm::sys::path::replace_extension(header, "h");
+      if (header == path) return concat("`", path, "` is the name that the library's header would have");
+      const std::optional<std::string> failure = write_library(objects, path);
+      return failure ? failure : write_text(c_header(plan), std::string(header));
+    }
     case Output::LlvmIr: return write_text(objects[0], path);
   }
   llvm_unreachable("every output is handled");

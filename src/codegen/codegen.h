@@ -19,7 +19,7 @@ enum class Cpu : uint8_t { Baseline, Native };
 
 enum class Output : uint8_t {
   Executable,
-  /// The `extern "C"` functions and the runtime, for a C program to link.
+  /// The `extern "C"` functions and the runtime, for a C program to link. A header is written beside it.
   StaticLibrary,
   /// LLVM's text form, after optimisation.
   LlvmIr,

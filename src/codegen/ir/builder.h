@@ -24,10 +24,17 @@ struct Datum {
   [[nodiscard]] bool in_memory() const { return base != nullptr; }
 };
 
-/// Where a panic goes from the code being written, and which of the user's code it is blamed on, if any.
+/// A place in the user's code.
+struct Blame {
+  Span span;
+  /// The `blame_index` of the function around it.
+  uint32_t function = 0;
+};
+
+/// Where a panic goes from the code being written, and what it is blamed on, if anything.
 struct PanicEdge {
   llvm::function_ref<BasicBlock*()> target;
-  Span blame;
+  Blame blame;
 };
 
 /// Writes one LLVM function, in terms of Core's types.
@@ -100,8 +107,9 @@ class Builder : public llvm::IRBuilder<> {
   // Panics.
   /// Starts a panic and takes `panic_edge` if `condition` holds.
   void fault_if(Value* condition, Fault fault, Value* first = nullptr, Value* second = nullptr);
-  /// Takes `panic_edge` for a panic that has come out of a call.
-  void pass_panic_on(bool has_place);
+  /// Takes `panic_edge` for a panic that has come out of a call, and tells the runtime of this place unless
+  /// it `is_noted`.
+  void pass_panic_on(bool is_noted);
 
   Unit& unit;
   const Plan& plan;

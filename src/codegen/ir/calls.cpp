@@ -169,7 +169,7 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {
     const bool is_users = function.kind == FunctionKind::Defined && !function.is_library;
-    return call_through(b, b.unit.function(id), arguments, wanted, is_users);
+    return call_through(b, b.unit.function(id), arguments, wanted, is_users && !b.plan.traces_panics());
   }
   if (function.kind == FunctionKind::Dispatch) return call_pointer(b, arguments, wanted);
   return emit_body(b, id, arguments, wanted);

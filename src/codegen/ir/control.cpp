@@ -149,13 +149,12 @@ llvm::CallInst* Builder::call(RuntimeFunction callee, List<Value*> arguments) {
 
 Value* Builder::site(Fault fault) {
   runtime::Site site{.fault = index_of(fault)};
-  if (panic_edge.blame.is_known()) {
-    const Sources& sources = unit.sources;
-    const Position position = sources.position(panic_edge.blame.begin);
-    auto is_earlier = [&](const SourceFile& file) { return file.start <= panic_edge.blame.begin; };
-    site.file = llvm::partition_point(sources.files(), is_earlier) - sources.files().begin() - 1;
+  if (const Blame blame = panic_edge.blame; blame.span.is_known()) {
+    const Position position = unit.sources.position(blame.span.begin);
+    site.function = blame.function;
     site.line = position.line;
-    site.column = std::min<uint32_t>(position.column, UINT16_MAX);
+    site.column = position.column;
+    if (site.column != position.column) site.column = 0;
   }
   return getInt64(std::bit_cast<uint64_t>(site));
 }
@@ -170,9 +169,9 @@ void Builder::fault_if(Value* condition, Fault fault, Value* first, Value* secon
   });
 }
 
-void Builder::pass_panic_on(bool has_place) {
+void Builder::pass_panic_on(bool is_noted) {
   if (!panic_edge.target) internal_error("a call that can panic has no panic block");
-  if (!has_place && panic_edge.blame.is_known()) call(TENURE_RUNTIME(tn_blame), {site({})});
+  if (!is_noted && panic_edge.blame.span.is_known()) call(TENURE_RUNTIME(tn_blame), {site({})});
   CreateBr(panic_edge.target());
 }
 

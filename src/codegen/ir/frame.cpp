@@ -209,7 +209,7 @@ class Frame {
     auto enter = [&](BlockId target, Span span) {
       on_panic = target;
       if (debug_) debug_->locate(span);
-      b_.panic_edge = {.blame = function_.is_library ? caller_.blame : span};
+      b_.panic_edge = {.blame = plan_.blame_index == kNoId ? caller_.blame : Blame{span, plan_.blame_index}};
       if (target != BlockId::None) b_.panic_edge.target = panic_target;
     };
     for (const Instruction& instruction : body_.blocks[id].instructions) {

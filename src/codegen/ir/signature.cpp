@@ -94,32 +94,12 @@ void describe_address(llvm::AttrBuilder& attributes, const Layout& layout, Mode 
 
 // The System V convention.
 
-/// Marks each eight bytes that hold anything but floats.
-void find_integer_words(const Plan& plan, TypeId id, uint64_t offset, std::array<bool, 2>& is_integer) {
-  const Type& type = plan.program.types[id];
-  const Layout& layout = plan.layout(id);
-  if (type.kind == TypeKind::Float || layout.size == 0) return;
-  if (type.kind == TypeKind::Array) {
-    const uint64_t stride = plan.layout(type.element).size;
-    for (uint64_t at = 0; at < layout.size; at += stride)
-      find_integer_words(plan, type.element, offset + at, is_integer);
-    return;
-  }
-  if (type.variants.empty()) is_integer[offset / 8] = is_integer[(offset + layout.size - 1) / 8] = true;
-  if (layout.tag.kind != Tag::Kind::None) is_integer[(offset + layout.tag.part.offset) / 8] = true;
-  for (const auto [variant, offsets] : llvm::zip(type.variants, layout.offsets)) {
-    for (const auto [field, at] : llvm::zip(variant.fields, offsets))
-      find_integer_words(plan, field.type, offset + at, is_integer);
-  }
-}
-
 Passing c_value(Unit& unit, TypeId type, Kind if_large) {
   const Layout& layout = unit.plan.layout(type);
   const bool is_scalar = layout.parts.size() == 1 && size_of(layout.parts[0].scalar) == layout.size;
   if (layout.size == 0 || is_scalar) return as_parts(unit, type);
   if (layout.size > 16) return by_address(unit, type, if_large);
-  std::array<bool, 2> is_integer = {};
-  find_integer_words(unit.plan, type, 0, is_integer);
+  const std::array<bool, 2> is_integer = integer_words(unit.plan, type);
   Passing passing{Kind::Words, type};
   for (uint64_t word = 0; word * 8 < layout.size; ++word) {
     passing.carriers.push_back(unit.type_of(is_integer[word] ? Scalar::I64 : Scalar::F64));
@@ -184,9 +164,8 @@ Signature c_signature(Unit& unit, List<Param> params, TypeId result, std::option
   Registers registers;
   if (signature.result.kind == Kind::Address) registers.take(signature.result);
   for (const Param& param : params) {
-    const bool is_value =
-        param.mode == Mode::Sink || (param.mode == Mode::Lent && unit.program.types[param.type].is_copy);
-    Passing passing = is_value ? c_value(unit, param.type, Kind::Stack) : by_address(unit, param.type);
+    Passing passing = goes_to_c_by_value(unit.program, param) ? c_value(unit, param.type, Kind::Stack)
+                                                              : by_address(unit, param.type);
     if (passing.kind != Kind::Stack && !registers.take(passing) && passing.kind == Kind::Words) {
       passing = by_address(unit, param.type, Kind::Stack);
     }

@@ -4,7 +4,7 @@
 #include <llvm/IR/CallingConv.h>
 #include <llvm/IR/DerivedTypes.h>
 
-#include "codegen/plan/plan.h"
+#include "codegen/plan/c_rules.h"
 
 namespace tenure::codegen {
 

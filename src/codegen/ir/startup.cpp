@@ -6,17 +6,34 @@
 namespace tenure::codegen {
 namespace {
 
+/// Gives the first two fields of a ProgramInfo.
+std::array<llvm::Constant*, 2> name_tables(Unit& unit) {
+  std::string names;
+  llvm::StringMap<uint32_t> starts;
+  std::vector<uint32_t> functions;
+  for (const FunctionId id : unit.plan.blamed) {
+    const Function& function = unit.program.functions[id];
+    for (const std::string_view name :
+         {function.name.text(), std::string_view(unit.sources.file_at(function.span.begin).path)}) {
+      const auto [entry, is_new] = starts.try_emplace(name, names.size());
+      if (is_new) names.append(name).push_back('\0');
+      functions.push_back(entry->second);
+    }
+  }
+  auto global = [&](llvm::Constant* data) {
+    return new llvm::GlobalVariable(unit.module, data->getType(), true, llvm::GlobalValue::PrivateLinkage,
+                                    data);
+  };
+  return {global(llvm::ConstantDataArray::get(unit.context, functions)),
+          global(llvm::ConstantDataArray::getString(unit.context, names))};
+}
+
 void define_program_info(Unit& unit) {
-  std::string paths;
-  for (const SourceFile& file : unit.sources.files())
-    paths.append(file.is_library ? "" : file.path).push_back('\0');
-  llvm::Constant* text = llvm::ConstantDataArray::getString(unit.context, paths, false);
-  auto* files =
-      new llvm::GlobalVariable(unit.module, text->getType(), true, llvm::GlobalValue::PrivateLinkage, text);
+  const Plan& plan = unit.plan;
+  const auto [functions, names] = name_tables(unit);
   auto flag = [&](bool value) { return llvm::ConstantInt::get(unit.type_of(Scalar::I8), value ? 1 : 0); };
-  // The fields of a runtime::ProgramInfo.
   llvm::Constant* info = llvm::ConstantStruct::getAnon(
-      {files, flag(!unit.plan.uses_own_allocator()), flag(unit.plan.has_pools)});
+      {functions, names, flag(plan.traces_panics()), flag(!plan.uses_own_allocator()), flag(plan.has_pools)});
   new llvm::GlobalVariable(unit.module, info->getType(), true, llvm::GlobalValue::ExternalLinkage, info,
                            "tn_program");
 }

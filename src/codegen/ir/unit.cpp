@@ -53,11 +53,6 @@ Callee merged_at_link(Callee callee) {
 
 }  // namespace
 
-llvm::StringRef c_name(const Function& function) {
-  const llvm::StringRef name = function.name.text();
-  return name.contains("::") ? name.rsplit("::").second : name;
-}
-
 Unit::Unit(const Plan& plan, const Sources& sources, uint32_t index, llvm::Module& module)
     : plan(plan),
       program(plan.program),

@@ -82,9 +82,6 @@ class Unit {
   std::deque<Pending> pending_;
 };
 
-/// What C knows a function by.
-llvm::StringRef c_name(const Function& function);
-
 /// Tells LLVM what a function of the runtime or of host.def does and does not do.
 void add_runtime_attributes(const Plan& plan, llvm::Function& function);
 

@@ -1,6 +1,6 @@
 #include "codegen/plan/plan.h"
 
-#include "codegen/plan/components.h"
+#include "base/components.h"
 
 namespace tenure::codegen {
 namespace {
@@ -37,7 +37,7 @@ class Planner {
         [&](List<FunctionId> members, bool is_cycle) {
           if (members.size() == 1 && find_twin(members[0])) return;
           is_cycle ? plan_cycle(members) : plan_alone(members[0]);
-          llvm::append_range(order_, members);
+          for (const FunctionId member : members) finish(member);
         });
     return std::move(order_);
   }
@@ -72,6 +72,14 @@ class Planner {
     }
     plan_.twins[id] = firsts_.find_or_add(key, id);
     return plan_.twins[id] != id;
+  }
+
+  void finish(FunctionId id) {
+    order_.push_back(id);
+    const Function& function = program_.functions[id];
+    if (function.is_library || !function.span.is_known()) return;
+    plan_.functions[id].blame_index = plan_.blamed.size();
+    plan_.blamed.push_back(id);
   }
 
   void plan_alone(FunctionId id) {

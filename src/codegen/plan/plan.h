@@ -40,6 +40,8 @@ struct FunctionPlan {
   uint32_t cost = 0;
   /// The unit that has its code, if any does.
   uint32_t unit = kNoId;
+  /// Its index in `blamed`, if it is the user's.
+  uint32_t blame_index = kNoId;
   Store<LocalId, LocalUse> locals;
   /// The subjects of its `if_present` exits, which need flags.
   std::vector<PlaceId> flagged;
@@ -59,6 +61,7 @@ struct Plan {
   [[nodiscard]] bool uses_own_allocator() const {
     return options.allocator == Allocator::Tenure && options.sanitizer == Sanitizer::None;
   }
+  [[nodiscard]] bool traces_panics() const { return !is_release() || options.debug_info; }
   /// Whether a debugger is told of the function. Then it is neither inlined nor shared.
   [[nodiscard]] bool is_debugged(const Function& function) const {
     return options.debug_info && !function.is_library && function.span.is_known();
@@ -80,6 +83,8 @@ struct Plan {
   std::vector<FunctionId> roots;
   /// For each unit, its shared functions. It also defines whatever else of its own they call.
   std::vector<std::vector<FunctionId>> units;
+  /// The user's functions, which a panic's place may name.
+  std::vector<FunctionId> blamed;
   /// Whether memory may be freed by a thread that did not allocate it.
   bool has_threads = false;
   bool has_pools = false;

@@ -1,6 +1,6 @@
 #include "codegen/plan/shapes.h"
 
-#include "codegen/plan/components.h"
+#include "base/components.h"
 
 namespace tenure::codegen {
 namespace {
@@ -55,7 +55,7 @@ Store<TypeId, Shape> find_shapes(const core::Program& program) {
   Store<TypeId, Shape> shapes(program.types.size());
   FirstOfKind<TypeId> twins;
   for_each_component<TypeId>(
-      program.types.size(), program.types.ids(),
+      program.types.size(),
       [&](TypeId type, std::vector<TypeId>& parts) { add_parts(program.types[type], parts); },
       [&](List<TypeId> members, bool is_cycle) {
         for (const TypeId type : members) {
