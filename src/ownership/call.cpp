@@ -1,6 +1,5 @@
 #include "ownership/call.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace tenure::ownership {
@@ -59,7 +58,7 @@ bool Call::needs_exclusive_views(uint32_t argument) {
     if (path == PathId::None || paths_.origin(path) != core::Body::param(argument)) return false;
     PathId first = paths_[path].root;
     while (paths_[paths_[first].parent].parent != PathId::None) first = paths_[first].parent;
-    return root(first).is_exclusive;
+    return root(first).kind.is_exclusive();
   };
   auto is_output = [&](const Output& output) { return is_needed(output.loan); };
   return llvm::any_of(summary_.uses, is_needed) || llvm::any_of(summary_.shares, is_needed) ||
@@ -119,7 +118,7 @@ Call::Root Call::describe_root(PathId path) {
   const Root holder = root(paths_[path].parent);
   const bool is_entry = part.kind == PartKind::Entry;
   const ViewKind kind = is_entry ? frame_.slots_of(holder.type)[part.first].kind : ViewKind(part.first);
-  Root result{.argument = holder.argument, .is_exclusive = kind.is_exclusive()};
+  Root result{.argument = holder.argument, .kind = kind};
   if (kind.is_pinned()) return result;
   result.type = frame_.program.types[kind.view()].element;
   if (kind.is_exclusive() && holder.written != NameId::None) {
@@ -181,26 +180,11 @@ void Call::find_beyond(PathId path) {
   constexpr uint32_t kSearched = kNoId - 2;
   if (!beyond_.try_emplace({path, kSearched}).second) return;
   frame_.is_type_dependent = true;
-  llvm::DenseSet<std::pair<NameId, TypeId>> seen;
-  llvm::SmallVector<std::pair<NameId, TypeId>> pending;
-  auto reach = [&](LoansId views, TypeId target) {
-    for (const NameId name : frame_.loans[views]) {
-      if (frame_.names[name].is_home() && seen.insert({name, target}).second)
-        pending.emplace_back(name, target);
-    }
-  };
-  reach(loans_of(path), root(path).type);
-  while (!pending.empty()) {
-    const auto [home, type] = pending.pop_back_val();
-    const List<Slot> slots = frame_.slots_of(type);
-    for (uint32_t slot = 0; slot < slots.size(); ++slot) {
-      const ViewKind kind = slots[slot].kind;
-      const LoansId views = frame_.held(home, type, slot);
-      LoansId& all = beyond_[{path, kind.bits()}];
-      all = frame_.loans.unite(all, views);
-      if (!kind.is_pinned()) reach(views, frame_.program.types[kind.view()].element);
-    }
-  }
+  frame_.for_each_beyond(loans_of(path), root(path).kind, /*only_exclusive=*/false,
+                         [&](ViewKind kind, LoansId views) {
+                           LoansId& all = beyond_[{path, kind.bits()}];
+                           all = frame_.loans.unite(all, views);
+                         });
 }
 
 LoansId Call::rename(PathId loan) {
@@ -253,12 +237,16 @@ State Call::unwound() {
   return std::exchange(frame_.state, before);
 }
 
-Value Call::finish() {
+void Call::for_each_used(llvm::function_ref<void(ViewKind, LoansId)> visit) {
+  for (const PathId used : summary_.uses) visit(root(used).kind, loans_of(used));
+}
+
+Value Call::finish(bool only_adds) {
   const Value result = frame_.new_value(callee_.result);
   for (const Change& change : on_return_) {
     if (is_result(change.root)) {
       frame_.slot_of(result, change.slot) = change.loans;
-    } else if (!change.is_kept) {
+    } else if (!change.is_kept && !only_adds) {
       const Root target = root(change.root);
       frame_.clear(frame_.loans[target.loans], target.type, change.slot);
     }

@@ -16,7 +16,9 @@ class Call {
   /// The state in which a panic of the callee arrives.
   [[nodiscard]] State unwound();
   /// Brings the frame to the state after the return, and gives the result.
-  Value finish();
+  Value finish(bool only_adds = false);
+  /// Visits what each view that the callee follows holds.
+  void for_each_used(llvm::function_ref<void(ViewKind, LoansId)> visit);
 
  private:
   /// A root of the summary, in the caller's terms.
@@ -25,7 +27,8 @@ class Call {
     uint32_t argument = 0;
     /// How the caller would write it; None if no access as written can conflict with it.
     NameId written = NameId::None;
-    bool is_exclusive = false;
+    /// Of the views that lead to it, unless it is a parameter.
+    ViewKind kind{0};
     /// None until it is needed.
     LoansId loans = LoansId::None;
   };

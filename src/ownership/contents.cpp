@@ -1,5 +1,6 @@
 // Moving loans between slots.
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "ownership/frame.h"
@@ -98,6 +99,30 @@ void Frame::add(List<NameId> list, TypeId type, uint32_t slot, LoansId view) {
 void Frame::clear(List<NameId> list, TypeId type, uint32_t slot) {
   const NameId home = exact_home(list, type);
   if (home != NameId::None) set(key_of(names[home], slot), LoansId::Empty);
+}
+
+void Frame::for_each_beyond(LoansId views, ViewKind kind, bool only_exclusive,
+                            llvm::function_ref<void(ViewKind, LoansId)> visit) {
+  llvm::DenseSet<std::pair<NameId, TypeId>> seen;
+  llvm::SmallVector<std::pair<NameId, TypeId>> pending;
+  auto reach = [&](ViewKind through, LoansId targets) {
+    if (through.is_pinned() || (only_exclusive && !through.is_exclusive())) return;
+    const TypeId type = program.types[through.view()].element;
+    for (const NameId name : loans[targets]) {
+      if (names[name].is_home() && seen.insert({name, type}).second) pending.emplace_back(name, type);
+    }
+  };
+  reach(kind, views);
+  while (!pending.empty()) {
+    const auto [home, type] = pending.pop_back_val();
+    const List<Slot> slots = slots_of(type);
+    for (uint32_t slot = 0; slot < slots.size(); ++slot) {
+      if (only_exclusive && !slots[slot].kind.is_exclusive()) continue;
+      const LoansId found = held(home, type, slot);
+      visit(slots[slot].kind, found);
+      reach(slots[slot].kind, found);
+    }
+  }
 }
 
 Value Frame::new_value(TypeId type) {

@@ -86,6 +86,9 @@ class Frame {
   void add(List<NameId> names, core::TypeId type, uint32_t slot, LoansId loans);
   /// Does nothing unless there is one home, and that is exact.
   void clear(List<NameId> names, core::TypeId type, uint32_t slot);
+  /// Visits each slot that some views lead to, through any number of others.
+  void for_each_beyond(LoansId views, ViewKind kind, bool only_exclusive,
+                       llvm::function_ref<void(ViewKind, LoansId)> visit);
   [[nodiscard]] State join(State a, State b);
 
   // Problems and their history.

@@ -103,8 +103,7 @@ class Wording {
       case Action::End:
       case Action::Return: return "dropped";
       case Action::Change:
-      case Action::Call:
-      case Action::Spawn: break;
+      case Action::Call: break;
     }
     return "changed";
   }

@@ -32,8 +32,8 @@ Value Transfer::operate(const core::Instruction& instruction) {
     }
 
     case Op::Make: return make(instruction.index);
-    case Op::Repeat:
-    case Op::BoxNew: return into_part(blank(), 0, arguments_[0].value);
+    case Op::Repeat: return into_part(blank(), 0, arguments_[0].value);
+    case Op::BoxNew: return freeze(into_part(blank(), 0, arguments_[0].value));
     case Op::Replace: return exchange();
     case Op::Swap: swap(); break;
 
@@ -52,17 +52,21 @@ Value Transfer::operate(const core::Instruction& instruction) {
                                                     : Value{arguments_.result_type(), elements.first};
     }
 
-    case Op::ShareSlice:
+    case Op::ShareSlice: return freeze(converted(arguments_[0].value));
     case Op::ShareUnwrap:
-    case Op::ShareDrain:
-    case Op::Join: return converted(arguments_[0].value);
+    case Op::ShareDrain: return converted(arguments_[0].value);
+    case Op::Join: {
+      const Value thread = arguments_[0].value;
+      if (frame_.shapes[thread.type].is_folded) return converted(thread);
+      const uint32_t content = thread.first + frame_.shapes.offset_of(thread.type, {StepKind::Inner});
+      return into_part(blank(), 0, {frame_.program.types[thread.type].element, content});
+    }
     case Op::ShareClone:
     case Op::ShareUpgrade: return converted(frame_.load(arguments_[0].place));
-    case Op::CellSwap:
-    case Op::CellPeek:
-    case Op::Spawn: internal_error("the view check has no rule for this instruction yet");
+    case Op::CellSwap: share(arguments_[1].value); break;
 
     case Op::Call:
+    case Op::Spawn:
     case Op::Drop:
     case Op::End:
     case Op::BoxFree: internal_error("an instruction with rules of its own was taken for an operation");
@@ -115,6 +119,7 @@ Value Transfer::operate(const core::Instruction& instruction) {
     case Op::BufferReserve:
     case Op::BufferShrink:
     case Op::BufferTruncate:
+    case Op::CellPeek:
     case Op::ShareStrongCount:
     case Op::ShareWeakCount:
     case Op::ShareAddress:
@@ -150,6 +155,7 @@ Value Transfer::into_part(Value whole, uint32_t offset, Value part) {
 
 Value Transfer::make(uint32_t variant) {
   const Value whole = blank();
+  if (frame_.program.types[whole.type].is_cell) share(arguments_[0].value);
   if (frame_.slots_of(whole.type).empty()) return whole;
   const StepKind kind =
       frame_.program.types[whole.type].kind == TypeKind::Enum ? StepKind::Payload : StepKind::Field;
@@ -157,6 +163,22 @@ Value Transfer::make(uint32_t variant) {
     into_part(whole, frame_.shapes.offset_of(whole.type, {kind, field, variant}), arguments_[field].value);
   }
   return whole;
+}
+
+void Transfer::share(Value value) {
+  for (uint32_t slot = 0; slot < frame_.slots_of(value.type).size(); ++slot)
+    frame_.share(frame_.slot_of(value, slot));
+}
+
+/// Each copy of a counted box holds the shared views in its content, but none can hold the others alone.
+Value Transfer::freeze(Value box) {
+  if (frame_.program.types[box.type].box_kind == core::BoxKind::Unique) return box;
+  const List<Slot> slots = frame_.slots_of(box.type);
+  for (uint32_t slot = 0; slot < slots.size(); ++slot) {
+    if (slots[slot].kind.is_exclusive() || slots[slot].kind.is_pinned())
+      frame_.share(frame_.slot_of(box, slot));
+  }
+  return box;
 }
 
 /// Each view in the result holds the names of the place.

@@ -49,7 +49,8 @@ class ShapeBuilder {
   /// The types that a value contains or points to.
   void append_parts(TypeId id, std::vector<TypeId>& out) const {
     const Type& type = program_.types[id];
-    if (type.kind == TypeKind::FnPointer) return;
+    // A cell holds only views that last for ever, which have no loans.
+    if (type.kind == TypeKind::FnPointer || type.is_cell) return;
     if (type.element != TypeId::None) out.push_back(type.element);
     for (const core::Member& member : type.members) out.push_back(member.type);
     for (const core::Variant& variant : type.variants) {
@@ -68,7 +69,8 @@ class ShapeBuilder {
     shape.is_one_place = type.kind == TypeKind::Dyn || has_raw_field(type);
     if (type.kind == TypeKind::View) {
       shape.slots.push_back({ViewKind::of(id, type.is_exclusive)});
-    } else if (shape.is_one_place || type.kind == TypeKind::Raw || (is_owner && shape.is_recursive)) {
+    } else if (shape.is_one_place || type.is_cell || type.kind == TypeKind::Raw ||
+               (is_owner && shape.is_recursive)) {
       fold(id);
     } else if (type.kind == TypeKind::Struct || type.kind == TypeKind::Enum) {
       add_fields(id);

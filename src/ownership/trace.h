@@ -20,7 +20,7 @@ enum class Action : uint8_t {
   Drop,
   End,
   Call,
-  Spawn,
+
   Return
 };
 

@@ -85,6 +85,10 @@ bool Transfer::run_instruction(const core::Instruction& instruction, Flow flow) 
     return call(instruction, frame_.function->callees[static_cast<core::CalleeSlot>(instruction.index)],
                 flow);
   }
+  if (instruction.op == Op::Spawn) {
+    spawn(instruction);
+    return true;
+  }
   if (instruction.op == Op::Drop) {
     const FunctionId glue = frame_.program.types[arguments_[0].place.type].glue;
     if (glue != FunctionId::None) return call(instruction, glue, flow);
@@ -117,6 +121,32 @@ bool Transfer::call(const core::Instruction& instruction, FunctionId callee, Flo
   if (!call.can_return()) return false;
   arguments_.store_result(call.finish());
   return true;
+}
+
+/// The spawner is a caller that goes on running, and the pinned slots keep it from ending what the callee
+/// uses.
+void Transfer::spawn(const core::Instruction& instruction) {
+  frame_.doing(Action::Call, instruction.span);
+  Call call(frame_, arguments_, frame_.function->callees[static_cast<core::CalleeSlot>(instruction.index)]);
+  const Value thread = blank();
+  auto pin = [&](ViewKind kind, LoansId views) {
+    frame_.follow(views);
+    const List<Slot> slots = frame_.slots_of(thread.type);
+    const Slot* pinned = llvm::find_if(
+        slots, [&](const Slot& slot) { return slot.kind == ViewKind::pinned(kind.is_exclusive()); });
+    LoansId& held = frame_.slot_of(thread, pinned - slots.begin());
+    held = frame_.loans.unite(held, views);
+  };
+  call.for_each_used(pin);
+  const Value job = arguments_[0].value;
+  const List<Slot> given = frame_.slots_of(job.type);
+  for (uint32_t slot = 0; slot < given.size(); ++slot) {
+    pin(given[slot].kind, frame_.slot_of(job, slot));
+    // The crossing check counts on all that the thread can reach exclusively being the thread's alone.
+    frame_.for_each_beyond(frame_.slot_of(job, slot), given[slot].kind, /*only_exclusive=*/true, pin);
+  }
+  const uint32_t content = frame_.shapes.offset_of(thread.type, {core::StepKind::Inner});
+  arguments_.store_result(into_part(thread, content, call.finish(/*only_adds=*/true)));
 }
 
 void Transfer::discard(Action action, Span span) {

@@ -37,12 +37,15 @@ class Transfer {
   bool run_instruction(const core::Instruction& instruction, Flow flow);
   bool call(const core::Instruction& instruction, core::FunctionId callee, Flow flow);
 
+  void spawn(const core::Instruction& instruction);
   void discard(Action action, Span span);
   Value operate(const core::Instruction& instruction);
   Value make(uint32_t variant);
   Value view();
   Value exchange();
   void swap();
+  void share(Value value);
+  Value freeze(Value box);
   void add_elements(Value elements);
   Value blank();
   Value converted(Value value) { return frame_.convert(value, arguments_.result_type()); }

@@ -208,6 +208,7 @@ Verdict Grower::shrink() {
         Draft smaller = draft;
         const std::vector<Gap> gaps = gaps_of(smaller);
         if (gap >= gaps.size() || gaps[gap].position == gaps[gap].sequence->size()) continue;
+        if ((*gaps[gap].sequence)[gaps[gap].position].kind == Statement::Kind::Return) continue;
         gaps[gap].sequence->erase(gaps[gap].sequence->begin() + gaps[gap].position);
         if (try_draft(smaller, kInjectionsWhileShrinking).kind != Verdict::Kind::Faulty) continue;
         draft = std::move(smaller);
