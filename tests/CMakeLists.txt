@@ -11,3 +11,22 @@ foreach(layer IN LISTS layers)
 endforeach()
 
 add_subdirectory(generate/core)
+
+find_package(Python3 REQUIRED)
+
+foreach(mode debug release interpret asan)
+  add_test(NAME cases/${mode} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
+                                      $<TARGET_FILE:tenure> --mode ${mode})
+endforeach()
+add_test(NAME cases/tsan COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
+                                 $<TARGET_FILE:tenure> --mode tsan threads)
+add_test(NAME library COMMAND tenure check --library --check-core /dev/null)
+
+# The commands, from the outside.
+file(GLOB scripts CONFIGURE_DEPENDS tools/test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "tools/\\1" name ${script})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${script}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tools)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "TENURE=$<TARGET_FILE:tenure>")
+endforeach()

@@ -22,7 +22,7 @@ Parser::Preamble Parser::preamble() {
   const bool has_scope = at(Tok::OpenParen) && (scope.kind == Tok::Crate || scope.kind == Tok::Super);
   if (const Token closer = lexer_.after(scope); has_scope && closer.kind == Tok::CloseParen) {
     result.visibility = ast::Visibility::Package;
-    move_to(closer.span.end);
+    while (previous_end_ < closer.span.end) advance();
   }
   return result;
 }
@@ -49,6 +49,7 @@ ast::Attribute Parser::attribute() {
     delimited(Tok::OpenParen, [&] { arguments.push_back(attribute_argument()); });
   }
   expect(Tok::CloseBracket);
+  roles_.follows_attribute = true;
   return {named, arena_.copy(arguments), since(begin)};
 }
 
@@ -61,7 +62,7 @@ ast::Attribute::Argument Parser::attribute_argument() {
   } else if (at(Tok::OpenParen)) {
     const Span closer = lexer_.closer_for(token_).span;
     argument.value = lexer_.text({token_.span.end, closer.begin});
-    move_to(closer.end);
+    while (previous_end_ < closer.end && !at(Tok::End)) advance();
   }
   return argument;
 }

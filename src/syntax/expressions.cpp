@@ -56,6 +56,7 @@ Expr* Parser::operators(Expr* left, Precedence floor) {
 Expr* Parser::infix(Expr* left, Precedence level) {
   if (level == Precedence::Assign) return assignment(left);
   if (level == Precedence::Range) return range(left);
+  roles_.is_infix = true;
   if (eat(Tok::As)) {
     auto* node = start<ast::CastExpr>(left->span.begin);
     node->operand = left;
@@ -94,6 +95,7 @@ Expr* Parser::assignment(Expr* place) {
 
 Expr* Parser::range(const Expr* low) {
   auto* node = start<ast::RangeExpr>(low == nullptr ? here() : low->span.begin);
+  roles_.starts_term = low == nullptr;
   node->low = low;
   node->is_inclusive = at(Tok::DotDotEq);
   advance();
@@ -102,6 +104,7 @@ Expr* Parser::range(const Expr* low) {
 }
 
 Expr* Parser::prefix() {
+  roles_.starts_term = true;
   switch (token_.kind) {
     case Tok::Minus: return unary(ast::UnaryOp::Neg);
     case Tok::Bang: return unary(ast::UnaryOp::Not);
@@ -287,6 +290,7 @@ Expr* Parser::array() {
 Expr* Parser::closure() {
   auto* node = start<ast::ClosureExpr>(here());
   node->is_move = eat(Tok::Move);
+  roles_.starts_term = true;
   if (!eat_front('|')) expected("`|`");
   Buffer<ast::Param> params;
   while (!at(Tok::End) && lexer_.byte(here()) != '|') {

@@ -32,6 +32,9 @@ std::optional<Style> style_of(std::string_view text) {
 
 ast::Expr* Parser::format_string() {
   const Token whole = token_;
+  // In the outline, the string is one token.
+  if (outline_ != nullptr) record(whole.span.end);
+  const llvm::SaveAndRestore<std::vector<OutlineToken>*> unrecorded(outline_, nullptr);
   auto* node = start<ast::FormatExpr>(here());
   Buffer<ast::FormatExpr::Piece> pieces;
   std::string decoded;

@@ -20,6 +20,7 @@ void Parser::items_until(Tok closer, Home home, Items& items, Attributes inherit
     const Token first = token_;
     const size_t first_error = errors_.size();
     lifetime_error_ = nullptr;
+  roles_.starts_statement = true;
     Preamble before = preamble();
     if (!inherited.empty()) {
       Buffer<ast::Attribute> all(inherited);
@@ -314,6 +315,7 @@ List<const Item*> Parser::members(Home home, Attributes inherited) {
   const Nested nested(*this);
   const Token opener = token_;
   Buffer<const Item*> result;
+  roles_.opens_members = true;
   expect(Tok::OpenBrace);
   items_until(Tok::CloseBrace, home, result, inherited);
   expect_closer(opener);

@@ -120,9 +120,9 @@ const char* skip_exponent(const char* at) {
 
 }  // namespace
 
-Token Lexer::first() const {
+uint32_t Lexer::code_start() const {
   const bool has_shebang = text_.starts_with("#!") && !text_.starts_with("#![");
-  return token_at(has_shebang ? offset_of(std::find(text_.data(), end(), '\n')) : start_);
+  return has_shebang ? offset_of(std::find(text_.data(), end(), '\n')) : start_;
 }
 
 Token Lexer::token_at(uint32_t offset) const {

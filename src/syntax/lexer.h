@@ -14,8 +14,8 @@ class Lexer {
  public:
   explicit Lexer(const SourceFile& file) : text_(file.text), start_(file.start) {}
 
-  /// The file's first token, after any `#!` line.
-  [[nodiscard]] Token first() const;
+  /// The start of the file, or the end of its `#!` line.
+  [[nodiscard]] uint32_t code_start() const;
   /// The first token at or after `offset`. An f-string is one token, holes and all.
   [[nodiscard]] Token token_at(uint32_t offset) const;
   [[nodiscard]] Token after(const Token& token) const { return token_at(token.span.end); }

@@ -15,6 +15,14 @@ const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena
   return Parser(file, Bodies::Parse, arena, diagnostics).body_at(body);
 }
 
+std::vector<OutlineToken> outline(const SourceFile& file, Diagnostics& diagnostics) {
+  Arena arena;
+  std::vector<OutlineToken> tokens;
+  const uint32_t end = Parser(file, Bodies::Parse, arena, diagnostics).file(&tokens).span.end;
+  tokens.push_back({Tok::End, {.starts_statement = true}, {end, end}});
+  return tokens;
+}
+
 std::string_view describe(Tok kind) {
   static constexpr std::string_view kDescriptions[] = {
 #define TOKEN(name, description) description,
@@ -26,9 +34,9 @@ std::string_view describe(Tok kind) {
 Parser::Parser(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics)
     : lexer_(file), bodies_(bodies), arena_(arena), diagnostics_(diagnostics), previous_end_(file.start) {}
 
-ast::File Parser::file() {
-  token_ = lexer_.first();
-  if (lexer_.byte(previous_end_) == '#') previous_end_ = here();
+ast::File Parser::file(std::vector<OutlineToken>* outline) {
+  move_to(lexer_.code_start());
+  outline_ = outline;
   Buffer<const ast::Item*> items;
   items_until(Tok::End, Home::File, items);
   return {arena_.copy(items), lexer_.whole()};
@@ -39,6 +47,15 @@ const ast::BlockExpr* Parser::body_at(Span span) {
   const ast::BlockExpr* body = block();
   cast_shadows(0, span);
   return body;
+}
+
+void Parser::record(uint32_t end) {
+  Tok kind = token_.kind;
+  if (end < token_.span.end) {
+    const char first = lexer_.byte(here());
+    kind = first == '<' ? Tok::Lt : first == '>' ? Tok::Gt : first == '&' ? Tok::Amp : Tok::Pipe;
+  }
+  outline_->push_back({kind, roles_, {here(), end}});
 }
 
 bool Parser::starts_line() const {

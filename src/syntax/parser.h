@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "syntax/lexer.h"
+#include "syntax/outline.h"
 #include "syntax/parse.h"
 
 namespace tenure::syntax {
@@ -21,7 +22,8 @@ class Parser {
  public:
   Parser(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics);
 
-  ast::File file();
+  /// If `outline` is not null, the tokens are added to it as they are read.
+  ast::File file(std::vector<OutlineToken>* outline = nullptr);
   const ast::BlockExpr* body_at(Span span);
 
  private:
@@ -40,8 +42,11 @@ class Parser {
   [[nodiscard]] Span since(uint32_t begin) const { return {begin, std::max(begin, previous_end_)}; }
   [[nodiscard]] bool starts_line() const;
 
+  void record(uint32_t end);
   void move_to(uint32_t offset) {
     if (has_given_up()) return;
+    if (outline_ != nullptr) record(offset);
+    roles_ = {};
     previous_end_ = offset;
     token_ = lexer_.token_at(offset);
   }
@@ -73,6 +78,7 @@ class Parser {
     bool has_comma = false;
     expect(opener);
     while (!at(closer_of(opener)) && !at(Tok::End)) {
+      roles_.starts_element = true;
       parse_one();
       if (!eat(Tok::Comma)) break;
       has_comma = true;
@@ -296,6 +302,9 @@ class Parser {
   Diagnostics& diagnostics_;
 
   Token token_;
+  /// Those of the current token.
+  Roles roles_;
+  std::vector<OutlineToken>* outline_ = nullptr;
   uint32_t previous_end_;
   /// False in the head of an `if` or its like, where `{` starts the body.
   bool allows_struct_ = true;

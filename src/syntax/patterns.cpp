@@ -9,18 +9,24 @@ bool starts_value(Tok kind) { return is_literal(kind) || kind == Tok::Minus || i
 }  // namespace
 
 const ast::Pattern* Parser::pattern() {
+  roles_.is_infix = at(Tok::Pipe);
   eat(Tok::Pipe);
   const uint32_t begin = here();
   const ast::Pattern* first = single_pattern();
   if (!at(Tok::Pipe)) return first;
   Buffer<const ast::Pattern*> choices{first};
-  while (eat(Tok::Pipe)) choices.push_back(single_pattern());
+  while (at(Tok::Pipe)) {
+  roles_.is_infix = true;
+advance();
+choices.push_back(single_pattern());
+}
   auto* node = start<ast::OrPattern>(begin);
   node->choices = arena_.copy(choices);
   return node;
 }
 
 const ast::Pattern* Parser::single_pattern() {
+  roles_.starts_term = true;
   const Nested nested(*this);
   const uint32_t begin = here();
   switch (token_.kind) {
@@ -144,6 +150,7 @@ const ast::Pattern* Parser::value_or_range_pattern(const ast::Expr* low, uint32_
 }
 
 const ast::Expr* Parser::pattern_value() {
+  roles_.starts_term = true;
   if (is_literal(token_.kind)) return literal();
   if (starts_path(token_.kind)) return path_expr(path(PathStyle::Value));
   const uint32_t begin = here();

@@ -18,6 +18,7 @@ ast::BlockExpr* Parser::block() {
   const Token opener = token_;
   auto* node = start<ast::BlockExpr>(here());
   BlockParts parts;
+  roles_.opens_block = true;
   expect(Tok::OpenBrace);
   while (!at(Tok::CloseBrace) && !at(Tok::End)) {
     const Token first = token_;
@@ -35,6 +36,7 @@ ast::BlockExpr* Parser::block() {
 
 void Parser::statement(BlockParts& parts) {
   if (eat(Tok::Semicolon)) return;
+  roles_.starts_statement = true;
   const Preamble before = at(Tok::Hash) || at_item() ? preamble() : Preamble{here()};
   if (at(Tok::Let)) {
     parts.statements.push_back(let_statement(before.attributes));
@@ -119,6 +121,7 @@ bool Parser::at_block_like() const {
 }
 
 Expr* Parser::block_like() {
+  roles_.starts_term = true;
   const Nested nested(*this);
   const uint32_t begin = here();
   if (at(Tok::If)) return if_chain();
@@ -166,7 +169,9 @@ Expr* Parser::condition() { return with_structs(&Parser::let_chain, false); }
 Expr* Parser::let_chain() {
   bool has_let = false;
   Expr* chain = condition_operand(has_let);
-  for (unsigned links = 0; eat(Tok::AmpAmp); count_link(links)) {
+  for (unsigned links = 0; at(Tok::AmpAmp); count_link(links)) {
+  roles_.is_infix = true;
+advance();
     chain = binary(ast::BinaryOp::And, chain, condition_operand(has_let));
   }
   if (has_let && at(Tok::PipePipe)) give_up(token_.span, "a condition with `let` can be joined only by `&&`");
@@ -206,6 +211,7 @@ Expr* Parser::match() {
   const llvm::SaveAndRestore in_brackets(allows_struct_, true);
   const Token opener = token_;
   Buffer<ast::MatchExpr::Arm> arms;
+  roles_.opens_members = true;
   expect(Tok::OpenBrace);
   while (!at(Tok::CloseBrace) && !at(Tok::End)) arms.push_back(arm());
   expect_closer(opener);
@@ -214,6 +220,7 @@ Expr* Parser::match() {
 }
 
 ast::MatchExpr::Arm Parser::arm() {
+  roles_.starts_statement = true;
   while (at(Tok::Hash)) attribute();
   ast::MatchExpr::Arm result{.pattern = pattern()};
   if (eat(Tok::If)) result.guard = let_chain();

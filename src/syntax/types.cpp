@@ -94,6 +94,7 @@ void Parser::expect_closing_angle() {
 const ast::Type* Parser::type(bool allows_plus) {
   const Nested nested(*this);
   skip_lifetime_binder();
+  roles_.starts_term = true;
   const uint32_t begin = here();
   switch (token_.kind) {
     case Tok::Amp:
@@ -202,6 +203,7 @@ List<ast::Bound> Parser::bounds(bool allows_plus) {
   llvm::SmallVector<ast::Bound, 3> result;
   do {
     if (skip_lifetime()) continue;
+    roles_.starts_term = true;
     const bool in_parentheses = eat(Tok::OpenParen);
     skip_lifetime_binder();
     const bool is_optional = eat(Tok::Question);

@@ -1,9 +1,11 @@
 #include "tools/disk.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
@@ -72,6 +74,21 @@ llvm::ErrorOr<std::string> Disk::read(const std::string& path) {
 }
 
 bool Disk::is_folder(const std::string& path) { return fs::is_directory(path); }
+
+std::vector<std::string> source_files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error, /*follow_symlinks=*/false), end; entry != end;
+       entry.increment(error)) {
+    if (llvm::sys::path::filename(entry->path()).starts_with('.')) {
+      entry.no_push();
+    } else if (entry->path().ends_with(".tn") && entry->type() != fs::file_type::directory_file) {
+      files.push_back(llvm::sys::path::remove_leading_dotslash(entry->path()).str());
+    }
+  }
+  llvm::sort(files);
+  return files;
+}
 
 bool write_file(const std::string& path, std::string_view text) {
   const std::error_code error = replace(path, text);

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "driver/files.h"
 
@@ -12,6 +13,9 @@ class Disk : public driver::Files {
   llvm::ErrorOr<std::string> read(const std::string& path) override;
   bool is_folder(const std::string& path) override;
 };
+
+/// The `.tn` files at any depth of a folder, sorted. Hidden folders and links to folders are not entered.
+std::vector<std::string> source_files_in(const std::string& folder);
 
 /// Replaces the file whole, or else leaves it as it was and prints why.
 [[nodiscard]] bool write_file(const std::string& path, std::string_view text);
