@@ -10,6 +10,7 @@ void add_commands(Command& tenure) {
   add_build(tenure);
   add_check(tenure);
   add_core(tenure);
+  add_fmt(tenure);
   add_n0(tenure);
 }
 
