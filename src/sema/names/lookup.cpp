@@ -92,7 +92,10 @@ Found Modules::member(const Item& container, Symbol name, Namespace space) {
   if (module == nullptr) return found(variants_.lookup({&container, name}));
   if (name == "super") return found(module->super);
   const Found own = declared(*module, name, space);
-  if (space == Namespace::Values || own.item != nullptr) return own;
+  // A private `use` of a file in its folder does not hide that file from others.
+  if (space == Namespace::Values ||
+      (own.item != nullptr && !(own.item->is<Module>() && own.item->name == name)))
+    return own;
   const Found file = found(child(*module, name));
   return file ? file : own;
 }
