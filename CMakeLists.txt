@@ -12,6 +12,13 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initiali
                     -Wno-missing-field-initializers -fno-rtti -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 
+option(TENURE_FUZZ "Build the fuzzers of tests/fuzz, and everything under the sanitizers" OFF)
+if(TENURE_FUZZ)
+  add_compile_options(-O1 -gline-tables-only -DTENURE_FUZZ -fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 include(cmake/layers.cmake)
 

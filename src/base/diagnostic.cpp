@@ -41,10 +41,14 @@ Diagnostic& Diagnostics::warning(std::string_view code, Span span, std::string m
 
 void internal_error(std::string_view what) {
   const std::string_view activity = Activity::current();
-  const std::string_view parts[] = {"tenure: internal error: ", what, activity.empty() ? "" : "\n  while ", activity,
+  const std::string_view parts[] = {"tenure: internal error: ", what, activity.empty() ? "" : "\n  while ",
+                                    activity,
                                     "\nThis is a fault of the compiler's own, not of your program.\n"};
   // No stdio: a signal handler calls this too.
   for (const std::string_view part : parts) std::ignore = write(STDERR_FILENO, part.data(), part.size());
+#ifdef TENURE_FUZZ
+  std::abort();  // so that the fuzzer keeps its input
+#endif
   std::_Exit(EX_SOFTWARE);
 }
 

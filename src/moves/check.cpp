@@ -71,7 +71,8 @@ class Checker {
     // Only placed drops may test the variant of a partly moved enum.
     if (exit.kind != ExitKind::SwitchVariant || !is_placed()) return check_use(place, span);
     check_indices(place, span);
-    require({parts_.locate(place).part, false}, span);
+    const Location location = parts_.locate(place);
+    require(location.is_exact ? Location{location.part} : location, span);
   }
 
   void require(Location location, Span span, bool is_store = false) {
@@ -83,8 +84,8 @@ class Checker {
 
   void check_indices(PlaceId place, Span span) {
     for (const Step& step : body_.steps_of(place)) {
-      if (step.kind >= StepKind::Element) require({parts_.root(LocalId{step.first}), true}, span);
-      if (step.kind == StepKind::Range) require({parts_.root(LocalId{step.second}), true}, span);
+      if (step.kind >= StepKind::Element) require({parts_.root(LocalId{step.first})}, span);
+      if (step.kind == StepKind::Range) require({parts_.root(LocalId{step.second})}, span);
     }
   }
 
@@ -94,13 +95,14 @@ class Checker {
   }
 
   void check_store(PlaceId place, Span span) {
-    const auto [part, is_exact] = parts_.locate(place);
+    const Location location = parts_.locate(place);
+    const auto [part, is_exact, reaches_inside] = location;
     if (is_exact && parts_[part].parent == PartId::None) {
       check_first_assignment(parts_[part].local, span);
     } else {
       check_changeable(subject_, place, span, errors_);
       check_indices(place, span);
-      require({is_exact ? parts_[part].parent : part, false}, span, true);
+      require(is_exact ? Location{parts_[part].parent} : location, span, true);
     }
     if (is_exact) return check_discarded(part, span);
     if (is_placed() && subject_.type_of(place).needs_drop) {
@@ -142,8 +144,8 @@ class Checker {
   }
 
   void check_box_free(PlaceId place, Span span) {
-    const auto [part, is_exact] = parts_.locate(place);
-    require({part, false}, span);
+    const auto [part, is_exact, reaches_inside] = parts_.locate(place);
+    require({part}, span);
     const Type& type = subject_.type_of(place);
     if (!is_placed() || !is_exact || type.kind != TypeKind::Box) return;
     if (parts_.is_split(part)) return check_discarded(parts_.inner_cells(part), span);
@@ -156,7 +158,7 @@ class Checker {
     if (!is_placed()) return;
     const PartId result = parts_.root(LocalId::Result);
     if (exit.kind == ExitKind::Unwind) return check_discarded(CellRange{0, parts_.size()}, exit.span);
-    if (!subject_.program.types[subject_.function.result].is_unit()) require({result, true}, exit.span);
+    if (!subject_.program.types[subject_.function.result].is_unit()) require({result, true, true}, exit.span);
     check_discarded(CellRange{parts_[result].end, parts_.size()}, exit.span);
   }
 

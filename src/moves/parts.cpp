@@ -158,12 +158,12 @@ Location Parts::locate(PlaceId place) const {
   PartId part = root(subject_.body.places[place].local);
   if (part == PartId::None) return {};
   for (const Step& step : subject_.body.steps_of(place)) {
-    if (!is_split(part) || step.kind > StepKind::Inner) return {part, false};
+    if (!is_split(part) || step.kind > StepKind::Inner) return {part, false, true};
     const PartId inner = child(step.kind == StepKind::Payload ? child(part, step.second) : part, step.first);
     if (inner == PartId::None) return {part, false};
     part = inner;
   }
-  return {part, true};
+  return {part, true, true};
 }
 
 llvm::SmallVector<Step, 4> Parts::steps_to(PartId id) const {

@@ -53,6 +53,8 @@ struct Part {
 struct Location {
   PartId part = PartId::None;
   bool is_exact = false;
+  /// The place may touch any part inside that one: it is the part itself, or lies at an index in it.
+  bool reaches_inside = false;
 };
 
 /// Whether the instruction leaves this operand of it absent.

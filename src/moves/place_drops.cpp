@@ -60,7 +60,7 @@ class Placer {
  private:
   Piece whole_piece() {
     const PlaceId place = body_.operands_of(drop_)[0].place();
-    const auto [part, is_exact] = parts_.locate(place);
+    const auto [part, is_exact, reaches_inside] = parts_.locate(place);
     const TypeId type = flow_.subject.program.place_type(flow_.subject.function, place);
     if (!is_exact) return {place, type, PartId::None};
     return {place, type, part, flow_.absent_around(row_, parts_[part].parent) != PartId::None};

@@ -36,14 +36,17 @@ void PresenceFlow::vacate(Row& row, PartId part) {
   rows.set(row, parts.inner_cells(part), Presence::Impossible);
 }
 
+void PresenceFlow::forget_variants(Row& row, Location changed) {
+  if (changed.reaches_inside) rows.set(row, parts.inner_cells(changed.part), Presence::Present);
+}
+
 void PresenceFlow::take(Row& row, const Instruction& instruction, const Operand& operand) {
   if (operand.kind != OperandKind::Inout && !consumes(instruction, operand)) return;
-  const auto [part, is_exact] = parts.locate(operand.place());
-  if (!is_exact) return;
-  if (!consumes(instruction, operand)) {
-    // What is lent for changing may come back as any variant.
-    rows.set(row, parts.inner_cells(part), Presence::Present);
-  } else if (subject.stage == Stage::Placed || (instruction.op != Op::Drop && instruction.op != Op::End)) {
+  const Location location = parts.locate(operand.place());
+  const PartId part = location.part;
+  if (!consumes(instruction, operand)) return forget_variants(row, location);
+  if (!location.is_exact) return;
+  if (subject.stage == Stage::Placed || (instruction.op != Op::Drop && instruction.op != Op::End)) {
     vacate(row, part);
   } else if (instruction.op == Op::End) {
     const PartId mark = parts.assigned_mark(parts[part].local);
@@ -57,8 +60,9 @@ void PresenceFlow::take(Row& row, const Instruction& instruction, const Operand&
 
 void PresenceFlow::store(Row& row, const Instruction& instruction) {
   if (instruction.result == PlaceId::None) return;
-  const auto [part, is_exact] = parts.locate(instruction.result);
-  if (!is_exact) return;
+  const Location location = parts.locate(instruction.result);
+  if (!location.is_exact) return forget_variants(row, location);
+  const PartId part = location.part;
   const PartId mark =
       parts[part].parent == PartId::None ? parts.assigned_mark(parts[part].local) : PartId::None;
   rows.set(row, {index_of(mark == PartId::None ? part : mark), parts[part].end}, Presence::Present);
@@ -82,8 +86,9 @@ void PresenceFlow::leave(const Exit& exit, Row row, Flow flow) {
   if (exit.kind == ExitKind::IfPresent)
     return test_presence(exit, parts.locate(exit.subject.place()), row, flow);
   if (exit.kind == ExitKind::SwitchVariant) {
-    const auto [part, is_exact] = parts.locate(exit.subject.place());
-    if (is_exact && parts.is_split(part)) return switch_variant(exit, part, row, flow);
+    const Location location = parts.locate(exit.subject.place());
+    if (location.is_exact && parts.is_split(location.part))
+      return switch_variant(exit, location.part, row, flow);
   }
   for (const BlockId target : exit.targets) flow(target, row);
 }
@@ -132,7 +137,7 @@ PartId PresenceFlow::absent_around(Row row, PartId part) const {
 PartId PresenceFlow::absent_part(Row row, Location location) const {
   if (location.part == PartId::None) return PartId::None;
   const PartId around = absent_around(row, location.part);
-  if (around != PartId::None || !location.is_exact) return around;
+  if (around != PartId::None || !location.reaches_inside) return around;
   const CellRange inner = parts.inner_cells(location.part);
   const uint32_t cell = rows.find(row, inner, Presence::Absent);
   return cell == inner.end ? PartId::None : PartId{cell};

@@ -35,6 +35,8 @@ class PresenceFlow {
 
   Row initial_row();
   void vacate(Row& row, PartId part);
+  /// What has been changed may now be any variant.
+  void forget_variants(Row& row, Location changed);
   void run(const core::Instruction& instruction, Row& row, Flow flow);
   void leave(const core::Exit& exit, Row row, Flow flow);
   void switch_variant(const core::Exit& exit, PartId part, Row row, Flow flow);

@@ -22,7 +22,7 @@ type Handlers = buffer Handler
 // A store is the open regions from some index on.
 type Machine = struct { fuel: u64, regions: Regions, handlers: Handlers, captures: Captures, answer: Bytes }
 
-fn tn_write(fd: i32, bytes: [u8]) -> i64 host
+fn tn_write(sink fd: i32, bytes: [u8]) -> i64 host
 
 fn answer(inout m: Machine, sink word: u64) {
   let at: u64

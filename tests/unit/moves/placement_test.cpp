@@ -256,7 +256,7 @@ TEST(Placement, DestroysWhatTheLoweredBodyMeans) {
 std::string strict_errors(std::string_view code) {
   Parsed parsed(concat(kDeclarations,
                        "fn eat(sink x: L) unknown fn renew(inout e: E) unknown fn f(sink c: bool, sink p: P, "
-                       "inout out: L, shown: L) generic { let e: E let b: B b0: ",
+                       "inout out: L, shown: L) generic { let e: E let b: B let r: A let i: u64 b0: ",
                        code, " }"));
   if (parsed.is_read) moves::check_placed(parsed.program, last_function(parsed.program), parsed.diagnostics);
   return parsed.diagnostics.has_errors() ? std::string(parsed.diagnostics.all()[0].code) : "";
@@ -276,6 +276,8 @@ TEST(PlacedCheck, KeepsEachRule) {
       {"drop(move p) p.n = use(i64 1) trap", "use-after-move"},
       {"call eat(move p.a) panic b1 trap b1: drop(move p) trap", "use-after-move"},
       {"drop(move e) trap", "uninitialized"},
+      {"r = make(move p.a, move p.b) drop(move r.1) i = use(u64 0) swap(inout r[i], inout out) trap",
+       "use-after-move"},
       {"drop(move shown) trap", "move-from-lent"},
       {"swap(inout out, inout shown) trap", "not-mutable"},
       {"branch(copy c) [b1, b2] b1: drop(move p) goto b2 b2: return", "leak"},

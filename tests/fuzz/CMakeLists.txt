@@ -1,0 +1,17 @@
+# Without TENURE_FUZZ these are only compiled, so that they keep up with the code.
+function(tenure_fuzzer name layer)
+  if(TENURE_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE tenure_${layer})
+endfunction()
+
+tenure_fuzzer(lexer driver)
+tenure_fuzzer(parser driver)
+tenure_fuzzer(check driver)
+tenure_fuzzer(core ownership)
+tenure_fuzzer(n0_bytes n0)
+tenure_fuzzer(n0_text n0)
