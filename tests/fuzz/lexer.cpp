@@ -8,7 +8,8 @@ void tenure::fuzz(const std::string& input) {
   Diagnostics diagnostics;
   const syntax::Lexer lexer(driver::add_source(sources, "fuzz.tn", input, diagnostics));
   uint32_t reached = lexer.whole().begin;
-  for (syntax::Token token = lexer.first(); token.kind != syntax::Tok::End; token = lexer.after(token)) {
+  for (syntax::Token token = lexer.token_at(reached); token.kind != syntax::Tok::End;
+       token = lexer.after(token)) {
     require(reached <= token.span.begin && token.span.begin < token.span.end &&
                 token.span.end <= lexer.whole().end,
             "tokens advance through the file");
