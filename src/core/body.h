@@ -19,6 +19,7 @@ enum class PlaceId : uint32_t { None = kNoId };
 enum class LiteralId : uint32_t { None = kNoId };
 enum class ConstantId : uint32_t { None = kNoId };
 enum class GlobalId : uint32_t { None = kNoId };
+enum class StatementId : uint16_t { None = UINT16_MAX };
 
 /// A body names types and callees by slot. Each function that shares the body fills the slots.
 enum class TypeSlot : uint32_t { None = kNoId };
@@ -85,8 +86,14 @@ struct Operand {
   [[nodiscard]] LiteralId literal() const { return static_cast<LiteralId>(id); }
 };
 
+/// As the `index` of a `drop`: all that it would free lies in a pool, so a back end may skip it.
+inline constexpr uint32_t kOnlyPoolMemory = 2;
+
 struct Instruction {
   Op op;
+
+  /// None outside a pool.
+  StatementId statement = StatementId::None;
   /// Where the result goes. None if the operation has none, or if a call's is unit.
   PlaceId result = PlaceId::None;
   Run operands;
@@ -135,6 +142,28 @@ struct Local {
   bool is_mutable = true;
   /// `#[nll_drop]` destroys it ahead of its block's end.
   bool drops_early = false;
+  /// How many pools it is declared in.
+  uint8_t pool_depth = 0;
+};
+
+/// Why a statement in a pool allocates from the ordinary heap.
+enum class HeapReason : uint8_t {
+  None,
+  ChangesOutside,  ///< it may store memory in a place outside the pool, or gives a value that leaves it
+  Shares,          ///< it may make or store into a share, or start a thread
+  Rescues,         ///< it moves an error that `?` carries out
+  Enclosed,        ///< it is part of a statement that does
+};
+
+/// A `pool` block; or a statement, a condition or a leaving value in one.
+struct PooledStatement {
+  Span span;
+  /// None for the block itself.
+  StatementId parent = StatementId::None;
+  uint8_t depth = 0;
+  HeapReason reason = HeapReason::None;
+
+  [[nodiscard]] bool is_pool() const { return parent == StatementId::None; }
 };
 
 /// The code of a function, shared by all its instances. Local 0 is the result; the parameters follow.
@@ -148,6 +177,8 @@ struct Body {
   Store<LiteralId, Literal> literals;
   std::vector<Step> steps;
   std::vector<Operand> operands;
+  /// If there are any, no two functions share the body.
+  Store<StatementId, PooledStatement> pooled;
   /// It has an `unsafe` block or is an `unsafe fn`, so inference assumes the worst of it.
   bool is_unsafe = false;
 

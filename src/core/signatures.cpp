@@ -116,6 +116,10 @@ class Signature {
         return takes("v") && is(result_, TypeKind::Box) &&
                points(t(0), TypeKind::Raw, element(result_), true);
       case Op::Forget: return does("v");
+      case Op::PoolOpen:
+      case Op::PoolClose:
+      case Op::PoolPause:
+      case Op::PoolResume: return does("");
 
       case Op::ShareSlice:
         return takes("v") && is_buffer(0) && is_strong(result_) && is(element(result_), TypeKind::Slice) &&

@@ -92,6 +92,8 @@ struct Type {
   bool is_cell = false;
   bool is_repr_c = false;
   bool is_closure = false;
+  /// A guard or a slot of the library's: what it leads to belongs to a share or an arena.
+  bool is_guard = false;
 
   bool is_copy = false;
   /// It has a `drop` of its own, so nothing may be moved out of it.

@@ -121,6 +121,11 @@ bool Machine::execute() {
     case Opcode::BufferTruncate: return buffer_truncate();
     case Opcode::BufferMove: return buffer_move();
 
+    case Opcode::PoolOpen: thread_->pools.emplace_back(); return true;
+    case Opcode::PoolClose: close_pool(); return true;
+    case Opcode::PoolPause: thread_->pools.back().is_paused = true; return true;
+    case Opcode::PoolResume: thread_->pools.back().is_paused = false; return true;
+
     case Opcode::RawOf: return raw_of();
     case Opcode::RawOffset: return raw_offset();
     case Opcode::RawRead: return raw_read();

@@ -132,6 +132,8 @@ class Machine {
   // memory.cpp
   Region& allocate(RegionKind kind, size_t size);
   void resize(Region& region, size_t size, size_t from, size_t to, size_t kept);
+  void place_in_pool(Region& region);
+  void close_pool();
   void retire(Region& region);
   void free_region(Region& region);
   Region& region_of(const Handle& handle) const;

@@ -45,6 +45,7 @@ Region& Machine::allocate(RegionKind kind, size_t size) {
             .made_at = thread_->frames.empty() ? Span{} : here(),
             .freed_at = region.freed_at,
             .root = {.region = &region, .copies = region.root.copies}};
+  if (kind == RegionKind::Heap) place_in_pool(region);
   return region;
 }
 
@@ -58,6 +59,24 @@ void Machine::resize(Region& region, size_t size, size_t from, size_t to, size_t
   region.size = size;
   (region.cells() + to).assign(old + from, kept);
   std::free(old.data);
+  place_in_pool(region);
+}
+
+/// Notes that the region's present bytes come from the running pool, if there is one.
+void Machine::place_in_pool(Region& region) {
+  if (thread_->pools.empty() || thread_->pools.back().is_paused || prepare_ != nullptr) return;
+  thread_->pools.back().regions.emplace_back(&region, region.generation);
+}
+
+/// The machine skips no drop, so whatever of the pool is still allocated has escaped from it.
+void Machine::close_pool() {
+  for (const auto [region, generation] : thread_->pools.back().regions) {
+    if (region->generation != generation) continue;
+    Diagnostic escape = report("pool-escape", "a pool is released while its memory is still owned");
+    if (region->made_at.is_known()) escape.label(region->made_at, "it was allocated here");
+    throw Stopped{std::move(escape)};
+  }
+  thread_->pools.pop_back();
 }
 
 /// Ends every way into a region's present bytes.

@@ -48,6 +48,12 @@ enum class ThreadService : uint8_t {
   ReadingEnd,
 };
 
+struct Pool {
+  /// The regions that got memory from it, each with the generation that it had then.
+  std::vector<std::pair<Region*, uint32_t>> regions;
+  bool is_paused = false;
+};
+
 struct Thread {
   /// As the program knows it.
   uint32_t id = 1;
@@ -72,6 +78,7 @@ struct Thread {
 
   std::vector<Frame> frames;
   std::vector<Held> held;
+  std::vector<Pool> pools;
   size_t stack_size = 0;
   /// The result of the call at the bottom, or null after a panic.
   Region* result = nullptr;

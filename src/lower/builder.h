@@ -152,6 +152,7 @@ class Builder {
 
   // statements.cpp
   void block(const sema::BlockExpr& expr, LocalId result);
+  void scoped_block(const sema::BlockExpr& expr, LocalId result);
   void statements(const sema::BlockExpr& expr, ScopeId scope);
   void statement(const sema::Stmt& statement, ScopeId scope, bool is_transparent);
   void defer(const Expr& body);
@@ -159,9 +160,23 @@ class Builder {
   void initialize(const sema::Stmt& statement, Target& otherwise);
   Extension extension_of(const sema::Stmt& statement, ScopeId scope);
 
+  // pools/blocks.cpp
+  void pool(const sema::BlockExpr& expr, LocalId result);
+  core::StatementId begin_pooled(Span span, bool is_pool = false,
+                                 core::HeapReason reason = core::HeapReason::None);
+  void rescue_bindings(const sema::Pattern& pattern);
+  /// Runs `write`, whose code goes to the pool or to the heap as one.
+  template <typename Write>
+  void as_statement(Span span, Write write) {
+    const core::StatementId outer = begin_pooled(span);
+    write();
+    out_.set_statement(outer);
+  }
+
   // matches.cpp
   void match(const sema::MatchExpr& expr, LocalId result);
-  void lower_arm(const sema::MatchExpr::Arm& arm, const Path& subject, List<Case> cases, LocalId result);
+  void lower_arm(const sema::MatchExpr& expr, const sema::MatchExpr::Arm& arm, const Path& subject,
+                 List<Case> cases, LocalId result);
   void lower_guarded_arm(const sema::MatchExpr::Arm& arm, const Path& subject, Case& taken, LocalId result);
   Path scrutinee(const Expr& expr, bool may_end_temporaries);
   void add_cases(const sema::Pattern& pattern, bool has_guard, Cases& cases);

@@ -15,7 +15,7 @@ void Builder::choose(const IfExpr& first, LocalId result) {
       const auto& expr = next->as<IfExpr>();
       Target otherwise = scopes_.target();
       with_temporaries(expr.then->span, [&] {
-        require(*expr.condition, true, otherwise);
+        as_statement(expr.condition->span, [&] { require(*expr.condition, true, otherwise); });
         with_temporaries(expr.then->span, [&] { lower(*expr.then, result); });
       });
       out_.go_to(end);
@@ -52,7 +52,7 @@ const Builder::Breakable& Builder::breakable(const Expr* expr) {
 /// A `break` or a `return`.
 void Builder::leave(const Expr& expr, const Expr* value, LocalId result, Target& target) {
   if (value != nullptr) {
-    lower(*value, result);
+    as_statement(expr.span, [&] { lower(*value, result); });
   } else if (result != LocalId::None) {
     emit(Op::Make, result, {}, expr.span);
   }

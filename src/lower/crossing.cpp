@@ -180,10 +180,7 @@ void Instances::write_crossing(FunctionId id, const WriteCrossing& job, const Si
   }
   shim.end();
   moves::check_and_place(program_, shim.function(), shim.body(), services_.diagnostics);
-  core::Function& function = program_.functions[id];
-  function.body = &shim.body();
-  function.types = std::move(shim.function().types);
-  function.callees = std::move(shim.function().callees);
+  shim.give_body(program_.functions[id]);
 }
 
 void Instances::write_visit(Shim& shim, const Shape& shape, const Site& site) {

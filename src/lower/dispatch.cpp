@@ -68,14 +68,17 @@ FunctionId Instances::target(const AddTargets& job, Ty member, const Shape& shap
       args[0] = member;
       return resolve(*job.method, sema_.types().tuple(args), shape, site);
     }
-    case AddTargets::Kind::Drop: {
+    case AddTargets::Kind::Drop:
+    case AddTargets::Kind::Release: {
       const TypeId type = shape.params[0].type;
-      if (program_.types[type].needs_glue) return glue(type, site);
+      if (program_.types[type].needs_glue)
+        return glue(type, job.kind == AddTargets::Kind::Drop ? GlueKind::Drop : GlueKind::Release, site);
       const Site narrowed = site.narrowed_to(member);
       return once({&kPlainDrop, member, narrowed.env, 0}, [&] { return drop_plainly(shape, narrowed); });
     }
     case AddTargets::Kind::Visit: return visitor(shape.params[0].type, shape, site);
-    case AddTargets::Kind::Upcast: return upcast_member(member, job.types, shape, site);
+    case AddTargets::Kind::Upcast:
+    case AddTargets::Kind::Rescue: return convert_member(job, member, shape, site);
   }
   llvm_unreachable("every kind is handled");
 }

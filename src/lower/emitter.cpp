@@ -13,7 +13,8 @@ TypeSlot Emitter::add_type(TypeId type) {
   return function_.types.add(type);
 }
 
-LocalId Emitter::add_local(const core::Local& local) {
+LocalId Emitter::add_local(core::Local local) {
+  local.pool_depth = pool_depth();
   whole_places_.add(PlaceId::None);
   return body_.locals.add(local);
 }

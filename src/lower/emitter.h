@@ -65,7 +65,7 @@ class Emitter {
   }
 
   TypeSlot add_type(TypeId type);
-  LocalId add_local(const core::Local& local);
+  LocalId add_local(core::Local local);
 
   PlaceId place(const Path& path);
   [[nodiscard]] Path path_of(PlaceId place) const;
@@ -76,10 +76,23 @@ class Emitter {
 
   core::Instruction instruction(Op op, PlaceId result, List<Operand> operands, Span span,
                                 uint32_t index = 0) {
-    return {
-        .op = op, .result = result, .operands = body_.add_operands(operands), .index = index, .span = span};
+    return {.op = op,
+            .statement = statement_,
+            .result = result,
+            .operands = body_.add_operands(operands),
+            .index = index,
+            .span = span};
   }
   void add(const core::Instruction& instruction);
+
+  /// The statement of a pool that new instructions belong to. Setting it gives the one that was.
+  [[nodiscard]] core::StatementId statement() const { return statement_; }
+  core::StatementId set_statement(core::StatementId statement) {
+    return std::exchange(statement_, statement);
+  }
+  [[nodiscard]] uint8_t pool_depth() const {
+    return statement_ == core::StatementId::None ? 0 : body_.pooled[statement_].depth;
+  }
 
   [[nodiscard]] bool is_reachable() const { return current_ != BlockId::None; }
   BlockId add_block() { return body_.blocks.add({}); }
@@ -104,6 +117,7 @@ class Emitter {
   Store<LocalId, PlaceId> whole_places_;
   BlockId current_ = BlockId::Entry;
   BlockId trap_ = BlockId::None;
+  core::StatementId statement_ = core::StatementId::None;
 };
 
 }  // namespace tenure::lower

@@ -12,7 +12,12 @@ constexpr uint64_t kMaxUnrolled = 64;
 /// Writes each step twice: once for when all has gone well so far, and once for after a panic.
 class GlueWriter {
  public:
-  explicit GlueWriter(Shim& shim) : shim_(shim), out_(shim.out()), program_(shim.out().program()) {
+  /// Gives the function that stands in for a part's own glue.
+  using Release = llvm::function_ref<FunctionId(TypeId)>;
+
+  /// `release` may be null.
+  GlueWriter(Shim& shim, Release release)
+      : shim_(shim), out_(shim.out()), program_(shim.out().program()), release_(release) {
     out_.go_to(well_);
   }
 
@@ -31,8 +36,10 @@ class GlueWriter {
 
   void drop(const Path& part) {
     const Operand operand = out_.operand(OperandKind::Move, part);
-    const core::Type& type = program_.types[program_.operand_type(shim_.function(), operand)];
-    if (type.needs_drop) step(shim_.instruction(Op::Drop, LocalId::None, operand), type.needs_glue);
+    const TypeId type = program_.operand_type(shim_.function(), operand);
+    if (!program_.types[type].needs_drop) return;
+    const core::Instruction instruction = destroy(operand, type);
+    step(instruction, program_.types[type].needs_glue);
   }
 
   void free(LocalId owner) {
@@ -63,24 +70,14 @@ class GlueWriter {
   void drop_elements(LocalId buffer, TypeId element, TypeId length_type) {
     const LocalId length = shim_.local(length_type);
     const LocalId item = shim_.local(element);
-    const Operand zero = out_.literal({.type = shim_.body().locals[length].type});
     const BlockId after_panic = out_.block_of(panicked_);
     for (Label* path : {&well_, &panicked_}) {
       const BlockId head = out_.block_of(*path);
-      *path = {};
-      const BlockId more = out_.add_block();
       out_.enter(head);
-      out_.add(shim_.instruction(Op::Len, length,
-                                 out_.operand(OperandKind::Lent, Path(buffer).then(StepKind::Inner))));
-      out_.end_block({.kind = core::ExitKind::SwitchValue,
-                      .subject = out_.operand(OperandKind::Copy, length),
-                      .targets = {out_.block_of(*path), more},
-                      .values = {zero.literal()}});
-      out_.enter(more);
+      *path = {shim_.leave_if_empty(buffer, length), true};
       shim_.scopes().emit_infallible(
-          shim_.instruction(Op::BufferPopFront, item, out_.operand(OperandKind::Inout, buffer)));
-      core::Instruction drop =
-          shim_.instruction(Op::Drop, LocalId::None, out_.operand(OperandKind::Move, item));
+          shim_.instruction(Op::BufferPopFront, item, shim_.pass(Mode::Inout, buffer)));
+      core::Instruction drop = destroy(out_.operand(OperandKind::Move, item), element);
       drop.on_panic = after_panic;
       out_.add(drop);
       out_.go_to(head);
@@ -116,6 +113,12 @@ class GlueWriter {
   }
 
  private:
+  core::Instruction destroy(Operand part, TypeId type) {
+    const bool is_released = release_ && program_.types[type].needs_glue;
+    return is_released ? shim_.call(release_(type), LocalId::None, part)
+                       : shim_.instruction(Op::Drop, LocalId::None, part);
+  }
+
   template <typename Write>
   void on_both(Write write) {
     for (Label* path : {&well_, &panicked_}) {
@@ -128,6 +131,7 @@ class GlueWriter {
   Shim& shim_;
   Emitter& out_;
   const core::Program& program_;
+  Release release_;
   Label well_;
   Label panicked_;
 };
@@ -137,42 +141,60 @@ class GlueWriter {
 void Instances::find_glue(FunctionId function, List<core::PlaceId> dropped, const Site& site) {
   for (const core::PlaceId place : dropped) {
     const TypeId type = program_.place_type(program_.functions[function], place);
-    if (program_.types[type].needs_glue) glue(type, site);
+    if (program_.types[type].needs_glue) glue(type, GlueKind::Drop, site);
   }
 }
 
-FunctionId Instances::glue(TypeId type, const Site& asked) {
-  if (program_.types[type].glue != FunctionId::None) return program_.types[type].glue;
+FunctionId Instances::glue(TypeId type, GlueKind kind, const Site& asked) {
+  const core::Type& known = program_.types[type];
+  // What a share holds is not the pool's to release.
+  if (known.box_kind != core::BoxKind::Unique) kind = GlueKind::Drop;
+  const bool is_drop = kind == GlueKind::Drop;
+  const FunctionId made = is_drop ? known.glue : releases_.lookup_or(type, FunctionId::None);
+  if (made != FunctionId::None) return made;
+
   const Site site{types_.origin(type).env, asked.caller, asked.span};
   const Shape shape{{{Mode::Sink, type}}, types_.of(sema_.types().unit(), nullptr)};
-  static const Symbol kName("drop");
+  const Symbol name(is_drop ? "drop" : "release");
   FunctionId id = FunctionId::None;
   if (program_.types[type].kind == core::TypeKind::Dyn) {
-    id = dispatcher(kName, shape, {AddTargets::Kind::Drop}, site);
+    id = dispatcher(name, shape, {is_drop ? AddTargets::Kind::Drop : AddTargets::Kind::Release}, site);
   } else if (program_.types[type].kind == core::TypeKind::Opaque) {
-    id = declare(core::FunctionKind::Unknown, kName, shape, site);
+    id = declare(core::FunctionKind::Unknown, name, shape, site);
   } else {
-    id = declare(core::FunctionKind::Defined, kName, shape, site);
-    schedule(id, {WriteGlue{}, site});
+    id = declare(core::FunctionKind::Defined, name, shape, site);
+    schedule(id, {WriteGlue{kind}, site});
   }
   program_.functions[id].is_glue = true;
-  return program_.types[type].glue = id;
+  return (is_drop ? program_.types[type].glue : releases_[type]) = id;
 }
 
-void Instances::write_glue(FunctionId id, const Site& site) {
+/// It takes the value as `inout`, or as `sink` if it dismantles it.
+FunctionId Instances::destructor(TypeId type, GlueKind kind, const Site& site) {
+  const Ty origin = types_.origin(type).type;
+  Shape shape{{{Mode::Inout, type}}, types_.of(sema_.types().unit(), nullptr)};
+  if (kind == GlueKind::Release && is_pool_aware(type)) {
+    return resolve(sema_.library_item("ops::PoolAware::bulk_release"), sema_.types().tuple(origin), shape,
+                   site);
+  }
+  const sema::Callee drop = *sema_.destructor(origin);
+  const sema::Item* own = sema_.resolve(drop, site.env).item;
+  if (own != nullptr && dismantles(*own)) shape.params[0].mode = Mode::Sink;
+  return resolve(*drop.item, sema_.types().tuple(drop.args), shape, site);
+}
+
+void Instances::write_glue(FunctionId id, GlueKind kind, const Site& site) {
   const Shape shape{program_.functions[id].params, program_.functions[id].result};
   const TypeId self = shape.params[0].type;
   const core::Type type = program_.types[self];
   Shim shim(program_, {}, shape, {});
-  GlueWriter writer(shim);
+  auto release = [&](TypeId part) { return glue(part, kind, site); };
+  GlueWriter writer(shim, kind == GlueKind::Release ? GlueWriter::Release(release) : nullptr);
   bool is_dismantled = false;
   if (type.has_destructor) {
-    const sema::Callee destructor = *sema_.destructor(types_.origin(self).type);
-    const sema::Item* own = sema_.resolve(destructor, site.env).item;
-    is_dismantled = own != nullptr && dismantles(*own);
-    const Mode mode = is_dismantled ? Mode::Sink : Mode::Inout;
-    const FunctionId callee =
-        resolve(*destructor.item, sema_.types().tuple(destructor.args), {{{mode, self}}, shape.result}, site);
+    const FunctionId callee = destructor(self, kind, site);
+    const Mode mode = program_.functions[callee].params[0].mode;
+    is_dismantled = mode == Mode::Sink;
     writer.step(shim.call(callee, LocalId::None, shim.pass(mode, kSelf)), true);
   }
   if (type.box_kind == core::BoxKind::Rc || type.box_kind == core::BoxKind::Arc) {
@@ -183,7 +205,7 @@ void Instances::write_glue(FunctionId id, const Site& site) {
   } else if (type.kind == core::TypeKind::Enum) {
     writer.drop_payloads(type);
   } else if (type.kind == core::TypeKind::Box && program_.types[type.element].kind == core::TypeKind::Slice) {
-    const LocalId buffer = shim.local(types_.double_ended(program_.types[type.element].element));
+    const LocalId buffer = shim.local(types_.double_ended(program_.types[type.element].element, site.env));
     writer.step(shim.instruction(Op::ShareDrain, buffer, shim.pass(Mode::Sink, kSelf)), false);
     writer.drop(buffer);
   } else if (type.kind == core::TypeKind::Box) {
@@ -197,7 +219,7 @@ void Instances::write_glue(FunctionId id, const Site& site) {
   } else {
     LocalId buffer = kSelf;
     if (type.kind == core::TypeKind::Array || type.layout == core::BufferLayout::Heap) {
-      buffer = shim.local(types_.double_ended(type.element));
+      buffer = shim.local(types_.double_ended(type.element, site.env));
       writer.convert(kSelf, buffer);
     }
     writer.drop_elements(buffer, type.element, program_.scalar_type(core::TypeKind::Int, 64));
@@ -205,10 +227,7 @@ void Instances::write_glue(FunctionId id, const Site& site) {
   }
   writer.finish();
 
-  core::Function& function = program_.functions[id];
-  function.body = &shim.body();
-  function.types = std::move(shim.function().types);
-  function.callees = std::move(shim.function().callees);
+  shim.give_body(program_.functions[id]);
   find_glue(id, dropped_places(shim.body()), site);
 }
 

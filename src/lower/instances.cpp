@@ -63,7 +63,8 @@ void Instances::complete(FunctionId function) {
   jobs_[function] = {};
   if (const auto* slots = std::get_if<FillSlots>(&job.work)) return fill_slots(function, *slots, site.env);
   if (const auto* walk = std::get_if<WriteCrossing>(&job.work)) return write_crossing(function, *walk, site);
-  if (std::holds_alternative<WriteGlue>(job.work)) return write_glue(function, site);
+  if (const auto* glue = std::get_if<WriteGlue>(&job.work)) return write_glue(function, glue->kind, site);
+  if (std::holds_alternative<WriteRescuer>(job.work)) return write_rescuer(function, site);
   if (std::holds_alternative<FindGlue>(job.work)) {
     find_glue(function, dropped_places(*program_.functions[function].body), site);
   }
@@ -243,6 +244,7 @@ void Instances::fill_slots(FunctionId id, const FillSlots& job, const Env* env) 
                types_.instantiate(conversion.source, args, env), {env, id, conversion.span});
   }
   find_glue(id, code.dropped, {env, id, code.span});
+  if (!code.body->pooled.empty()) prepare_pools(id, {env, id, code.span});
 }
 
 FunctionId Instances::callee(const CalleeUse& use, sema::Args args, const Site& site) {
@@ -273,6 +275,7 @@ FunctionId Instances::callee(const CalleeUse& use, sema::Args args, const Site& 
       });
     }
     case CalleeUse::Kind::ConstParam: return constant(subject, shape(), site);
+    case CalleeUse::Kind::Rescue: return rescuer(types_.of(subject, site.env), site);
     case CalleeUse::Kind::Main:
       return site.env == nullptr ? main_ : declare(FunctionKind::Unknown, Symbol("main"), shape(), site);
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lower/code.h"
+#include "lower/pools/holdings.h"
 #include "lower/shares.h"
 #include "lower/shim.h"
 
@@ -43,12 +44,18 @@ class Instances {
   void finish();
 
  private:
+  /// As a pool is left, its bindings get `bulk_release` in place of `drop`.
+  enum class GlueKind : uint8_t { Drop, Release };
+
   /// What is left to do for a function that has been declared.
   struct FillSlots {
     const Template* code;
     Ty args;
   };
-  struct WriteGlue {};
+  struct WriteGlue {
+    GlueKind kind;
+  };
+  struct WriteRescuer {};
   struct FindGlue {};
   struct WriteCrossing {
     enum class Kind : uint8_t { IsWhole, Visit, Refuse };
@@ -58,14 +65,15 @@ class Instances {
     Ty args = nullptr;
   };
   struct AddTargets {
-    enum class Kind : uint8_t { Method, Drop, Upcast, Visit };
+    enum class Kind : uint8_t { Method, Drop, Release, Upcast, Rescue, Visit };
     Kind kind;
     const sema::Item* method = nullptr;
-    /// A tuple of the method's arguments, or the view or box that an upcast gives.
+    /// A tuple of the method's arguments, or the view or box that an upcast or a rescue gives.
     Ty types = nullptr;
   };
   struct Job {
-    std::variant<std::monostate, FillSlots, WriteGlue, FindGlue, WriteCrossing, AddTargets> work;
+    std::variant<std::monostate, FillSlots, WriteGlue, WriteRescuer, FindGlue, WriteCrossing, AddTargets>
+        work;
     Site site;
   };
 
@@ -73,6 +81,13 @@ class Instances {
     std::vector<Ty> members;
     llvm::DenseSet<Ty> known;
     std::vector<FunctionId> dispatchers;
+  };
+
+  struct PooledInstance {
+    FunctionId function;
+    core::Body* body;
+    /// What is left to its pools on normal paths.
+    std::vector<core::PlaceId> released;
   };
 
   /// What is called, its types, their bounds, and the modes that it is called in.
@@ -126,13 +141,14 @@ class Instances {
   FunctionId closure_pointer(Ty closure, const Shape& shape, const Site& site);
   FunctionId constant(Ty value, const Shape& shape, const Site& site);
   FunctionId intrinsic(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
-  FunctionId upcast_member(Ty member, Ty result, const Shape& shape, const Site& site);
+  FunctionId convert_member(const AddTargets& job, Ty member, const Shape& shape, const Site& site);
   FunctionId drop_plainly(const Shape& shape, const Site& site);
 
   // glue.cpp
-  FunctionId glue(TypeId type, const Site& site);
+  FunctionId glue(TypeId type, GlueKind kind, const Site& site);
+  FunctionId destructor(TypeId type, GlueKind kind, const Site& site);
   void find_glue(FunctionId function, List<core::PlaceId> dropped, const Site& site);
-  void write_glue(FunctionId function, const Site& site);
+  void write_glue(FunctionId function, GlueKind kind, const Site& site);
 
   // crossing.cpp
   FunctionId crossing(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
@@ -152,6 +168,17 @@ class Instances {
   void add_targets(FunctionId function, const AddTargets& job, const Site& site);
   FunctionId target(const AddTargets& job, Ty member, const Shape& shape, const Site& site);
 
+  // pools/instances.cpp
+  void prepare_pools(FunctionId function, const Site& site);
+  bool is_pool_aware(TypeId type);
+  void check_released(const PooledInstance& instance, Holdings& holdings, llvm::DenseSet<uint32_t>& reported);
+  void check_rescued(const PooledInstance& instance, Holdings& holdings, llvm::DenseSet<uint32_t>& reported);
+  void finish_pools();
+
+  // pools/rescue.cpp
+  FunctionId rescuer(TypeId type, const Site& site);
+  void write_rescuer(FunctionId function, const Site& site);
+
   Services services_;
   sema::Sema& sema_;
   core::Program& program_;
@@ -170,6 +197,10 @@ class Instances {
   /// They wait until each dyn has all its members, since most turn out to have nothing to do.
   std::vector<FunctionId> unwritten_crossings_;
   HandleSearch handles_{program_};
+
+  llvm::DenseMap<TypeId, FunctionId> releases_;
+  llvm::DenseMap<TypeId, FunctionId> rescuers_;
+  std::deque<PooledInstance> pooled_;
 
   Store<FunctionId, Job> jobs_;
   /// A stack, so that an endless chain of instances reaches the limit before it has branched.

@@ -30,7 +30,7 @@ void Builder::match(const MatchExpr& expr, LocalId result) {
     for (const auto [i, arm] : llvm::enumerate(expr.arms)) {
       const auto own = llvm::MutableArrayRef(cases).take_front(ends[i]).drop_front(i == 0 ? 0 : ends[i - 1]);
       if (arm.guard == nullptr) {
-        lower_arm(arm, subject, own, result);
+        lower_arm(expr, arm, subject, own, result);
         out_.go_to(end);
         continue;
       }
@@ -44,10 +44,12 @@ void Builder::match(const MatchExpr& expr, LocalId result) {
   scopes_.close(end_of(expr.span));
 }
 
-void Builder::lower_arm(const MatchExpr::Arm& arm, const Path& subject, List<Case> cases, LocalId result) {
+void Builder::lower_arm(const MatchExpr& expr, const MatchExpr::Arm& arm, const Path& subject,
+                        List<Case> cases, LocalId result) {
   const ScopeId scope = scopes_.open();
   declare_bindings(*arm.pattern);
   bind_cases(subject, cases);
+  if (expr.origin == MatchExpr::Origin::Try && &arm == &expr.arms[1]) rescue_bindings(*arm.pattern);
   add_bindings(scope, *arm.pattern);
   with_temporaries(arm.body->span, [&] { lower(*arm.body, result); });
   scopes_.close(end_of(arm.body->span));
@@ -67,7 +69,7 @@ void Builder::lower_guarded_arm(const MatchExpr::Arm& arm, const Path& subject, 
     moved.push_back(&binding);
   });
   with_temporaries(arm.body->span, [&] {
-    scopes_.conditionally([&] { require(*arm.guard, true, retry); });
+    as_statement(arm.guard->span, [&] { scopes_.conditionally([&] { require(*arm.guard, true, retry); }); });
     for (const BindPattern* binding : moved) {
       bind(*binding, aliases_.lookup(binding->local));
       aliases_.erase(binding->local);

@@ -81,6 +81,7 @@ void Instances::finish() {
   }
   finish_crossings();
   refuse_share_cycles(program_, types_, services_.diagnostics);
+  finish_pools();
   order_startup(program_, services_.diagnostics);
 }
 

@@ -20,7 +20,7 @@ Scopes::LocalState& Scopes::state(LocalId local) {
 }
 
 ScopeId Scopes::open() {
-  scopes_.emplace_back();
+  scopes_.push_back({out_.statement()});
   return innermost();
 }
 
@@ -193,7 +193,9 @@ bool Scopes::seal(size_t first_scope, size_t unwind_count) {
   for (const auto [i, j] : llvm::reverse(above)) {
     Entry& entry = scopes_[i].entries[scopes_[i].unwinds[j]];
     if (entry.on_panic == BlockId::None) continue;
+    const core::StatementId current = out_.set_statement(scopes_[i].statement);
     write_panic_block(entry, panic_block_at(i, j));
+    out_.set_statement(current);
     entry.on_panic = BlockId::None;
   }
   return true;

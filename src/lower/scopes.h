@@ -102,6 +102,7 @@ class Scopes {
   };
 
   struct Scope {
+    core::StatementId statement;
     llvm::SmallVector<Entry, 2> entries;
     /// The indices of those that a panic runs.
     llvm::SmallVector<uint32_t, 2> unwinds;

@@ -41,6 +41,24 @@ core::Instruction Shim::call(core::FunctionId callee, LocalId result, List<Opera
   return instruction(Op::Call, result, operands, index_of(function_.callees.add(callee)));
 }
 
+BlockId Shim::leave_if_empty(LocalId buffer, LocalId length) {
+  const BlockId empty = out_.add_block();
+  const BlockId onward = out_.add_block();
+  out_.add(instruction(Op::Len, length, pass(Mode::Lent, Path(buffer).then(StepKind::Inner))));
+  out_.end_block({.kind = core::ExitKind::SwitchValue,
+                  .subject = pass(Mode::Sink, length),
+                  .targets = {empty, onward},
+                  .values = {out_.literal({.type = body_.locals[length].type}).literal()}});
+  out_.enter(onward);
+  return empty;
+}
+
+void Shim::give_body(core::Function& function) {
+  function.body = &body_;
+  function.types = std::move(function_.types);
+  function.callees = std::move(function_.callees);
+}
+
 void Shim::begin() {
   const ScopeId scope = scopes_.open();
   scopes_.guard(LocalId::Result);

@@ -28,6 +28,11 @@ class Shim {
   core::Instruction instruction(Op op, LocalId result, List<Operand> operands, uint32_t index = 0);
   core::Instruction call(core::FunctionId callee, LocalId result, List<Operand> operands);
 
+  /// Goes on if the buffer has elements, and gives the block where it has none. `length` is a spare u64.
+  BlockId leave_if_empty(LocalId buffer, LocalId length);
+  /// Hands what has been written to the function that it is for.
+  void give_body(core::Function& function);
+
   /// Between these two, the parameters that it owns are destroyed on every way out, unless they are moved.
   void begin();
   void end();

@@ -20,9 +20,7 @@ FunctionId Instances::add_shim(Shim& shim, const Site& site) {
   if (!is_sound) return id;
   core::Function& function = program_.functions[id];
   function.span = made.span;
-  function.body = made.body;
-  function.types = std::move(made.types);
-  function.callees = std::move(made.callees);
+  shim.give_body(function);
   function.wants_inlining = true;
   schedule(id, {FindGlue{}, site});
   return id;
@@ -140,15 +138,22 @@ FunctionId Instances::intrinsic(const sema::Item& item, Ty args, const Shape& sh
   return add_shim(shim, site);
 }
 
-/// Converts one member of a dyn to `result`, a view or a box of another.
-FunctionId Instances::upcast_member(Ty member, Ty result, const Shape& shape, const Site& site) {
+/// Converts one member of a dyn to a view or a new box of a dyn.
+FunctionId Instances::convert_member(const AddTargets& job, Ty member, const Shape& shape, const Site& site) {
+  const Ty result = job.types;
   add_member(result->args[0], member, site);
   Shim shim(program_, Symbol("upcast"), shape, site.span);
   shim.begin();
   const Mode mode = shape.params[0].mode;
   const LocalId holder = shim.local(types_.of(sema_.types().with_args(result, member), site.env));
+  LocalId content = kSelf;
+  if (const TypeId type = shape.params[0].type;
+      job.kind == AddTargets::Kind::Rescue && program_.types[type].needs_drop) {
+    content = shim.local(type);
+    shim.scopes().emit(shim.call(rescuer(type, site), content, shim.pass(mode, kSelf)));
+  }
   shim.scopes().emit(
-      shim.instruction(mode == Mode::Sink ? Op::BoxNew : Op::View, holder, shim.pass(mode, kSelf)));
+      shim.instruction(mode == Mode::Sink ? Op::BoxNew : Op::View, holder, shim.pass(mode, content)));
   const TypeSlot tag = shim.out().add_type(types_.of(member_tag(sema_.types(), member), site.env));
   shim.scopes().emit(
       shim.instruction(Op::Unsize, LocalId::Result, shim.pass(Mode::Sink, holder), index_of(tag)));

@@ -43,15 +43,9 @@ const BindPattern* plain_binding(const Pattern& pattern) {
 
 void Builder::block(const BlockExpr& expr, LocalId result) {
   auto write = [&] {
-    if (expr.is_transparent) {
-      statements(expr, temporaries_);
-      if (expr.result != nullptr) lower(*expr.result, result);
-      return;
-    }
-    const ScopeId scope = scopes_.open();
-    with_extension(nullptr, [&] { statements(expr, scope); });
-    if (expr.result != nullptr) with_temporaries(expr.result->span, [&] { lower(*expr.result, result); });
-    scopes_.close(end_of(expr.span));
+    if (!expr.is_transparent) return expr.is_pool ? pool(expr, result) : scoped_block(expr, result);
+    statements(expr, temporaries_);
+    if (expr.result != nullptr) lower(*expr.result, result);
   };
   if (!expr.is_break_target) return write();
   Target end = scopes_.target();
@@ -61,6 +55,16 @@ void Builder::block(const BlockExpr& expr, LocalId result) {
   out_.meet(end.label);
 }
 
+void Builder::scoped_block(const BlockExpr& expr, LocalId result) {
+  const ScopeId scope = scopes_.open();
+  with_extension(nullptr, [&] { statements(expr, scope); });
+  if (const Expr* last = expr.result) {
+    auto write = [&] { with_temporaries(last->span, [&] { lower(*last, result); }); };
+    expr.is_pool ? as_statement(last->span, write) : write();
+  }
+  scopes_.close(end_of(expr.span));
+}
+
 void Builder::statements(const BlockExpr& expr, ScopeId scope) {
   const std::vector<EarlyDrop> early = last_uses_.plan(expr);
   auto next = early.begin();
@@ -68,10 +72,13 @@ void Builder::statements(const BlockExpr& expr, ScopeId scope) {
     for (; next != early.end() && next->after == done; ++next) {
       const LocalId local = locals_.at(next->local);
       body_.locals[local].drops_early = true;
-      scopes_.destroy(local, done == 0 ? next->local->span : expr.statements[done - 1].span);
+      const Span span = done == 0 ? next->local->span : expr.statements[done - 1].span;
+      as_statement(span, [&] { scopes_.destroy(local, span); });
     }
     if (done == expr.statements.size()) return;
-    statement(expr.statements[done], scope, expr.is_transparent);
+    const Stmt& written = expr.statements[done];
+    auto write = [&] { statement(written, scope, expr.is_transparent); };
+    expr.is_transparent ? write() : as_statement(written.span, write);
   }
 }
 
@@ -96,7 +103,9 @@ void Builder::defer(const Expr& body) {
   }
   scopes_.defer([this, &body] {
     ++defer_depth_;
-    with_extension(nullptr, [&] { with_temporaries(body.span, [&] { discard(body); }); });
+    as_statement(body.span, [&] {
+      with_extension(nullptr, [&] { with_temporaries(body.span, [&] { discard(body); }); });
+    });
     --defer_depth_;
   });
 }

@@ -18,6 +18,15 @@ bool is_constant(Ty type) {
 /// Generic code is checked with any one length.
 uint64_t length_of(Ty length) { return length->is(Kind::Const) ? length->value : 1; }
 
+/// Whether it has a `#[derefs]` field or a raw pointer.
+bool leads_elsewhere(const sema::Adt& adt) {
+  return !adt.is_enum && llvm::any_of(adt.variants[0]->decl->fields, [](const ast::FieldDecl& field) {
+    return field.type->is<ast::RawType>() ||
+           llvm::any_of(field.attributes,
+                        [](const ast::Attribute& attribute) { return attribute.name.symbol == "derefs"; });
+  });
+}
+
 void apply_repr(const sema::Adt& adt, core::Type& type) {
   const ast::Attribute* repr = adt.attribute("repr");
   if (repr == nullptr) return;
@@ -49,14 +58,17 @@ TypeId TypeMap::of(Ty type, const Env* env) {
   return id;
 }
 
-TypeId TypeMap::double_ended(TypeId element) {
-  return program_.types.add({.kind = core::TypeKind::Buffer,
-                             .layout = core::BufferLayout::DoubleEnded,
-                             .needs_drop = true,
-                             .needs_glue = true,
-                             .element = element,
-                             .name = Symbol("VecDeque"),
-                             .arguments = {element}});
+TypeId TypeMap::double_ended(TypeId element, const Env* env) {
+  const TypeId id = program_.types.add({.kind = core::TypeKind::Buffer,
+                                        .layout = core::BufferLayout::DoubleEnded,
+                                        .needs_drop = true,
+                                        .needs_glue = program_.types[element].needs_glue,
+                                        .element = element,
+                                        .name = Symbol("VecDeque"),
+                                        .arguments = {element}});
+  facts_.resize(program_.types.size());
+  facts_[id].origin.env = env;
+  return id;
 }
 
 TypeId TypeMap::find(Ty type, const Env* env) {
@@ -164,6 +176,7 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   apply_repr(adt, type);
   type.has_destructor = sema_.destructor(origin).has_value();
   if (type.has_destructor) mark(id, kOwnsDestructor);
+  type.is_guard = type.has_destructor && adt.is_library && leads_elsewhere(adt);
   if (adt.attribute("lexical_drop") != nullptr) mark(id, kOwnsLexical);
   for (const sema::Variant* variant : adt.variants) {
     core::Variant made{.name = variant->name, .discriminant = adt.is_enum ? sema_.discriminant(*variant) : 0};

@@ -42,7 +42,7 @@ class TypeMap {
   TypeId of(Ty type, sema::Args args, const Env* env) { return of(instantiate(type, args, env), env); }
   Ty instantiate(Ty type, sema::Args args, const Env* env);
   /// A buffer whose elements can be taken off the front, for glue to drop them in order.
-  TypeId double_ended(TypeId element);
+  TypeId double_ended(TypeId element, const Env* env);
 
   /// Requires a type that is not structural, since those have many.
   [[nodiscard]] Origin origin(TypeId type) const { return facts_[type].origin; }

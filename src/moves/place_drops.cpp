@@ -202,8 +202,11 @@ class Placer {
 
   BlockId single(Op op, OperandKind kind, PlaceId place, Onward onward) {
     const Run operands = body_.add_operands(Operand{kind, index_of(place), drop_.span});
-    const Instruction instruction{
-        .op = op, .operands = operands, .on_panic = onward.on_panic, .span = drop_.span};
+    const Instruction instruction{.op = op,
+                                  .statement = drop_.statement,
+                                  .operands = operands,
+                                  .on_panic = onward.on_panic,
+                                  .span = drop_.span};
     return body_.blocks.add({{instruction}, jump(onward.next)});
   }
 

@@ -130,6 +130,10 @@ Value Transfer::operate(const core::Instruction& instruction) {
     case Op::AtomicCas:
     case Op::AtomicRelease:
     case Op::RawWrite:
+    case Op::PoolOpen:
+    case Op::PoolClose:
+    case Op::PoolPause:
+    case Op::PoolResume:
     case Op::Forget: break;
   }
   return blank();

@@ -58,7 +58,9 @@ Datum emit_operation(Builder& b, const Operation& operation) {
     case Op::Unsize: return emit_unsize(b, operation);
     case Op::FnPointer: return scalar(b.unit.pointer_to(callee(), type));
     case Op::Call: return call_function(b, callee(), operands, operation.result);
-    case Op::Drop: drop(b, operands[0]); return {type};
+    case Op::Drop:
+      if (index != kOnlyPoolMemory) drop(b, operands[0]);
+      return {type};
     case Op::End:
     case Op::Forget: return {type};
     case Op::BoxNew: return new_box(b, type, operands[0]);
@@ -129,6 +131,11 @@ Datum emit_operation(Builder& b, const Operation& operation) {
     case Op::BufferFill:
     case Op::BufferTruncate:
     case Op::BufferMove: return emit_buffer_operation(b, operation);
+
+    case Op::PoolOpen: b.call(TENURE_RUNTIME(tn_pool_open), {}); return {type};
+    case Op::PoolClose: b.call(TENURE_RUNTIME(tn_pool_close), {}); return {type};
+    case Op::PoolPause: b.call(TENURE_RUNTIME(tn_pool_pause), {}); return {type};
+    case Op::PoolResume: b.call(TENURE_RUNTIME(tn_pool_resume), {}); return {type};
 
     case Op::RawOffset: {
       llvm::Type* element = llvm::ArrayType::get(b.getInt8Ty(), b.layout(b.type(type).element).size);

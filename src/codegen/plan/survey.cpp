@@ -99,6 +99,7 @@ class Survey {
   /// Says whether control can go on to the next instruction.
   bool survey(const Instruction& instruction) {
     if (instruction.op == Op::End) return true;
+    plan_.has_pools |= instruction.op == Op::PoolOpen;
     const List<Operand> operands = body().operands_of(instruction);
     const FunctionId callee = callee_of(instruction);
     for (const auto [index, operand] : llvm::enumerate(operands)) {

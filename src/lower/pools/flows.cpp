@@ -1,0 +1,193 @@
+#include "lower/pools/flows.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "lower/globals.h"
+
+namespace tenure::lower {
+
+using namespace core;
+
+namespace {
+
+constexpr LocalId kOutside = LocalId::Result;
+
+bool shares_itself(const Program& program, const Function& function, const Instruction& instruction,
+                   Holdings& holdings) {
+  auto result = [&] { return program.place_type(function, instruction.result); };
+  auto last_operand = [&] {
+    return program.operand_type(function, function.body->operands_of(instruction).back());
+  };
+  switch (instruction.op) {
+    case Op::BoxNew: return program.types[result()].box_kind != BoxKind::Unique;
+    case Op::ShareSlice:
+    case Op::ShareUnwrap:
+    case Op::CellSwap:
+    case Op::Spawn:
+    case Op::Join:
+    case Op::BoxIntoRaw:
+    case Op::BoxFromRaw: return true;
+    case Op::RawRead: return holdings.holds_memory(result());
+    case Op::RawWrite:
+    case Op::Forget: return holdings.holds_memory(last_operand());
+    default: return false;
+  }
+}
+
+/// Sets the bit of every function that can reach one whose bit is set.
+void spread_to_callers(const Store<FunctionId, std::vector<FunctionId>>& callers, llvm::BitVector& bits) {
+  llvm::SmallVector<unsigned, 32> pending(bits.set_bits());
+  while (!pending.empty()) {
+    for (const FunctionId caller : callers[static_cast<FunctionId>(pending.pop_back_val())]) {
+      if (bits.test(index_of(caller))) continue;
+      bits.set(index_of(caller));
+      pending.push_back(index_of(caller));
+    }
+  }
+}
+
+/// These lend a place exclusively without changing it.
+bool only_points(Op op) {
+  return op == Op::View || op == Op::Split || op == Op::RawOf || op == Op::End || op == Op::BoxFree;
+}
+
+template <typename Locals>
+bool add_all(Locals& into, List<LocalId> more) {
+  const size_t size = into.size();
+  for (const LocalId local : more) {
+    if (!llvm::is_contained(into, local)) into.push_back(local);
+  }
+  return into.size() != size;
+}
+
+}  // namespace
+
+bool may_allocate(const Program& program, const Function& function, const Instruction& instruction) {
+  const Op op = instruction.op;
+  if (op == Op::Drop)
+    return program.types[program.operand_type(function, function.body->operands_of(instruction)[0])]
+        .needs_glue;
+  return op == Op::Call || op == Op::BoxNew || op == Op::ShareSlice || op == Op::Spawn ||
+         (op >= Op::BufferNew && op <= Op::BufferMove && op != Op::BufferCapacity);
+}
+
+CallEffects::CallEffects(const Program& program, Holdings& holdings)
+    : shares(program.functions.size()), pauses(program.functions.size()) {
+  Store<FunctionId, std::vector<FunctionId>> callers(program.functions.size());
+  for (const FunctionId id : program.functions.ids()) {
+    const Function& function = program.functions[id];
+    for_each_dependency(
+        program, id, [&](FunctionId callee) { callers[callee].push_back(id); }, [](GlobalId) {});
+    if (function.body == nullptr) continue;
+    pauses[index_of(id)] = !function.body->pooled.empty();
+    for (const Block& block : function.body->blocks) {
+      for (const Instruction& instruction : block.instructions) {
+        if (shares_itself(program, function, instruction, holdings)) shares.set(index_of(id));
+      }
+    }
+  }
+  spread_to_callers(callers, shares);
+  spread_to_callers(callers, pauses);
+}
+
+Flows::Flows(const Program& program, const Function& function, Holdings& holdings, const CallEffects& effects)
+    : program_(program),
+      function_(function),
+      body_(*function.body),
+      holdings_(holdings),
+      effects_(effects),
+      reach_(body_.locals.size()),
+      flows_(body_.blocks.size()) {
+  for (const LocalId local : body_.locals.ids()) {
+    if (index_of(local) <= body_.param_count ||
+        holdings.holds_guard(function.types[body_.locals[local].type])) {
+      reach_[local].push_back(kOutside);
+    }
+  }
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (const Block& block : body_.blocks) {
+      for (const Instruction& instruction : block.instructions) has_grown |= follow_views(instruction);
+    }
+  }
+  for (const BlockId id : body_.blocks.ids()) {
+    for (const Instruction& instruction : body_.blocks[id].instructions)
+      flows_[id].push_back(flow_of(instruction));
+  }
+}
+
+/// The locals that the place may lie in.
+Flows::Locals Flows::owners_of(PlaceId place) const {
+  const LocalId root = body_.places[place].local;
+  Locals owners{root};
+  TypeId type = function_.types[body_.locals[root].type];
+  for (const Step& step : body_.steps_of(place)) {
+    if (program_.types[type].is_guard || program_.types[type].kind == TypeKind::Raw) return {kOutside};
+    if (step.kind == StepKind::Target) owners = reach_[root];
+    type = program_.step_type(type, step);
+  }
+  return owners;
+}
+
+/// Any exclusive view that an instruction is given may end up in anything that it stores. Says if that is
+/// news.
+bool Flows::follow_views(const Instruction& instruction) {
+  Locals given;
+  Locals holders;
+  for (const Operand& operand : body_.operands_of(instruction)) {
+    if (operand.kind != OperandKind::Move && operand.kind != OperandKind::Inout) continue;
+    const TypeId type = program_.operand_type(function_, operand);
+    const bool is_inout = operand.kind == OperandKind::Inout;
+    if (is_inout && (holdings_.holds_memory(type) || holdings_.reaches_memory(type))) {
+      add_all(given, owners_of(operand.place()));
+    }
+    if (!holdings_.reaches_memory(type)) continue;
+    add_all(given, reach_of(operand.place()));
+    if (is_inout && !only_points(instruction.op)) add_all(holders, owners_of(operand.place()));
+  }
+  if (given.empty()) return false;
+  if (instruction.result != PlaceId::None &&
+      holdings_.reaches_memory(program_.place_type(function_, instruction.result))) {
+    add_all(holders, owners_of(instruction.result));
+  }
+  bool has_grown = false;
+  for (const LocalId holder : holders) has_grown |= add_all(reach_[holder], given);
+  return has_grown;
+}
+
+Flow Flows::flow_of(const Instruction& instruction) {
+  Flow flow;
+  if (only_points(instruction.op)) return flow;
+  const List<Operand> operands = body_.operands_of(instruction);
+  FunctionId callee = FunctionId::None;
+  if (index_kind(instruction.op) == IndexKind::Callee && instruction.op != Op::FnPointer) {
+    callee = function_.callees[static_cast<CalleeSlot>(instruction.index)];
+  } else if (instruction.op == Op::Drop) {
+    callee = program_.types[program_.operand_type(function_, operands[0])].glue;
+  }
+  const bool runs_code = callee != FunctionId::None;
+  flow.makes = instruction.op == Op::Make || may_allocate(program_, function_, instruction);
+  flow.shares = shares_itself(program_, function_, instruction, holdings_) ||
+                (runs_code && effects_.shares[index_of(callee)]);
+  flow.pauses = runs_code && effects_.pauses[index_of(callee)];
+
+  auto changes = [&](List<LocalId> locals) {
+    add_all(flow.sources, locals);
+    add_all(flow.sinks, locals);
+  };
+  for (const Operand& operand : operands) {
+    if (operand.kind != OperandKind::Move && operand.kind != OperandKind::Inout) continue;
+    const TypeId type = program_.operand_type(function_, operand);
+    if (holdings_.holds_memory(type)) {
+      const Locals owners = owners_of(operand.place());
+      operand.kind == OperandKind::Inout ? changes(owners) : void(add_all(flow.sources, owners));
+    }
+    if (runs_code && holdings_.reaches_memory(type)) changes(reach_of(operand.place()));
+  }
+  if (instruction.result != PlaceId::None &&
+      holdings_.holds_memory(program_.place_type(function_, instruction.result))) {
+    add_all(flow.sinks, owners_of(instruction.result));
+  }
+  return flow;
+}
+
+}  // namespace tenure::lower
