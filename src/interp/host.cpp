@@ -99,6 +99,8 @@ bool Machine::call_host(core::FunctionId callee, size_t first_operand) {
     if (argument.shape->number == Number::None) {
       words.push_back(to_word(cells.data));
       words.push_back(length_of(argument));
+    } else if (argument.kind == core::OperandKind::Inout) {
+      words.push_back(to_word(cells.data));
     } else {
       std::memcpy(&words.emplace_back(0), cells.data, std::min(argument.shape->size, sizeof(Uint128)));
     }
