@@ -42,6 +42,7 @@ struct Context {
   Collector collector;
   ImplIndex impls;
   TraitMemo memo;
+  Mentions mentions;
 
   const Item& library_item(std::string_view path);
   const Item& known(Known which);

@@ -67,6 +67,13 @@ const Function* Sema::main_function() {
   return item == nullptr ? nullptr : item->try_as<Function>();
 }
 
+const Function& Sema::add_harness(const SourceFile& file) {
+  const Module& harness = context_->modules.load_harness(file);
+  return context_->modules.member(harness, Symbol("main"), Namespace::Values).item->as<Function>();
+}
+
+Mentions& Sema::mentions() { return context_->mentions; }
+
 const Item& Sema::library_item(std::string_view path) { return context_->library_item(path); }
 
 TypeTable& Sema::types() { return context_->types; }

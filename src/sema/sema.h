@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "sema/mentions.h"
 #include "sema/tree.h"
 
 namespace tenure::sema {
 
 /// Finds the files of modules. A path is a module's names joined by `/`, such as `shapes/item`.
+/// In a dependency it starts with `@` and the dependency's name, which alone is its root file.
 class ModuleLoader {
  public:
   enum class Root : uint8_t { Program, Library };
@@ -21,6 +23,8 @@ class ModuleLoader {
   /// Null if there is no such file.
   virtual const SourceFile* file(Root root, std::string_view path) = 0;
   virtual bool has_folder(Root root, std::string_view path) = 0;
+  /// Whether the package at `path`, which is empty for the program, has a dependency of that name.
+  virtual bool depends_on(std::string_view /*path*/, std::string_view /*name*/) { return false; }
 };
 
 /// The bounds that hold in one generic item. Null where there are no type parameters.
@@ -62,6 +66,10 @@ class Sema {
   std::vector<const Body*> check_program(List<std::string> library_modules = {});
   /// Null if the root file has none.
   const Function* main_function();
+  /// Adds a file to a checked program, and gives its `main`. It may name private items, such as tests.
+  const Function& add_harness(const SourceFile& file);
+  /// Set `is_wanted` before `load`.
+  Mentions& mentions();
   /// An item of `std` by its path, such as `rt::start` or `clone::Clone::clone`. It must exist.
   const Item& library_item(std::string_view path);
 
@@ -95,6 +103,7 @@ class Sema {
   bool only_owns_memory(Ty type, const Env* env);
 
  private:
+  friend class Browser;
   std::unique_ptr<Context> context_;
 };
 

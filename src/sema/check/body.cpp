@@ -30,7 +30,20 @@ bool fits(const LiteralExpr& literal, bool is_negated) {
 
 }  // namespace
 
-const Body* check_body(Context& context, const Item& item) { return Checker(context, item).run(); }
+const Body* check_body(Context& context, const Item& item) {
+  const size_t first_mention = context.mentions.found.size();
+  Checker checker(context, item);
+  const Body* body = checker.run();
+  checker.resolve_mentions(first_mention);
+  return body;
+}
+
+void Checker::resolve_mentions(size_t first) {
+  for (Mention& mention : llvm::drop_begin(context_.mentions.found, first)) {
+    if (mention.type != nullptr) mention.type = inference_.resolve(mention.type);
+    if (mention.type != nullptr && mention.type->has(Type::HasVariable)) mention.type = types_.error();
+  }
+}
 
 Checker::Checker(Context& context, const Item& owner)
     : context_(context),
@@ -102,7 +115,9 @@ Code::Param Checker::declare_param(const ast::Pattern& pattern, Mode mode, Ty ty
   const ast::NamePattern* name = as_binding(pattern);
   const bool is_plain =
       name != nullptr && name->inner == nullptr && !(name->is_mutable && mode == Mode::Lent);
-  Local* local = build_.local(is_plain ? name->name.symbol : Symbol(), type, pattern.span);
+  Local* local =
+      build_.local(is_plain ? name->name.symbol : Symbol(), type, is_plain ? name->name.span : pattern.span);
+  context_.mentions.note(local->span, *local);
   local->mode = mode;
   local->is_param = true;
   local->is_mutable = mode == Mode::Inout || (is_plain && name->is_mutable);

@@ -24,6 +24,8 @@ class Checker {
  public:
   Checker(Context& context, const Item& owner);
   const Body* run();
+  /// Gives the types in the mentions from `first` on what is known of them, even after errors.
+  void resolve_mentions(size_t first);
 
  private:
   using Syntax = const ast::Expr;
@@ -186,6 +188,7 @@ class Checker {
   Member find_member(Ty type, Symbol name, bool is_method, bool from_any_trait);
   const Item* find_inherent(Ty type, Symbol name, bool is_method);
   Named instantiate_member(const Member& member, Ty self, const ast::Segment& segment);
+  void note_miss(List<Ty> types, ast::Name name, bool follows_dot);
   void report_no_member(Ty type, ast::Name name, bool is_method);
 
   // closures.cpp

@@ -181,6 +181,7 @@ class ImplChecker {
     }
     for (const Item* member : members) {
       const Item* wanted = trait.member(member->name);
+      context_.mentions.note(member->span, wanted);
       if (wanted == nullptr || wanted->kind != member->kind) {
         error("bad-impl", member->span,
               concat("the trait `", trait.name, "` has no ", describe(*member), " `", member->name, "`"));

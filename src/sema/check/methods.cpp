@@ -183,8 +183,14 @@ Expr* Checker::check_method_call(const ast::MethodCallExpr& syntax, Ty hint) {
   return call->is<CallExpr>() && taken == Mode::Inout ? note_append(call->as<CallExpr>()) : call;
 }
 
+void Checker::note_miss(List<Ty> types, ast::Name name, bool follows_dot) {
+  if (!context_.mentions.is_wanted) return;
+  context_.mentions.note({.span = name.span, .types = inference_.resolve(types), .follows_dot = follows_dot});
+}
+
 void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
   const auto steps = deref_steps(type, name.span);
+  note_miss(steps, name, is_method);
   if (llvm::any_of(steps, [&](Ty step) { return inference_.resolve(step)->has(Type::HasError); }) ||
       module_->file->is_damaged)
     return;

@@ -22,11 +22,15 @@ Local* Checker::find_local(const ast::Path& path) {
 }
 
 Expr* Checker::check_path(const ast::Path& path, Ty hint) {
-  if (Local* local = find_local(path)) return build_.use(local, path.span);
+  if (Local* local = find_local(path)) {
+    context_.mentions.note(path.span, *local);
+    return build_.use(local, path.span);
+  }
   const GenericParam* param = path.segments.size() == 1 && path.self_type == nullptr
                                   ? resolver().find_param(path.segments[0].name.symbol)
                                   : nullptr;
   if (param != nullptr && param->is_const) {
+    context_.mentions.note(path.span, *param);
     auto* node = build_.make<ConstParamExpr>(resolver().type_of_const_param(*param), path.span);
     node->param = param->type;
     return node;
@@ -73,6 +77,7 @@ Expr* Checker::use_value(const Value& value, Args args, Span span) {
 
 Checker::Named Checker::with_own_arguments(const Item& item, Args inherited, const ast::Segment& segment) {
   const Span span = segment.name.span;
+  context_.mentions.note(span, &item);
   const Item& generic = item.is<Variant>() ? *item.parent : item;
   const Args args =
       normalize(types_.tuple(resolver().resolve_arguments(generic, &segment, inherited, span)), span)->args;
@@ -136,6 +141,7 @@ Checker::Named Checker::resolve_on_type(Ty type, const ast::Segment& segment) {
   if (type->is(TypeKind::Adt)) {
     if (const Item* variant =
             context_.modules.member(type->item<Adt>(), segment.name.symbol, Namespace::Values).item) {
+      context_.mentions.note(segment.name.span, variant);
       if (!segment.arguments.empty())
         inference_.unify(with_own_arguments(*variant, {}, segment).args, type->args);
       return {variant, type->args};
@@ -194,12 +200,14 @@ std::optional<uint32_t> Checker::expect_field(const Variant& variant, ast::Name 
   const auto* field =
       llvm::find_if(fields, [&](const ast::FieldDecl& each) { return each.name.symbol == name.symbol; });
   if (field == fields.end()) {
+    context_.mentions.note({.span = name.span, .container = &variant});
     Suggestion suggestion(name);
     for (const ast::FieldDecl& each : fields) suggestion.consider(each.name.symbol);
     suggestion.offer(
         error("unknown-name", name.span, concat("`", variant.name, "` has no field `", name.symbol, "`")));
     return std::nullopt;
   }
+  context_.mentions.note(name.span, field);
   if (!is_visible(variant, *field)) {
     Diagnostic& diagnostic =
         error("private", name.span,

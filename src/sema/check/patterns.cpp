@@ -94,7 +94,9 @@ const ast::NamePattern* Checker::as_binding(const ast::Pattern& syntax) {
   const auto* name = syntax.try_as<ast::NamePattern>();
   if (name == nullptr || name->is_mutable || name->inner != nullptr) return name;
   const Item* item = context_.modules.in_scope(*module_, name->name.symbol, Namespace::Values).item;
-  return item == nullptr || item->is<Function>() ? name : nullptr;
+  if (item == nullptr || item->is<Function>()) return name;
+  context_.mentions.note(name->name.span, item);
+  return nullptr;
 }
 
 Pattern* Checker::check_pattern(const ast::Pattern& syntax, Subject subject, Bindings& bindings) {
@@ -175,6 +177,7 @@ Pattern* Checker::check_binding(const ast::NamePattern& syntax, Subject subject,
   }
   if (is_copied) copied_bindings_.insert(node->local);
   bindings.locals.push_back(node->local);
+  context_.mentions.note(name.span, *node->local);
   if (syntax.inner != nullptr && syntax.inner->kind != ast::PatternKind::Rest)
     node->inner = check_pattern(*syntax.inner, subject, bindings);
   return node;

@@ -178,11 +178,13 @@ Expr* Checker::check_field(const ast::FieldExpr& syntax) {
     const Variant* variant = is_struct ? type->item<Adt>().variants[0] : nullptr;
     const std::optional<FieldInfo> field = find_field(context_, type, name.symbol);
     if (field && (variant == nullptr || is_visible(*variant, *field->decl))) {
+      if (variant != nullptr) context_.mentions.note(name.span, field->decl, field->type);
       return build_.field(deref(base, derefs), field->index, normalize(field->type, syntax.span),
                           syntax.span);
     }
     if (variant != nullptr && (field || !variant->is_library)) nearest = variant;
   }
+  note_miss(deref_steps(settled(base->type), name.span), name, true);
   if (find_method(settled(base->type), name, false) &&
       (nearest == nullptr || !find_field(context_, context_.collector.self_type(*nearest), name.symbol))) {
     error("unknown-name", name.span, concat("`", name.symbol, "` is a method, not a field"))

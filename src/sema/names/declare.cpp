@@ -78,6 +78,7 @@ Module& Modules::add_module(ModuleLoader::Root root, std::string path, Symbol na
   module.path = std::move(path);
   module.file = &module;
   module.super = super;
+  module.package = super == nullptr ? &module : super->package;
   return module;
 }
 
@@ -96,6 +97,22 @@ void Modules::load_program(const SourceFile& root) {
   prelude();
   program_ = &add_module(ModuleLoader::Root::Program, "", Symbol(), nullptr);
   load_file(*program_, root);
+}
+
+const Module& Modules::load_harness(const SourceFile& file) {
+  Module& module = add_module(ModuleLoader::Root::Program, "", Symbol("tests"), program_);
+  module.sees_private_items = true;
+  load_file(module, file);
+  return module;
+}
+
+const Module* Modules::dependency(const Module& package, Symbol name) {
+  if (!loader_.depends_on(package.path, name.text())) return nullptr;
+  if (const Module* known = dependencies_.lookup(name)) return known;
+  Module& module = add_module(ModuleLoader::Root::Program, concat('@', name), name, nullptr);
+  dependencies_[name] = &module;
+  if (const SourceFile* file = loader_.file(module.root, module.path)) load_file(module, *file);
+  return &module;
 }
 
 const Module* Modules::child(const Module& parent, Symbol name) {
@@ -122,6 +139,7 @@ const Module& Modules::declare_block(const Module& outer, List<const ast::Item*>
   Module& module = add_module(outer.root, outer.path, Symbol(), outer.super);
   module.file = outer.file;
   module.outer = &outer;
+  module.package = outer.package;
   declare_all(module, items, module.is_library);
   return module;
 }

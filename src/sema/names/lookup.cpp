@@ -47,8 +47,9 @@ std::string_view describe(const Item& item) {
 }
 
 bool Modules::is_visible(ast::Visibility visibility, const Module& owner, const Module& from) {
+  if (from.sees_private_items) return true;
   if (visibility == ast::Visibility::Private) return owner.file == from.file;
-  return visibility == ast::Visibility::Public || owner.root == from.root;
+  return visibility == ast::Visibility::Public || owner.package == from.package;
 }
 
 List<const Trait*> Modules::traits_with_member(Symbol name) const {
@@ -106,19 +107,23 @@ Found Modules::in_scope(const Module& scope, Symbol name, Namespace space) {
   }
   if (space == Namespace::Types) {
     if (name == "std") return found(&library());
-    if (name == "crate") return found(scope.is_library ? &library() : program_);
+    if (name == "crate") return found(scope.package);
     if (name == "self") return found(scope.file);
     if (name == "super") return found(scope.super);
     if (context_.primitive_named(name) != nullptr) return {};
   }
   const Found common = declared(prelude(), name, space);
   if (common.item != nullptr && is_visible(common.visibility, prelude(), scope)) return common;
-  return space == Namespace::Types && !scope.is_library ? found(child(*program_, name)) : Found{};
+  if (space == Namespace::Values || scope.is_library) return {};
+  const Module* own = child(*scope.package, name);
+  return found(own != nullptr ? own : dependency(*scope.package, name));
 }
 
 const Item* Modules::expect_member(const Item& container, ast::Name name, Namespace space,
                                    const Module& from) {
   const Found result = member(container, name.symbol, space);
+  context_.mentions.note(name.span, result.item);
+  if (!result) context_.mentions.note({.span = name.span, .container = &container});
   const auto* module = container.try_as<Module>();
   if (!result && (module == nullptr || !module->is_damaged)) {
     Suggestion suggestion(name);
@@ -141,6 +146,7 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
 }
 
 void Modules::report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others) {
+  context_.mentions.note({.span = name.span, .scope = &scope, .locals = others});
   if (scope.file->is_damaged) return;
   Suggestion suggestion(name);
   for (const Symbol other : others) suggestion.consider(other);
@@ -199,6 +205,7 @@ void Modules::resolve(Import& import) {
     if (container != nullptr) return expect_member(*container, name, space, from);
     const Found first = name.symbol == "std" ? found(&library()) : find(name, space);
     if (!first) report_unknown(from, name, space);
+    context_.mentions.note(name.span, first.item);
     return first.item;
   };
   bool is_sound = !path.empty();

@@ -44,6 +44,9 @@ struct Module : NodeOf<Item, ItemKind::Module> {
   /// For a block, the scope around it.
   const Module* outer = nullptr;
   const Module* super = nullptr;
+  /// The root of `std`, of the program or of a dependency.
+  const Module* package = nullptr;
+  bool sees_private_items = false;
   /// A syntax error may have cost it items, so a name missing from it is no news.
   bool is_damaged = false;
 
@@ -66,6 +69,7 @@ class Modules {
   Modules(Context& context, ModuleLoader& loader) : context_(context), loader_(loader) {}
 
   void load_program(const SourceFile& root);
+  const Module& load_harness(const SourceFile& file);
   [[nodiscard]] const Module& program() const { return *program_; }
   const Module& library();
   const Module& prelude();
@@ -95,6 +99,8 @@ class Modules {
  private:
   Module& add_module(ModuleLoader::Root root, std::string path, Symbol name, const Module* super);
   void load_file(Module& module, const SourceFile& file);
+  /// The root of the dependency that `package` knows by that name, loaded; null if there is none.
+  const Module* dependency(const Module& package, Symbol name);
   void declare_all(Module& module, List<const ast::Item*> items, bool is_library);
   Item* make_item(const ast::Item& syntax, const Module& module, const Item* parent, bool is_library);
   List<const Item*> make_members(const Item& parent, List<const ast::Item*> members);
@@ -114,6 +120,7 @@ class Modules {
   unsigned imports_under_way_ = 0;
   std::vector<const Item*> items_;
   Module* program_ = nullptr;
+  llvm::DenseMap<Symbol, const Module*> dependencies_;
   const Module* library_ = nullptr;
   const Module* prelude_ = nullptr;
   llvm::DenseMap<Symbol, llvm::SmallVector<const Trait*, 2>> traits_by_member_;

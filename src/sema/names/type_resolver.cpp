@@ -133,6 +133,7 @@ TypeResolver::Prefix TypeResolver::first_segment(const ast::Segment& segment) {
   const Symbol name = segment.name.symbol;
   Ty type = nullptr;
   if (const GenericParam* param = find_param(name)) {
+    context_.mentions.note(segment.name.span, *param);
     type = param->type;
   } else if (name == "Self") {
     type = context_.collector.self_type(scope_);
@@ -140,6 +141,7 @@ TypeResolver::Prefix TypeResolver::first_segment(const ast::Segment& segment) {
       type = fail("unknown-name", segment.name.span,
                   "`Self` means something only in an `impl`, a trait or a type");
   } else if (const Found found = context_.modules.in_scope(module_, name, Namespace::Types)) {
+    context_.mentions.note(segment.name.span, found.item);
     return found.item == nullptr ? Prefix() : of_item(*found.item, segment);
   } else {
     type = context_.primitive_named(name);
@@ -202,6 +204,7 @@ Ty TypeResolver::resolve_associated(Ty subject, ast::Name name) {
   for (const Predicate& bound : bounds) {
     if (bound.args[0] != subject) continue;
     if (const auto owner = find_associated(bound, name.symbol)) {
+      context_.mentions.note(name.span, owner->associated);
       return context_.types.of_item(TypeKind::Projection, *owner->associated, owner->args);
     }
   }
