@@ -107,6 +107,8 @@ inline constexpr size_t kMaxBufferSize = INT64_MAX;
 extern "C" {
 
 extern const tenure::runtime::ProgramInfo tn_program;
+/// Whether the processor is of level x86-64-v3.
+extern bool tn_has_wide_vectors;
 extern constinit thread_local tenure::runtime::ThreadState tn_thread;
 
 // Memory. A block is aligned to 16 if its size is a multiple of 16, and otherwise to 8. Running out of it

@@ -1,6 +1,10 @@
 // How an executable starts, ends and places its panics.
 #include "runtime/process.h"
 
+// The header is written for C alone.
+#define _Bool bool
+#include <sys/platform/x86.h>
+#undef _Bool
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -16,6 +20,8 @@
 #include "runtime/native/stack.h"
 
 using namespace tenure::runtime;
+
+bool tn_has_wide_vectors = false;
 
 namespace {
 
@@ -38,6 +44,19 @@ void extend_backtrace(const char* function, const char* place) {
   std::free(std::exchange(backtrace, longer));
 }
 
+/// The C library has asked the processor already, and asking again is slow in a virtual machine.
+bool is_level_three() {
+  return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
+         CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(LZCNT) &&
+         CPU_FEATURE_ACTIVE(MOVBE) && CPU_FEATURE_ACTIVE(POPCNT);
+}
+
+void read_surroundings() {
+  tn_has_wide_vectors = is_level_three();
+  const char* backtrace = std::getenv("TENURE_BACKTRACE");
+  wants_backtrace = backtrace != nullptr && std::strcmp(backtrace, "0") != 0;
+}
+
 size_t main_stack_left() {
   rlimit limit;
   getrlimit(RLIMIT_STACK, &limit);
@@ -49,13 +68,13 @@ size_t main_stack_left() {
 
 void tn_start(int count, const char* const* values) {
   arguments = {count, values};
-  const char* backtrace = std::getenv("TENURE_BACKTRACE");
-  wants_backtrace = backtrace != nullptr && std::strcmp(backtrace, "0") != 0;
+  read_surroundings();
   alignas(StackWatch) static char watch[sizeof(StackWatch)];
   new (watch) StackWatch(main_stack_left());
 }
 
 void tn_start_library() {
+  read_surroundings();
   std::atexit([] { tn_finish(0); });
 }
 
