@@ -117,7 +117,7 @@ Expr* Checker::call_named(const Named& callee, List<Given> arguments, Ty hint, S
   }
   if (function->decl().is_unsafe || function->source == Function::Source::Foreign)
     require_unsafe(span, concat("calling `", function->name, "`"));
-  if (function->name == "drop" && function->parent == &context_.known(Known::Drop)) {
+  if (function->name == "drop" && function->parent == &context_.known(Known::Drop) && !owner_.is_library) {
     error("bad-expression", span, "a destructor cannot be called by name")
         .help("`drop(value)` destroys a value early");
   }

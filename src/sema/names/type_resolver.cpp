@@ -119,7 +119,8 @@ TypeResolver::Prefix TypeResolver::resolve_prefix(const ast::Path& path, size_t 
   for (; next < length; ++next) {
     const ast::Segment& segment = path.segments[next];
     if (prefix.type != nullptr) {
-      prefix.type = resolve_associated(prefix.type, segment.name);
+      const bool is_of_self = next == 1 && path.segments[0].name.symbol == "Self";
+      prefix.type = resolve_associated(prefix.type, segment.name, is_of_self);
     } else if (prefix.item != nullptr) {
       const Item* member =
           context_.modules.expect_member(*prefix.item, segment.name, Namespace::Types, module_);
@@ -187,12 +188,12 @@ std::optional<Predicate> TypeResolver::find_associated(const Predicate& trait, S
   return std::nullopt;
 }
 
-Ty TypeResolver::resolve_associated(Ty subject, ast::Name name) {
+Ty TypeResolver::resolve_associated(Ty subject, ast::Name name, bool is_of_self) {
   if (subject->has(Type::HasError)) return context_.types.error();
   Collector& collector = context_.collector;
   Predicates bounds;
   const Item& container = scope_.parent != nullptr ? *scope_.parent : scope_;
-  if (const auto* impl = container.try_as<Impl>(); impl != nullptr && impl->trait != nullptr)
+  if (const auto* impl = container.try_as<Impl>(); is_of_self && impl != nullptr && impl->trait != nullptr)
     bounds.push_back({impl->trait, impl->args});
   if (const auto* trait = container.try_as<Trait>())
     bounds.push_back({trait, collector.params(*trait).identity});

@@ -43,7 +43,7 @@ class TypeResolver {
   Prefix first_segment(const ast::Segment& segment);
   Prefix of_item(const Item& item, const ast::Segment& segment);
   Ty resolve_path(const ast::Path& path);
-  Ty resolve_associated(Ty subject, ast::Name name);
+  Ty resolve_associated(Ty subject, ast::Name name, bool is_of_self);
   Ty resolve_qualified(const ast::Path& path);
   Ty resolve_argument(const ast::Type& syntax, const Item& item, const GenericParam& param);
   Ty resolve_named_constant(const ast::Path& path, Ty type);

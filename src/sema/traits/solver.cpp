@@ -32,8 +32,15 @@ Answer Solver::solve(const Predicate& goal, Predicates& nested) {
   return answer;
 }
 
+/// Once one goal goes too deep, so do all others under the same outermost one: trying each would take for
+/// ever.
+bool Solver::is_too_deep() {
+  has_overflowed_ = depth_ != 0 && (has_overflowed_ || depth_ > kDeepestGoal);
+  return has_overflowed_;
+}
+
 Answer Solver::solve_all(Predicates goals) {
-  if (depth_ > kDeepestGoal) return Answer::No;
+  if (is_too_deep()) return Answer::No;
   const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
   Predicates stalled;
   size_t changes = inference_.change_count();
@@ -225,7 +232,7 @@ Answer Solver::project(Ty projection, Span span, Predicates& nested, Ty& value) 
   projection = inference_.resolve(projection);
   value = projection->has(Type::HasError) ? context_.types.error() : inference_.recall(projection);
   if (value != nullptr) return Answer::Yes;
-  if (depth_ > kDeepestGoal) return Answer::No;
+  if (is_too_deep()) return Answer::No;
   const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
 
   if (is_closed(projection)) {

@@ -58,6 +58,7 @@ class Solver {
   [[nodiscard]] bool is_closed(Ty type) const {
     return !type->has(Type::HasVariable | (is_in_body_ ? Type::HasClosure : 0));
   }
+  bool is_too_deep();
   bool holds_closed(const Predicate& goal, Ty key);
   Selection select_assumed(const Predicate& goal, Predicates& nested, Ty* value);
   Selection select_impl(const Predicate& goal, Predicates& nested);
@@ -78,6 +79,7 @@ class Solver {
   const Env* env_;
   bool is_in_body_;
   unsigned depth_ = 0;
+  bool has_overflowed_ = false;
 };
 
 }  // namespace tenure::sema
