@@ -6,7 +6,7 @@
 namespace tenure::runtime {
 
 /// host.def explains these.
-enum class Effect : uint8_t { Pure, State, Io };
+enum class Effect : uint8_t { Pure, State, Io, Waits };
 
 }  // namespace tenure::runtime
 

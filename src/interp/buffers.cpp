@@ -57,22 +57,29 @@ void Machine::relocate(Buffer& buffer, size_t front, size_t room) {
   buffer.handle.set(Handle{&region, region.generation}, Mark::Owner);
 }
 
-/// Raises the capacity that the program sees, or faults.
-bool Machine::reserve(Buffer& buffer, uint64_t more) {
-  Region& region = buffer.region;
+/// Faults if the buffer could never hold so many more.
+bool Machine::check_room(const Buffer& buffer, uint64_t more) {
+  const Region& region = buffer.region;
   if (more <= region.capacity - region.length) return true;
   const uint64_t element_size = std::max<uint64_t>(layouts_.of(buffer.type.element).size, 1);
-  if (buffer.type.layout == BufferLayout::Inline || more > INT64_MAX / element_size - region.length) {
-    return fault(Fault::Capacity);
-  }
-  const size_t least = now_->opcode == Opcode::BufferReserve ? 0 : first_capacity(element_size);
-  region.capacity = std::max({region.length + more, 2 * region.capacity, least});
-  relocate(buffer, 0, region.capacity);
-  return true;
+  const bool can_grow =
+      buffer.type.layout != BufferLayout::Inline && more <= INT64_MAX / element_size - region.length;
+  return can_grow || fault(Fault::Capacity);
 }
 
-/// Makes room for `count` elements at an index, which the caller then fills. Requires the capacity.
+/// Raises the capacity that the program sees. Requires that `check_room` has passed.
+void Machine::reserve(Buffer& buffer, uint64_t more) {
+  Region& region = buffer.region;
+  if (more <= region.capacity - region.length) return;
+  const size_t least =
+      now_->opcode == Opcode::BufferReserve ? 0 : first_capacity(layouts_.of(buffer.type.element).size);
+  region.capacity = std::max({region.length + more, 2 * region.capacity, least});
+  relocate(buffer, 0, region.capacity);
+}
+
+/// Makes room for `count` elements at an index, which the caller then fills.
 Cells Machine::open_gap(Buffer& buffer, size_t at, size_t count) {
+  reserve(buffer, count);
   Region& region = buffer.region;
   const size_t grown = region.length + count;
   if (at == 0 && region.length != 0) {
@@ -109,7 +116,9 @@ bool Machine::buffer_new() {
 bool Machine::buffer_reserve() {
   const auto more = peek<uint64_t>(operand(1));
   Buffer buffer = open_buffer(operand(0), Touch::Write);
-  return reserve(buffer, more) && done();
+  if (!check_room(buffer, more)) return false;
+  reserve(buffer, more);
+  return done();
 }
 
 bool Machine::buffer_shrink() {
@@ -158,8 +167,12 @@ bool Machine::buffer_insert() {
   uint64_t at = now_->opcode == Opcode::BufferPush ? length : 0;
   if (now_->opcode == Opcode::BufferInsert) at = peek<uint64_t>(operand(1));
   if (at > length) return fault(Fault::InsertIndex, at, length);
-  if (!reserve(buffer, 1)) return false;
-  take(operand(now_->operands.size - 1), open_gap(buffer, at, 1));
+  if (!check_room(buffer, 1)) return false;
+  // The value may be a copy of an element, so it is read before any moves.
+  const Operand& element = operand(now_->operands.size - 1);
+  const Cells value = scratch(element.shape->size);
+  take(element, value);
+  open_gap(buffer, at, 1).assign(value, element.shape->size);
   return done();
 }
 
@@ -184,7 +197,7 @@ bool Machine::buffer_extend() {
   const size_t count = length_of(operand(1));
   const size_t size = size_of(operand(1));
   Buffer buffer = open_buffer(operand(0), Touch::Write);
-  if (!reserve(buffer, count)) return false;
+  if (!check_room(buffer, count)) return false;
   const Cells gap = open_gap(buffer, buffer.region.length, count);
   // The source must not lie in the buffer itself.
   check_view(location(operand(1)).pointer, operand(1));
@@ -195,7 +208,7 @@ bool Machine::buffer_extend() {
 bool Machine::buffer_fill() {
   const auto count = peek<uint64_t>(operand(1));
   Buffer buffer = open_buffer(operand(0), Touch::Write);
-  if (!reserve(buffer, count)) return false;
+  if (!check_room(buffer, count)) return false;
   const size_t size = operand(2).shape->size;
   const Cells value = scratch(size);
   take(operand(2), value);
@@ -227,7 +240,7 @@ bool Machine::buffer_move() {
   if (from > to) return fault(Fault::RangeOrder, from, to);
   if (to > source.region.length) return fault(Fault::RangeEnd, to, source.region.length);
   const size_t count = to - from;
-  if (!reserve(target, count)) return false;
+  if (!check_room(target, count)) return false;
   open_gap(target, at, count).assign(source.element(from), count * source.stride);
   close_gap(source, from, count);
   return done();

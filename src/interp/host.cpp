@@ -1,5 +1,6 @@
 #include "runtime/host.h"
 
+#include <thread>
 #include <utility>
 
 #include "base/text.h"
@@ -81,12 +82,27 @@ const HostFunction& Machine::host_function(core::FunctionId callee) {
   const Symbol name = program_.functions[callee].name;
   for (const HostFunction& host : kHostFunctions) {
     if (name != host.name) continue;
-    if (prepare_ != nullptr && host.effect == runtime::Effect::Io)
-      stop("unsupported", "it does input or output");
+    if (prepare_ != nullptr && host.effect >= Effect::Io) stop("unsupported", "it does input or output");
     known = &host;
     return host;
   }
   stop("unsupported", concat("the runtime has no function `", name, '`'));
+}
+
+/// Gives nothing if the thread has to wait, and will run this instruction again.
+std::optional<Uint128> Machine::run_host(const HostFunction& host, List<Uint128> words) {
+  if (host.call == nullptr) return call_thread_service(host.service, words);
+  if (host.effect != Effect::Waits || threads_.size() == 1) return host.call(words.data());
+  std::future<Uint128>& answer = thread_->host_answer;
+  if (!answer.valid()) {
+    std::packaged_task<Uint128()> task([&host, words = words.vec()] { return host.call(words.data()); });
+    answer = task.get_future();
+    std::thread(std::move(task)).detach();
+  }
+  // Most come back at once, and then the schedule stays what the seed says.
+  if (answer.wait_for(kHostPatience) == std::future_status::ready) return answer.get();
+  wait(ThreadState::InHost);
+  return std::nullopt;
 }
 
 bool Machine::call_host(core::FunctionId callee, size_t first_operand) {
@@ -108,9 +124,7 @@ bool Machine::call_host(core::FunctionId callee, size_t first_operand) {
   if (words.size() != host.word_count) {
     stop("unsupported", concat('`', host.name, "` is declared with other parameters than the runtime's"));
   }
-  const std::optional<Uint128> answer =
-      host.call != nullptr ? host.call(words.data())
-                           : std::optional<Uint128>(call_thread_service(host.service, words));
+  const std::optional<Uint128> answer = run_host(host, words);
   if (!answer) return true;
   const Uint128 word = *answer;
   done();

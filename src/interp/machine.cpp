@@ -25,8 +25,10 @@ Machine::Machine(const core::Program& program, const Sources& sources, const Opt
 }
 
 Machine::~Machine() {
-  for (const Region& region : regions_) std::free(region.data);
   for (const auto& thread : threads_) forget_panics(thread->panic);
+  // A host function that has not come back may still write to its arguments.
+  if (llvm::any_of(threads_, [](const auto& thread) { return thread->host_answer.valid(); })) return;
+  for (const Region& region : regions_) std::free(region.data);
 }
 
 void Machine::run_to_depth(size_t depth) {

@@ -84,6 +84,7 @@ class Machine {
 
   // host.cpp
   bool call_host(core::FunctionId callee, size_t first_operand);
+  std::optional<Uint128> run_host(const HostFunction& host, List<Uint128> words);
   const HostFunction& host_function(core::FunctionId callee);
 
   // places.cpp
@@ -200,7 +201,8 @@ class Machine {
   struct Buffer;
   Buffer open_buffer(const Operand& operand, Touch touch);
   Buffer new_buffer(const Shape& shape, Cells handle);
-  bool reserve(Buffer& buffer, uint64_t more);
+  bool check_room(const Buffer& buffer, uint64_t more);
+  void reserve(Buffer& buffer, uint64_t more);
   void relocate(Buffer& buffer, size_t front, size_t room);
   Cells open_gap(Buffer& buffer, size_t at, size_t count);
   static void close_gap(Buffer& buffer, size_t at, size_t count);

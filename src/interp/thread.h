@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -30,7 +31,10 @@ struct Held {
   uint32_t previous;
 };
 
-enum class ThreadState : uint8_t { Runnable, Parked, Sleeping, Joining, Ended };
+enum class ThreadState : uint8_t { Runnable, Parked, Sleeping, Joining, InHost, Ended };
+
+/// How long the scheduler waits for a host function before it looks for other work.
+inline constexpr std::chrono::milliseconds kHostPatience{2};
 
 /// The functions of runtime/threads.h.
 enum class ThreadService : uint8_t {
@@ -70,6 +74,8 @@ struct Thread {
   /// An instruction that waits runs again afterwards, and then finds this.
   std::optional<runtime::Waking> waking;
   Thread* joiner = nullptr;
+  /// Of a host function that is waiting on a real thread.
+  std::future<Uint128> host_answer;
   std::vector<const uint64_t*> reading;
 
   /// While it is not the running thread.

@@ -33,6 +33,16 @@ uint64_t load_word(const uint64_t* word) {
   return value;
 }
 
+/// Gives the time at which to look at the thread again, if it still waits for the clock or the world.
+std::optional<Time::time_point> wake_if_due(Thread& thread) {
+  if (thread.deadline && *thread.deadline <= Time::now()) wake_up(thread, Waking::TimedOut);
+  if (thread.state != ThreadState::InHost) return thread.deadline;
+  if (thread.host_answer.wait_for(Time::duration::zero()) != std::future_status::ready)
+    return Time::now() + kHostPatience;
+  thread.state = ThreadState::Runnable;
+  return std::nullopt;
+}
+
 Time::time_point after(uint64_t nanoseconds) {
   return Time::now() + std::chrono::nanoseconds(std::min<uint64_t>(nanoseconds, INT64_MAX / 2));
 }
@@ -64,9 +74,7 @@ Thread& Machine::next_thread() {
     llvm::SmallVector<Thread*, 16> runnable;
     std::optional<Time::time_point> earliest;
     for (const auto& thread : threads_) {
-      if (thread->deadline && *thread->deadline <= Time::now()) wake_up(*thread, Waking::TimedOut);
-      if (thread->deadline)
-        earliest = std::min(*thread->deadline, earliest.value_or(Time::time_point::max()));
+      if (const auto time = wake_if_due(*thread)) earliest = std::min(*time, earliest.value_or(*time));
       if (thread->state == ThreadState::Runnable) runnable.push_back(thread.get());
     }
     if (!runnable.empty()) return *runnable[random_() % runnable.size()];

@@ -144,6 +144,11 @@ TEST(Machine, PayloadsAndIndexesAreChecked) {
   expect_status(0, beyond + "panic b1 trap b1: drop(move numbers)");
 }
 
+TEST(Machine, AnElementMayBePushedOntoItsOwnBuffer) {
+  const std::string push = "buffer_push(inout numbers, copy numbers.inner[i]) ";
+  expect_status(7, kThreeNumbers + push + push + "y = buffer_pop(inout numbers) drop(move numbers)");
+}
+
 TEST(Machine, AFaultMovesNothing) {
   expect_status(5, "x = use(i64 5) y = div(move x, i64 0) panic b1 trap b1: y = use(copy x)");
 }
