@@ -99,6 +99,8 @@ std::string AbsenceReporter::quote(PartId part) const {
 void AbsenceReporter::report_move(const BadUse& use, const Cause& cause) {
   const PartId moved = flow_.parts.locate(cause.operand->place()).part;
   const bool is_partial = moved > use.used;
+  const PartId around = flow_.parts[moved].parent;
+  const bool is_payload = around != PartId::None && flow_.parts[around].kind == PartKind::Variant;
   const std::string verb = cause.instruction->op == Op::Drop ? "destroyed" : "moved";
   Diagnostic& error = errors_.add(
       "use-after-move", use.span,
@@ -111,14 +113,19 @@ void AbsenceReporter::report_move(const BadUse& use, const Cause& cause) {
     error.here(use.is_store ? "assigned here"
                : is_partial ? "all of it is needed here"
                             : "used here")
-        .label(cause.operand->span, concat(is_partial ? quote(moved) + " is " : "", verb, " here",
-                                           cause.trail.turns_loop ? ", in an earlier turn of the loop" : ""));
+        .label(cause.operand->span,
+               concat(is_payload   ? "its payload is "
+                      : is_partial ? quote(moved) + " is "
+                                   : "",
+                      verb, " here", cause.trail.turns_loop ? ", in an earlier turn of the loop" : ""));
   }
   if (cause.trail.panic.is_known()) error.label(cause.trail.panic, "if this panics, the `defer` runs next");
 
   const Type& type = flow_.subject.program.types[flow_.parts[moved].type];
   if (use.is_store) {
     error.help("assign a whole new value instead");
+  } else if (is_payload) {
+    error.help("to leave the payload where it is, match on a view of the enum, or use `as_ref()`");
   } else if (type.kind == TypeKind::Opaque) {
     error.help(
         concat("a `", type.name, "` may not be `Copy`: add that bound, or `Clone` and move a `clone()`"));
@@ -128,8 +135,8 @@ void AbsenceReporter::report_move(const BadUse& use, const Cause& cause) {
     error.help("a closure that gives away what it captured can be called only once: let it give a `clone()`");
   } else {
     error.help(
-        concat("`", describe_type(flow_.subject.program, flow_.parts[moved].type),
-               "` is not `Copy`: move a `clone()` of it, view it with `&`, or assign it a new value first"));
+        concat(quote(moved),
+               " is not `Copy`: move a `clone()` of it, view it with `&`, or assign it a new value first"));
   }
 }
 

@@ -82,7 +82,16 @@ class Refusal {
     if (!barrier) return change_in_parameter();
     const std::string holder = quote_place(subject_.program, subject_.function, root_id_,
                                            subject_.body.steps_of(place_).take_front(barrier->position));
-    if (barrier->step.kind == StepKind::Inner) {
+    if (const Global* global = viewed_global()) {
+      errors_.add("not-mutable", span_, concat("cannot change the global `", global->name, "`"))
+          .here("changed here")
+          .label(global->span, "a global is read-only")
+          .help("keep it in a share, such as `Locked` or `Atomic`");
+    } else if (barrier->base->box_kind == BoxKind::Peek) {
+      errors_.add("not-mutable", span_, "cannot change a value through a read guard")
+          .here("other readers may be looking at it")
+          .help("take the lock with `write()`");
+    } else if (barrier->step.kind == StepKind::Inner) {
       cannot_change("which is frozen")
           .here("other handles may be reading it")
           .help("to change a shared value, keep it in a `Shared` or a `Locked`");
@@ -125,6 +134,19 @@ class Refusal {
     return subject_.program.types[subject_.function.types[root_.type]].is_closure;
   }
   [[nodiscard]] Span before_root() const { return {root_.span.begin, root_.span.begin}; }
+
+  /// The global that the place lies in, if any.
+  [[nodiscard]] const Global* viewed_global() const {
+    if (!root_.name.empty()) return nullptr;
+    for (const Block& block : subject_.body.blocks) {
+      for (const Instruction& view : block.instructions) {
+        if (view.op == Op::ViewGlobal && subject_.body.places[view.result].local == root_id_) {
+          return &subject_.program.globals[GlobalId{view.index}];
+        }
+      }
+    }
+    return nullptr;
+  }
 
   void move_from_parameter() {
     if (is_capture()) {

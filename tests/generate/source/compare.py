@@ -18,13 +18,20 @@ from pathlib import Path
 from writer import Writer
 
 HERE = Path(__file__).resolve().parent
-MODES = {"interpret": ["--interpret"], "debug": ["--debug"], "release": ["--release"], "asan": ["--sanitize=address"]}
+MODES = {
+    "interpret": ["--interpret"],
+    "debug": ["--debug"],
+    "release": ["--release"],
+    "asan": ["--sanitize=address"],
+}
 
 Functions = dict[str, list[str]]
 
 
 def call(*words: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=900, check=False)
+    return subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, timeout=900, check=False
+    )
 
 
 class Trial:
@@ -65,7 +72,9 @@ class Trial:
         """Leaves the accepted functions compiled."""
         refused: set[str] = set()
         while True:
-            path, owners = self.write({name: body for name, body in functions.items() if name not in refused}, "rs")
+            path, owners = self.write(
+                {name: body for name, body in functions.items() if name not in refused}, "rs"
+            )
             result = call("rustc", "--edition=2024", "--error-format=short", path, "-o", self.folder / "rust")
             found = {owners[int(line)] for line in re.findall(r"batch\.rs:(\d+):\d+: error", result.stderr)}
             if result.returncode == 0:
@@ -76,7 +85,9 @@ class Trial:
 
     def compare(self, functions: Functions) -> None:
         refused: dict[str, str] = {}
-        while more := self.refused_by_tenure({name: body for name, body in functions.items() if name not in refused}):
+        while more := self.refused_by_tenure(
+            {name: body for name, body in functions.items() if name not in refused}
+        ):
             refused |= more
         if more is None:
             return
@@ -86,7 +97,10 @@ class Trial:
                 self.faults[name] = f"only rustc accepts it: {error}"
         self.accepted = [name for name in functions if name not in refused]
         path, _ = self.write({name: functions[name] for name in self.accepted}, "tn")
-        outputs = {mode: self.output(mode, self.options.tenure, "run", *MODES[mode], path) for mode in self.options.modes}
+        outputs = {
+            mode: self.output(mode, self.options.tenure, "run", *MODES[mode], path)
+            for mode in self.options.modes
+        }
         rust = self.output("rust", self.folder / "rust") if self.with_rust else {}
         if "" not in self.faults:
             for name in self.accepted:
@@ -126,7 +140,9 @@ def shrink(body: list[str], still_fails: Callable[[list[str]], bool]) -> list[st
     return body
 
 
-def find_faults(options: argparse.Namespace, functions: Functions, with_rust: bool) -> tuple[dict[str, str], list[str]]:
+def find_faults(
+    options: argparse.Namespace, functions: Functions, with_rust: bool
+) -> tuple[dict[str, str], list[str]]:
     """Halves a batch that fails as a whole."""
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(options, Path(folder), with_rust)
@@ -167,7 +183,11 @@ def main() -> int:
     sizes, failed = [], 0
     for start in range(0, len(seeds), 2 * options.batch):
         for parity in (0, 1):
-            writers = {f"case{s}": Writer(s, parity == 0) for s in seeds[start:][: 2 * options.batch] if s % 2 == parity}
+            writers = {
+                f"case{s}": Writer(s, parity == 0)
+                for s in seeds[start:][: 2 * options.batch]
+                if s % 2 == parity
+            }
             functions = {name: writer.function(name) for name, writer in writers.items()}
             with_rust = options.rust and parity == 0
             faults, accepted = find_faults(options, functions, with_rust) if functions else ({}, [])
@@ -176,7 +196,8 @@ def main() -> int:
             failed += len(faults)
             sizes += [len(functions[name]) for name in accepted]
             features.update(feature for name in accepted for feature in writers[name].features)
-    print(f"{len(sizes)} of {len(seeds)} accepted, median {statistics.median(sizes or [0]):.0f} lines, {failed} failed")
+    median = statistics.median(sizes or [0])
+    print(f"{len(sizes)} of {len(seeds)} accepted, median {median:.0f} lines, {failed} failed")
     print(", ".join(f"{feature} {100 * count // len(sizes)}%" for feature, count in features.most_common()))
     return int(failed > 0 or not sizes)
 

@@ -20,7 +20,9 @@ class Type:
 
     @property
     def is_copy(self) -> bool:
-        return self.kind in ("i64", "&") or (self.kind in ("tuple", "Option") and all(p.is_copy for p in self.parts))
+        return self.kind in ("i64", "&") or (
+            self.kind in ("tuple", "Option") and all(p.is_copy for p in self.parts)
+        )
 
 
 @dataclass(eq=False)
@@ -46,7 +48,9 @@ class Place:
     def children(self) -> Iterator["Place"]:
         kind, parts = self.type.kind, self.type.parts
         for step, part in zip({"tuple": "01", "Pair": "ab"}.get(kind, ""), parts):
-            yield Place(self.root, part, f"{self.text}.{step}", (*self.path, step), self.is_owned, self.is_writable)
+            yield Place(
+                self.root, part, f"{self.text}.{step}", (*self.path, step), self.is_owned, self.is_writable
+            )
         if kind in ("Box", "&", "&mut"):
             is_owned, is_writable = self.is_owned and kind == "Box", self.is_writable and kind != "&"
             yield Place(self.root, parts[0], f"(*{self.text})", (*self.path, "*"), is_owned, is_writable)
@@ -62,7 +66,9 @@ class Place:
 
     @property
     def has_parent(self) -> bool:
-        return not any(len(path) < len(self.path) and path == self.path[: len(path)] for path in self.root.gone)
+        return not any(
+            len(path) < len(self.path) and path == self.path[: len(path)] for path in self.root.gone
+        )
 
 
 class Scope:
@@ -77,7 +83,9 @@ class Scope:
 
     def touch(self, root: Variable, is_write: bool) -> None:
         for other in self.variables:
-            if other is not root and any(viewed is root and (is_write or unique) for viewed, unique in other.loans):
+            if other is not root and any(
+                viewed is root and (is_write or unique) for viewed, unique in other.loans
+            ):
                 other.gone.add(())
 
     def leave(self, size: int) -> None:

@@ -1,4 +1,4 @@
-"""Writes the body of one function, in text that means the same in Tenure and in Rust unless it is told otherwise."""
+"""Writes one function, in text that means the same in Tenure and in Rust unless it is told otherwise."""
 
 import random
 from collections import Counter
@@ -59,9 +59,13 @@ class Writer:
         if depth == 0 or self.chance(0.25):
             return Type(self.random.choice(["i64", "String", "Noisy", "Noisy", "dyn"]))
         kind = self.random.choice(["Box", "Vec", "Option", "tuple", "Pair", "Either"])
-        return Type(kind, tuple(self.type(depth - 1) for _ in range(1 if kind in ("Box", "Vec", "Option") else 2)))
+        return Type(
+            kind, tuple(self.type(depth - 1) for _ in range(1 if kind in ("Box", "Vec", "Option") else 2))
+        )
 
-    def pick(self, fits: Callable[[Place], bool], is_usable: Callable[[Place], bool] = lambda p: p.is_whole) -> Place | None:
+    def pick(
+        self, fits: Callable[[Place], bool], is_usable: Callable[[Place], bool] = lambda p: p.is_whole
+    ) -> Place | None:
         places = list(filter(fits, self.scope.places()))
         if not self.chance(RECKLESSNESS):
             places = [place for place in places if is_usable(place) and self.is_free(place)]
@@ -95,13 +99,19 @@ class Writer:
 
     def value(self, wanted: Type, depth: int = 2) -> str:
         """Raises LookupError if there is nothing to view."""
-        if self.chance(0.5) and (place := self.pick(lambda p: p.type == wanted, lambda p: p.is_whole and self.can_take(p))):
+        if self.chance(0.5) and (
+            place := self.pick(lambda p: p.type == wanted, lambda p: p.is_whole and self.can_take(p))
+        ):
             return self.take(place)
         if depth == 0 or self.chance(0.7):
             return self.fresh(wanted, max(depth - 1, 0))
-        form = self.random.choice(["pass({0})", "relay(2, {0})", "either({2}, {0}, {1})", "(if {2} {{ {0} }} else {{ {1} }})"])
+        form = self.random.choice(
+            ["pass({0})", "relay(2, {0})", "either({2}, {0}, {1})", "(if {2} {{ {0} }} else {{ {1} }})"]
+        )
         self.features["recursion" if "relay" in form else "values through calls and branches"] += 1
-        return form.format(self.value(wanted, depth - 1), self.value(wanted, depth - 1) if "{1}" in form else "", self.coin())
+        return form.format(
+            self.value(wanted, depth - 1), self.value(wanted, depth - 1) if "{1}" in form else "", self.coin()
+        )
 
     def coin(self) -> str:
         return f"coin({self.number()})"
@@ -126,7 +136,11 @@ class Writer:
             "Option": ["None::<{types}>", "Some({0})", "Some({0})"],
             "tuple": ["({0}, {1})"],
             "Pair": ["Pair {{ a: {0}, b: {1} }}"],
-            "Either": ["Either::<{types}>::Left({0})", "Either::<{types}>::Right({1})", "Either::<{types}>::Neither"],
+            "Either": [
+                "Either::<{types}>::Left({0})",
+                "Either::<{types}>::Right({1})",
+                "Either::<{types}>::Neither",
+            ],
         }
         form = self.random.choice(forms[kind])
         parts = [self.value(wanted.parts[i], depth) if f"{{{-i}}}" in form else "" for i in (0, -1)]
@@ -136,7 +150,9 @@ class Writer:
         def is_pair(place: Place) -> bool:
             return place.type.kind == "Pair" and place.type.parts[is_exclusive] == target
 
-        place = self.pick(lambda p: p.type == target or is_pair(p), lambda p: p.is_whole and p.is_writable >= is_exclusive)
+        place = self.pick(
+            lambda p: p.type == target or is_pair(p), lambda p: p.is_whole and p.is_writable >= is_exclusive
+        )
         if place is None:
             raise LookupError(target)
         view = self.view(place, is_exclusive)
@@ -150,7 +166,9 @@ class Writer:
         self.scope.variables.append(variable)
         return f"mut {variable.name}"
 
-    def need(self, fits: Callable[[Place], bool], is_usable: Callable[[Place], bool] = lambda p: p.is_whole) -> Place:
+    def need(
+        self, fits: Callable[[Place], bool], is_usable: Callable[[Place], bool] = lambda p: p.is_whole
+    ) -> Place:
         place = self.pick(fits, is_usable)
         if place is None:
             raise LookupError
@@ -164,13 +182,17 @@ class Writer:
     def stored_in(self, place: Place, wanted: Type) -> str:
         value = self.value(wanted)
         age = self.scope.variables.index
-        if any(viewed not in self.scope.variables or age(viewed) > age(place.root) for viewed, _ in self.loans) and not self.chance(0.1):
+        if any(
+            viewed not in self.scope.variables or age(viewed) > age(place.root) for viewed, _ in self.loans
+        ) and not self.chance(0.1):
             raise LookupError
         for holder in [place.root, *(viewed for viewed, unique in place.root.loans if unique)]:
             holder.loans |= self.loans
         return value
 
-    def block(self, head: Callable[[], str], tail: str = "}", is_loop: bool = False, encloses: bool = False) -> None:
+    def block(
+        self, head: Callable[[], str], tail: str = "}", is_loop: bool = False, encloses: bool = False
+    ) -> None:
         size, outer = len(self.scope.variables), (self.loop_depth, self.is_enclosed)
         gone = [(variable, set(variable.gone)) for variable in self.scope.variables]
         self.loop_depth += is_loop
@@ -187,7 +209,12 @@ class Writer:
             variable.gone |= paths
 
     def statement(self) -> None:
-        kinds = [self.let] * 5 + [self.show] * 3 + [self.assign, self.eat, self.change] * 2 + [self.destructure, self.jump]
+        kinds = (
+            [self.let] * 5
+            + [self.show] * 3
+            + [self.assign, self.eat, self.change] * 2
+            + [self.destructure, self.jump]
+        )
         if self.depth < DEEPEST:
             kinds += [self.branch, self.loop, self.match, self.match, self.iterate, self.closure]
             kinds += [] if self.is_rust_too else [self.defer, self.pool, self.thread]
@@ -210,7 +237,9 @@ class Writer:
         self.put(f"eat({self.take(self.need(lambda _: True, lambda p: p.is_whole and self.can_take(p)))});")
 
     def assign(self) -> None:
-        place = self.need(lambda _: True, lambda p: p.is_writable and (p.is_whole if self.closure_depth else p.has_parent))
+        place = self.need(
+            lambda _: True, lambda p: p.is_writable and (p.is_whole if self.closure_depth else p.has_parent)
+        )
         self.put(f"{place.text} = {self.stored_in(place, place.type)};")
         self.scope.touch(place.root, is_write=True)
         place.root.gone = {path for path in place.root.gone if path[: len(place.path)] != place.path}
@@ -220,12 +249,23 @@ class Writer:
         forms = {
             "i64": ["{0} += 1;"],
             "String": ["{0}.push('x');"],
-            "Vec": ["{0}.push({part});", "eat({0}.pop());", "{0}.truncate(1);", "if {0}.len() > 0 {{ {0}[0] = {part}; }}"],
+            "Vec": [
+                "{0}.push({part});",
+                "eat({0}.pop());",
+                "{0}.truncate(1);",
+                "if {0}.len() > 0 {{ {0}[0] = {part}; }}",
+            ],
             "Option": ["eat({0}.take());"],
         }.get(place.type.kind, [])
-        form = self.random.choice([*forms, "put(&mut {0}, {whole});", "eat(std::mem::replace(&mut {0}, {whole}));"])
+        form = self.random.choice(
+            [*forms, "put(&mut {0}, {whole});", "eat(std::mem::replace(&mut {0}, {whole}));"]
+        )
         part = self.stored_in(place, place.type.parts[0]) if "{part}" in form else ""
-        self.put(form.format(place.text, part=part, whole=self.stored_in(place, place.type) if "{whole}" in form else ""))
+        self.put(
+            form.format(
+                place.text, part=part, whole=self.stored_in(place, place.type) if "{whole}" in form else ""
+            )
+        )
 
     def subject(self, *kinds: str) -> tuple[str, list[Type]]:
         """A place to take apart, by value or through a view, and the types of what that binds."""
@@ -233,7 +273,9 @@ class Writer:
         if self.can_take(place) and self.chance(0.5):
             return self.take(place), list(place.type.parts)
         is_exclusive = place.is_writable and self.chance(0.5)
-        return self.view(place, is_exclusive), [Type("&mut" if is_exclusive else "&", (part,)) for part in place.type.parts]
+        return self.view(place, is_exclusive), [
+            Type("&mut" if is_exclusive else "&", (part,)) for part in place.type.parts
+        ]
 
     def bind(self, wanted: Type) -> str:
         """Rust has no `mut` on a binding that a view makes, so the name is bound again."""
@@ -242,7 +284,10 @@ class Writer:
     def destructure(self) -> None:
         subject, parts = self.subject("tuple")
         names = ["_" if self.chance(0.3) else self.bind(part) for part in parts]
-        self.put(f"let ({', '.join(names)}) = {subject};" + "".join(f" let mut {n} = {n};" for n in names if n != "_"))
+        self.put(
+            f"let ({', '.join(names)}) = {subject};"
+            + "".join(f" let mut {n} = {n};" for n in names if n != "_")
+        )
 
     def bound_block(self, pattern: str, wanted: Type, is_loop: bool = False) -> None:
         def head() -> str:
@@ -258,7 +303,9 @@ class Writer:
             return self.bound_block(f"if let Some($) = {subject}", parts[0])
         loans = self.loans
         self.put(f"match {subject} {{")
-        self.bound_block("Either::Left($)" + (f" if {self.coin()} =>" if self.chance(0.3) else " =>"), parts[0])
+        self.bound_block(
+            "Either::Left($)" + (f" if {self.coin()} =>" if self.chance(0.3) else " =>"), parts[0]
+        )
         self.loans = loans
         self.bound_block("Either::Right($) =>", parts[1])
         self.put("_ => {} }")
@@ -282,13 +329,16 @@ class Writer:
         if self.is_enclosed or self.depth == 1:
             raise LookupError
         self.features["early exits"] += 1
-        self.put(f"turn += 1; if !coin(turn) {{ {self.random.choice(['break', 'continue']) if self.loop_depth else 'return'}; }}")
+        jump = self.random.choice(["break", "continue"]) if self.loop_depth else "return"
+        self.put(f"turn += 1; if !coin(turn) {{ {jump}; }}")
 
     def closure(self) -> None:
         self.features["closures"] += 1
         is_repeated = self.chance(0.5)
         self.closure_depth += 1
-        self.block(lambda: "twice(|| {" if is_repeated else "once(|| {", "});", is_loop=is_repeated, encloses=True)
+        self.block(
+            lambda: "twice(|| {" if is_repeated else "once(|| {", "});", is_loop=is_repeated, encloses=True
+        )
         self.closure_depth -= 1
 
     def defer(self) -> None:
@@ -305,4 +355,4 @@ class Writer:
     def thread(self) -> None:
         place = self.need(lambda p: not p.type.contains("dyn"), lambda p: p.is_whole and p.is_writable)
         self.features["threads"] += 1
-        self.put(f"note(\"t\", std::thread::spawn(|| digest({self.view(place, False)})).join().unwrap_or(0));")
+        self.put(f'note("t", std::thread::spawn(|| digest({self.view(place, False)})).join().unwrap_or(0));')
