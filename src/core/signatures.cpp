@@ -294,8 +294,8 @@ class Signature {
     if (to.kind != from.kind || to.box_kind != from.box_kind || (to.is_exclusive && !from.is_exclusive))
       return false;
     if (is(to.element, TypeKind::Slice)) return is_of_array && element(from.element) == element(to.element);
-    return is(to.element, TypeKind::Dyn) &&
-           (function_.is_generic || program_.member_index(function_, instruction_) != kNoId);
+    return is(to.element, TypeKind::Dyn) && (function_.is_generic || is(from.element, TypeKind::Dyn) ||
+                                             program_.member_index(function_, instruction_) != kNoId);
   }
 
   [[nodiscard]] bool splits() const {

@@ -127,6 +127,7 @@ class Builder {
   void operate(const sema::OperatorExpr& expr, const Path& result);
   void cast(const sema::CastExpr& expr, LocalId result);
   void upcast(const sema::CastExpr& expr, LocalId result);
+  void upcast_share(const sema::CastExpr& expr, LocalId result);
   void assign(const sema::AssignExpr& expr);
   void displace(const Path& target, const sema::AssignExpr& expr, Operand value);
 

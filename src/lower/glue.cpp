@@ -105,6 +105,12 @@ class GlueWriter {
     out_.end_block({.kind = core::ExitKind::Return});
   }
 
+  /// For a type that is dropped only on paths that are never taken.
+  void trap() {
+    out_.enter(std::exchange(well_, {}).block);
+    out_.end_block({.kind = core::ExitKind::Trap});
+  }
+
   void finish() {
     out_.enter(std::exchange(well_, {}).block);
     out_.end_block({.kind = core::ExitKind::Return});
@@ -202,6 +208,8 @@ void Instances::write_glue(FunctionId id, GlueKind kind, const Site& site) {
   }
   if (is_dismantled) {
     // The destructor has taken the parts.
+  } else if (type.box_kind == core::BoxKind::Thread) {
+    writer.trap();
   } else if (type.kind == core::TypeKind::Enum) {
     writer.drop_payloads(type);
   } else if (type.kind == core::TypeKind::Box && program_.types[type.element].kind == core::TypeKind::Slice) {

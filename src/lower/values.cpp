@@ -239,6 +239,7 @@ void Builder::cast(const CastExpr& expr, LocalId result) {
 /// A call that dispatches on the old dyn, and converts whichever member that holds.
 void Builder::upcast(const CastExpr& expr, LocalId result) {
   const Ty from = instantiated(expr.operand->type);
+  if (core_type(from).box_kind != core::BoxKind::Unique) return upcast_share(expr, result);
   const bool is_view = from->is(TypeKind::View);
   const Mode mode = !is_view ? Mode::Sink : expr.type->is_exclusive() ? Mode::Inout : Mode::Lent;
   const Path holder = is_view ? place(*expr.operand) : Path(materialize(*expr.operand));
@@ -248,6 +249,19 @@ void Builder::upcast(const CastExpr& expr, LocalId result) {
                                      .span = expr.span});
   emit(Op::Call, result, out_.operand(operand_kind(mode), holder.then(deref_step(from)), expr.span),
        expr.span, slot);
+}
+
+/// The content has to stay where it is. Converting a view of it gives the new dyn the members of the old.
+void Builder::upcast_share(const CastExpr& expr, LocalId result) {
+  const Ty view = types().view(instantiated(expr.type)->args[0]);
+  const Path handle = materialize(*expr.operand);
+  const uint32_t slot = callee_slot({.kind = CalleeUse::Kind::Upcast,
+                                     .params = {{Mode::Lent, instantiated(expr.operand->type)->args[0]}},
+                                     .result = view,
+                                     .span = expr.span});
+  emit(Op::Call, temporary(view, expr.span),
+       out_.operand(OperandKind::Lent, handle.then(StepKind::Inner), expr.span), expr.span, slot);
+  emit(Op::Unsize, result, out_.operand(OperandKind::Move, handle, expr.span), expr.span);
 }
 
 void Builder::assign(const AssignExpr& expr) {

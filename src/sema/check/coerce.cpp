@@ -49,6 +49,12 @@ Expr* Checker::try_coerce(Expr* expr, Ty type, bool may_view_temporary) {
   if (to->is(TypeKind::Raw)) return try_coerce_to_raw(expr, to);
   if (to->is(TypeKind::FnPointer) && from->is(TypeKind::Closure)) return try_coerce_to_pointer(expr, to);
   if (is_pointer_like(to) && from->owner == to->owner) {
+    const Ty content = settled(from->args[0]);
+    const Ty wanted = settled(to->args[0]);
+    if (content->is(TypeKind::Array) && wanted->is(TypeKind::Slice)) {
+      return inference_.unify(content->args[0], wanted->args[0]) ? build_.cast(CastKind::Unsize, expr, to)
+                                                                 : nullptr;
+    }
     const std::optional<CastKind> kind = try_unsize(from->args[0], to->args[0], expr->span);
     return kind ? build_.cast(*kind, expr, to) : nullptr;
   }
