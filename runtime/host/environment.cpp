@@ -52,6 +52,11 @@ uint64_t tn_hash_seed() {
   return seed.load(std::memory_order_relaxed);
 }
 
+uint64_t tn_unique_number() {
+  static std::atomic<uint64_t> next = 0;
+  return next.fetch_add(1, std::memory_order_relaxed);
+}
+
 uint32_t tn_process_id() { return getpid(); }
 
 void tn_exit(int32_t status) {
