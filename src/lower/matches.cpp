@@ -49,7 +49,7 @@ void Builder::lower_arm(const MatchExpr& expr, const MatchExpr::Arm& arm, const 
   const ScopeId scope = scopes_.open();
   declare_bindings(*arm.pattern);
   bind_cases(subject, cases);
-  if (expr.origin == MatchExpr::Origin::Try && &arm == &expr.arms[1]) rescue_bindings(*arm.pattern);
+  if (expr.origin == MatchExpr::Origin::Try && &arm != expr.arms.begin()) rescue_bindings(*arm.pattern);
   add_bindings(scope, *arm.pattern);
   with_temporaries(arm.body->span, [&] { lower(*arm.body, result); });
   scopes_.close(end_of(arm.body->span));

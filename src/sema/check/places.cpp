@@ -68,6 +68,12 @@ Expr* Checker::whole_slice(Expr* array) {
 
 Expr* Checker::view_of(Expr* place, bool is_exclusive) {
   if (is_exclusive) make_mutable(place);
+  // As a view of the array itself, `&[1, 2]` can last for ever.
+  if (const auto* all = place->try_as<SubsliceExpr>();
+      all != nullptr && all->low == nullptr && all->high == nullptr && all->base->is<MakeExpr>()) {
+    return build_.cast(CastKind::Unsize, build_.view(all->base, is_exclusive),
+                       types_.view(place->type, is_exclusive));
+  }
   return build_.view(place, is_exclusive);
 }
 
@@ -129,7 +135,8 @@ Expr* Checker::check_view(const ast::ViewExpr& syntax, Ty hint) {
   if (hint != nullptr && (hint->is(TypeKind::View) || hint->is(TypeKind::Raw))) hint = hint->args[0];
   Expr* view = view_of(check(*syntax.operand, hint), syntax.is_exclusive);
   view->span = syntax.span;
-  if (syntax.is_raw) view->type = types_.get(TypeKind::Raw, view->type->args, view->type->value);
+  if (syntax.is_raw && view->is<ViewExpr>())
+    view->type = types_.get(TypeKind::Raw, view->type->args, view->type->value);
   return view;
 }
 
