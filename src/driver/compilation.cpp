@@ -14,7 +14,7 @@ namespace tenure::driver {
 
 Compilation::Compilation(Files& files, Request request)
     : request_(std::move(request)),
-      loader_(files, request_.root_file, sources_, diagnostics_),
+      loader_(files, request_.packages, sources_, diagnostics_),
       sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_scalar(it); }),
       lowering_(sema_, program_, diagnostics_) {
   struct Stage {
@@ -24,6 +24,7 @@ Compilation::Compilation(Files& files, Request request)
   constexpr Stage kStages[] = {
       {"loading modules", &Compilation::load},
       {"checking types", &Compilation::check_types},
+      {"choosing the entry", &Compilation::choose_entry},
       {"lowering to Core", &Compilation::lower},
       {"checking Core's form", &Compilation::check_core},
       {"checking ownership", &Compilation::check_ownership},
@@ -45,6 +46,7 @@ bool Compilation::is_in_doubt() const {
 bool Compilation::load() {
   root_ = loader_.root();
   if (root_ == nullptr) return false;
+  sema_.mentions().is_wanted = request_.keeps_mentions;
   sema_.load(*root_);
   return !is_in_doubt();
 }
@@ -55,18 +57,24 @@ bool Compilation::check_types() {
     for (const LibraryFile& file : library_files()) library_modules.emplace_back(file.module);
   }
   bodies_ = sema_.check_program(library_modules);
-  if (request_.entry == Entry::Main && sema_.main_function() == nullptr) {
-    diagnostics_.error("no-main", {root_->start, root_->start}, "this program has no `main` function")
-        .help("add `fn main() { … }`");
-  }
   return !is_in_doubt();
+}
+
+bool Compilation::choose_entry() {
+  const Span start{root_->start, root_->start};
+  tests_ = find_tests(sema_, bodies_, diagnostics_);
+  entry_ = sema_.main_function();
+  if (request_.entry == Entry::Tests && is_accepted()) {
+    entry_ = &sema_.add_harness(sources_.add("<tests>", harness_for(tests_), start));
+  } else if (request_.entry == Entry::Main && entry_ == nullptr) {
+    diagnostics_.error("no-main", start, "this program has no `main` function").help("add `fn main() { … }`");
+  }
+  return true;
 }
 
 bool Compilation::lower() {
   for (const sema::Body* body : bodies_) lowering_.add_root(*body);
-  if (const sema::Function* main = sema_.main_function(); main != nullptr && is_accepted()) {
-    lowering_.add_entry(*main);
-  }
+  if (entry_ != nullptr && is_accepted()) lowering_.add_entry(*entry_);
   lowering_.finish();
   return true;
 }

@@ -7,6 +7,7 @@
 
 #include "core/program.h"
 #include "driver/loader.h"
+#include "driver/tests.h"
 #include "lower/lower.h"
 #include "ownership/summary.h"
 
@@ -16,15 +17,18 @@ namespace tenure::driver {
 enum class Entry : uint8_t {
   Optional,  ///< `main`, if there is one
   Main,
+  Tests,  ///< a harness that runs one of `tests()`
 };
 
 struct Request {
-  std::string root_file;
+  Packages packages;
   Entry entry = Entry::Optional;
   /// Checks every function of `std`, not only those that the program reaches.
   bool checks_library = false;
   /// Has the compiler check its own output.
   bool checks_core = false;
+  /// Keeps `Sema::mentions`, for an editor.
+  bool keeps_mentions = false;
   /// If set, it is told of each stage as it starts.
   std::function<void(std::string_view)> on_stage;
 };
@@ -42,12 +46,14 @@ class Compilation {
   [[nodiscard]] const ownership::Summaries* summaries() const { return summaries_ ? &*summaries_ : nullptr; }
   /// The user's functions and globals that have no errors in their names and types.
   [[nodiscard]] List<const sema::Body*> bodies() const { return bodies_; }
+  [[nodiscard]] const std::vector<Test>& tests() const { return tests_; }
   sema::Sema& sema() { return sema_; }
 
  private:
   // Each stage says whether the next may run.
   bool load();
   bool check_types();
+  bool choose_entry();
   bool lower();
   bool check_core();
   bool check_ownership();
@@ -66,6 +72,8 @@ class Compilation {
 
   const SourceFile* root_ = nullptr;
   std::vector<const sema::Body*> bodies_;
+  std::vector<Test> tests_;
+  const sema::Function* entry_ = nullptr;
   std::optional<ownership::Summaries> summaries_;
 };
 

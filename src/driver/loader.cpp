@@ -1,6 +1,7 @@
 #include "driver/loader.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include "base/text.h"
 #include "driver/library_files.h"
@@ -15,26 +16,39 @@ const LibraryFile* first_library_file_from(std::string_view module) {
   return found == all.end() ? nullptr : found;
 }
 
+/// Empty, or ending in `/`.
+std::string folder_of(const Package& package) { return package.root_file.substr(0, package.root_file.rfind('/') + 1); }
+
 }  // namespace
 
-Loader::Loader(Files& files, const std::string& root_file, Sources& sources, Diagnostics& diagnostics)
-    : files_(files),
-      root_file_(root_file),
-      folder_(root_file.substr(0, root_file.rfind('/') + 1)),
-      sources_(sources),
-      diagnostics_(diagnostics) {}
+const Package& Loader::take_package(std::string_view& path) const {
+  if (!path.starts_with('@')) return packages_.at("");
+  const auto [name, rest] = llvm::StringRef(path).drop_front().split('/');
+  path = rest;
+  return packages_.at(name.str());
+}
 
-const SourceFile* Loader::root() { return read(root_file_, true); }
+bool Loader::depends_on(std::string_view path, std::string_view name) {
+  return take_package(path).dependencies.contains(name);
+}
+
+const SourceFile* Loader::root() { return file(Root::Program, ""); }
 
 const SourceFile* Loader::file(Root root, std::string_view path) {
-  if (root == Root::Program) return read(concat(folder_, path, ".tn"), false);
+  if (root == Root::Program) {
+    const Package& package = take_package(path);
+    return path.empty() ? read(package.root_file, true) : read(concat(folder_of(package), path, ".tn"), false);
+  }
   const LibraryFile* found = first_library_file_from(path);
   if (found == nullptr || found->module != path) return nullptr;
   return &sources_.add_library(concat("std/", path, ".tn"), found->text);
 }
 
 bool Loader::has_folder(Root root, std::string_view path) {
-  if (root == Root::Program) return files_.is_folder(concat(folder_, path));
+  if (root == Root::Program) {
+const Package& package = take_package(path);
+return files_.is_folder(concat(folder_of(package), path));
+}
   const std::string prefix = concat(path, '/');
   const LibraryFile* found = first_library_file_from(prefix);
   return found != nullptr && found->module.starts_with(prefix);

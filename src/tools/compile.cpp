@@ -15,19 +15,31 @@ constexpr bool kAlwaysChecksCore = true;
 }  // namespace
 
 void SourceOptions::declare(Command& command) {
-  command.required("FILE", path, "The program's root file");
+  command.option("FILE", path, "A root file or a package's folder; if none, the package that this folder is in");
   command.choice("--format", format, {{"text", Format::Text}, {"json", Format::Json}}, "How to print diagnostics");
   command.flag("--check-core", checks_core, "");
   command.flag("--time-passes", prints_times, "");
 }
 
+std::optional<Project> open(const SourceOptions& options) {
+  llvm::Expected<Project> project = open_project(options.path, Fetching::Allowed);
+  if (project) return std::move(*project);
+  fail(kWrongCall, toString(project.takeError()));
+  return std::nullopt;
+}
+
 Compiled compile(const SourceOptions& options, driver::Entry entry) {
+  const std::optional<Project> project = open(options);
+  return project ? compile(*project, project->root_files.front(), options, entry) : Compiled();
+}
+
+Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options, driver::Entry entry) {
   static Disk disk;
   driver::Compilation* compilation = nullptr;
   {
     Progress progress(options.prints_times);
     // Never freed: the process is about to end.
-    compilation = new driver::Compilation(disk, {.root_file = options.path,
+    compilation = new driver::Compilation(disk, {.packages = project.rooted_at(root_file),
                                                  .entry = entry,
                                                  .checks_library = options.checks_library,
                                                  .checks_core = options.checks_core || kAlwaysChecksCore,

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "codegen/codegen.h"
 #include "driver/compilation.h"
 #include "tools/command.h"
 #include "tools/console.h"
+#include "tools/package/project.h"
 
 /// What the commands that compile a program have in common.
 namespace tenure::tools {
@@ -27,7 +29,12 @@ struct Compiled {
   int status = kWrongCall;
 };
 
+/// None after a wrong call, which has been printed.
+std::optional<Project> open(const SourceOptions& options);
+
 /// Checks the program and prints its diagnostics.
+Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options, driver::Entry entry);
+/// The same for the project's first root file.
 Compiled compile(const SourceOptions& options, driver::Entry entry);
 
 struct NativeOptions {

@@ -96,6 +96,12 @@ bool write_file(const std::string& path, std::string_view text) {
   return !error;
 }
 
+bool make_folder(const std::string& path) {
+  const std::error_code error = fs::create_directories(path, true, fs::all_all);
+  if (error) fail(kRefused, concat("cannot make the folder `", path, "`: ", error.message()));
+  return !error;
+}
+
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 }  // namespace tenure::tools

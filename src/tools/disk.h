@@ -20,6 +20,9 @@ std::vector<std::string> source_files_in(const std::string& folder);
 /// Replaces the file whole, or else leaves it as it was and prints why.
 [[nodiscard]] bool write_file(const std::string& path, std::string_view text);
 
+/// With its parents, or else prints why it cannot.
+[[nodiscard]] bool make_folder(const std::string& path);
+
 /// To standard output. A failure is reported at exit.
 void print(std::string_view text);
 

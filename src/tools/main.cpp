@@ -10,7 +10,9 @@ void add_commands(Command& tenure) {
   add_build(tenure);
   add_check(tenure);
   add_core(tenure);
+  add_test(tenure);
   add_fmt(tenure);
+  add_new(tenure);
   add_n0(tenure);
 }
 

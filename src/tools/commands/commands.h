@@ -9,7 +9,9 @@ void add_run(Command& tenure);
 void add_build(Command& tenure);
 void add_check(Command& tenure);
 void add_core(Command& tenure);
+void add_test(Command& tenure);
 void add_fmt(Command& tenure);
+void add_new(Command& tenure);
 void add_n0(Command& tenure);
 
 }  // namespace tenure::tools

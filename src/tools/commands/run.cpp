@@ -67,7 +67,7 @@ int run(const RunOptions& options) {
     if (!scratch || !generate(*compilation, source, options.native, codegen::Profile::Debug, path)) return kRefused;
     // A sanitizer reads the file by its name to word a report, so the file has to stay until the end.
     if (options.native.codegen.sanitizer != codegen::Sanitizer::None) return run_as_child(path, machine.arguments);
-    executable = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    executable = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   }
   return become(executable, machine.arguments);
 }

@@ -90,7 +90,19 @@ class Wrapper {
         best_length = size;
       }
     }
-    return best != 0 && break_at({best + 1});
+    return best != 0 && break_at({innermost(best) + 1});
+  }
+
+  /// In `Err(Error::new(…))` and `push(Point { … })`, it is the inner brackets that open.
+  [[nodiscard]] size_t innermost(size_t opener) const {
+    const size_t last = words_[opener].partner - 1;
+    if (words_[opener].kind != Tok::OpenParen || !syntax::is_closer(words_[last].kind)) return opener;
+    const size_t inner = words_[last].partner;
+    const bool is_path = std::all_of(&words_[opener + 1], &words_[inner], [](const Word& it) {
+      return syntax::is_segment(it.kind) || it.kind == Tok::PathSep || it.kind == Tok::Pipe;
+    });
+    const bool fits = (words_[first_].depth * kIndentWidth) + length(first_, inner) < kLineWidth;
+    return is_path && fits && last > inner + 1 ? innermost(inner) : opener;
   }
 
   Words& words_;
