@@ -48,7 +48,7 @@ bool Compilation::load() {
   if (root_ == nullptr) return false;
   sema_.mentions().is_wanted = request_.keeps_mentions;
   sema_.load(*root_);
-  return !is_in_doubt();
+  return !is_in_doubt() || request_.keeps_mentions;
 }
 
 bool Compilation::check_types() {

@@ -32,7 +32,7 @@ ast::Path Parser::path_of(ast::Name name) {
 ast::Segment Parser::segment(PathStyle style) {
   ast::Segment result{.name = is_segment(token_.kind) ? take_name() : name()};
   auto opens_arguments = [](Tok kind) { return kind == Tok::Lt || kind == Tok::Shl; };
-  if (at(Tok::PathSep) && lexer_.byte(token_.span.end) == '<' && opens_arguments(peek().kind)) {
+  if (at(Tok::PathSep) && opens_arguments(peek().kind)) {
     advance();
     generic_arguments(result);
   } else if (style == PathStyle::Type && opens_arguments(token_.kind)) {
@@ -237,7 +237,9 @@ const ast::FromClause* Parser::from_clause(const ast::FnType* within) {
     if (!at(Tok::Comma)) return false;
     const Token next = peek();
     if (within == nullptr || next.kind == Tok::Star) return true;
-    auto is_next = [&](const ast::FnType::Param& param) { return param.name.symbol == lexer_.text(next.span); };
+    auto is_next = [&](const ast::FnType::Param& param) {
+      return param.name.symbol == lexer_.text(next.span);
+    };
     return llvm::any_of(within->params, is_next) && lexer_.after(next).kind != Tok::Colon;
   };
   const uint32_t begin = advance().begin;

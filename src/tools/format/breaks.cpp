@@ -14,12 +14,14 @@ bool has_broken_comment(const Word& word) {
 
 bool may_break_before(const Word& previous, const Word& word) {
   const syntax::Roles roles = word.roles;
-  if (roles.starts_statement || roles.starts_element || roles.follows_attribute || roles.is_infix) return true;
+  if (roles.starts_statement || roles.starts_element || roles.follows_attribute || roles.is_infix)
+    return true;
   if (syntax::is_closer(word.kind) || previous.roles.is_infix) return true;
   constexpr Tok kBreakBefore[] = {Tok::Dot, Tok::Where, Tok::Arrow, Tok::Plus};
   constexpr Tok kBreakAfter[] = {Tok::Eq, Tok::FatArrow, Tok::Comma, Tok::Where};
   const bool is_arm_block = previous.kind == Tok::FatArrow && word.kind == Tok::OpenBrace;
-  return !is_arm_block && (llvm::is_contained(kBreakBefore, word.kind) || llvm::is_contained(kBreakAfter, previous.kind));
+  return !is_arm_block &&
+         (llvm::is_contained(kBreakBefore, word.kind) || llvm::is_contained(kBreakAfter, previous.kind));
 }
 
 void ensure_break(Word& word) {
@@ -43,20 +45,15 @@ class Settler {
   /// Settles the brackets among these siblings, and says whether any line breaks there.
   bool settle_inside(size_t first, size_t end) {
     bool is_tall = false;
-    bool is_statement_tall = false;
+    bool is_head_tall = false;
     std::vector<size_t> branches;
     for (size_t at = first; at < end; at = next_sibling(words_, at)) {
       Word& word = words_[at];
-      const bool opens_body = word.roles.opens_block || word.roles.opens_members;
-      // After a head of several lines, the `{` may have its own.
-      const bool is_kept = at == 0 || has_broken_comment(word) || may_break_before(words_[at - 1], word) ||
-                           (opens_body && is_statement_tall && !word.roles.starts_term);
-      if (!is_kept) word.breaks = 0;
-      if (word.roles.starts_statement || word.roles.follows_attribute || word.kind == Tok::Else) {
-        is_statement_tall = false;
-      } else {
-        is_statement_tall |= word.breaks != 0;
-      }
+      if (at != 0 && !has_broken_comment(word) && !may_break_before(words_[at - 1], word)) word.breaks = 0;
+      // After a head of several lines, the `{` has one of its own.
+      if (opens_body(word) && is_head_tall) ensure_break(word);
+      is_head_tall =
+          !starts_head(word) && !word.roles.follows_attribute && (is_head_tall || word.breaks != 0);
       is_tall |= starts_line(word);
       if (syntax::is_opener(word.kind)) is_tall |= settle_brackets(at);
       if (word.roles.opens_block) note_branch(at, branches);
@@ -110,7 +107,8 @@ class Settler {
   void break_statements(size_t first, size_t end) {
     for (size_t at = std::max<size_t>(first, 1); at < end; at = next_sibling(words_, at)) {
       const Word& word = words_[at];
-      const bool is_item = word.roles.follows_attribute && syntax::is_keyword(word.kind) && word.kind != Tok::Let;
+      const bool is_item =
+          word.roles.follows_attribute && syntax::is_keyword(word.kind) && word.kind != Tok::Let;
       if (word.roles.starts_statement || (is_item && (word.kind != Tok::Pub || starts_item(at)))) {
         ensure_break(words_[at]);
       }

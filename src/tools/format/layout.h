@@ -45,11 +45,18 @@ inline size_t next_sibling(const Words& words, size_t at) {
   return (syntax::is_opener(words[at].kind) ? words[at].partner : at) + 1;
 }
 
+/// The `{` after the head of a function, an `if` or their like.
+inline bool opens_body(const Word& word) {
+  return (word.roles.opens_block || word.roles.opens_members) && !word.roles.starts_term;
+}
+bool starts_head(const Word& word);
+
 Words read_words(const SourceFile& file, const std::vector<syntax::OutlineToken>& tokens);
 
 /// Keeps the author's breaks where the style allows one, and adds those that it demands.
 void settle_breaks(Words& words);
-/// Adds breaks to the words from `first` to `end`, which make a line that is too long. False if none would help.
+/// Adds breaks to the words from `first` to `end`, which make a line that is too long. False if none would
+/// help.
 bool wrap_line(Words& words, size_t first, size_t end);
 
 bool has_space_between(const Words& words, size_t second);

@@ -41,10 +41,6 @@ class Typesetter {
     return opens_body(word) || word.kind == Tok::Else ? frame.head_level : frame.content_level + 1;
   }
 
-  static bool opens_body(const Word& word) {
-    return (word.roles.opens_block || word.roles.opens_members) && !word.roles.starts_term;
-  }
-
   void start_line(unsigned breaks, size_t level) {
     if (breaks > 1 && allows_blank_) lines_.emplace_back();
     level_ = level;
@@ -91,18 +87,15 @@ class Typesetter {
   void track(size_t at) {
     const Word& word = words_[at];
     Frame& frame = frames_.back();
-    constexpr Tok kHeads[] = {Tok::If, Tok::While, Tok::Match, Tok::Loop, Tok::Unsafe, Tok::Else};
-    const bool is_bar = word.kind == Tok::Pipe && !word.roles.is_infix;
-    if (word.roles.starts_statement || is_bar || llvm::is_contained(kHeads, word.kind) ||
-        (word.kind == Tok::For && word.roles.starts_term)) {
-      frame.head_level = level_;
-    }
+    if (starts_head(word)) frame.head_level = level_;
     if (word.roles.starts_statement) frame.is_in_pattern = frame.has_members;
     if (word.kind == Tok::FatArrow || word.kind == Tok::Eq) frame.is_in_pattern = false;
 
     if (syntax::is_opener(word.kind)) {
       const size_t level = opens_body(word) ? frame.head_level : level_;
-      frames_.push_back({.closer_level = level, .content_level = level + 1, .head_level = level,
+      frames_.push_back({.closer_level = level,
+                         .content_level = level + 1,
+                         .head_level = level,
                          .has_members = word.roles.opens_members});
     } else if (syntax::is_closer(word.kind)) {
       frames_.pop_back();

@@ -50,6 +50,14 @@ void drop_comma(Words& words, Word& next) {
 
 }  // namespace
 
+bool starts_head(const Word& word) {
+  constexpr Tok kHeads[] = {Tok::If, Tok::While, Tok::Match, Tok::Loop, Tok::Unsafe, Tok::Else};
+  const bool is_bar = word.kind == Tok::Pipe && !word.roles.is_infix;
+  const bool starts_block = word.kind == Tok::For || word.text == "pool";
+  return word.roles.starts_statement || is_bar || llvm::is_contained(kHeads, word.kind) ||
+         (starts_block && word.roles.starts_term);
+}
+
 Words read_words(const SourceFile& file, const std::vector<syntax::OutlineToken>& tokens) {
   const syntax::Lexer lexer(file);
   Words words;
