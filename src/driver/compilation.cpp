@@ -76,7 +76,7 @@ bool Compilation::lower() {
   for (const sema::Body* body : bodies_) lowering_.add_root(*body);
   if (entry_ != nullptr && is_accepted()) lowering_.add_entry(*entry_);
   lowering_.finish();
-  return true;
+  return !is_in_doubt();
 }
 
 bool Compilation::check_core() {

@@ -216,12 +216,14 @@ bool Instances::is_within_limits(const sema::Item& item, Ty args, const Site& si
     services_.diagnostics.error("instance-limit", span, "this call needs endlessly many instances")
         .here(concat("the type arguments of `", item.name, "` nest more than ", TypeMap::kMaxDepth / 2,
                      " deep"))
-        .help("make the recursive call with the same type arguments, for example by passing a `dyn`");
+        .help("make the recursive call with the same type arguments, for example by passing a `dyn`")
+        .shadow = kEverywhere;
   } else {
     services_.diagnostics
         .error("instance-limit", span, concat("the program needs more than ", kMaxFunctions, " functions"))
         .here(concat("this instance of `", item.name, "` is one too many"))
-        .help("let some generic function take a `dyn` instead");
+        .help("let some generic function take a `dyn` instead")
+        .shadow = kEverywhere;
   }
   return false;
 }

@@ -10,11 +10,6 @@ namespace {
 
 using Kind = sema::TypeKind;
 
-bool is_constant(Ty type) {
-  if (type->is(Kind::Param)) return type->param().is_const;
-  return type->is(Kind::Const) || (type->is(Kind::Tuple) && llvm::any_of(type->args, is_constant));
-}
-
 /// Generic code is checked with any one length.
 uint64_t length_of(Ty length) { return length->is(Kind::Const) ? length->value : 1; }
 
@@ -161,14 +156,15 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   if (origin->depth > kMaxDepth && !std::exchange(has_overflowed_, true)) {
     diagnostics_.error("instance-limit", adt.span, concat("`", adt.name, "` needs endlessly many instances"))
         .here(concat("its type arguments nest more than ", kMaxDepth, " deep"))
-        .help("where a type holds itself, give it the same type arguments");
+        .help("where a type holds itself, give it the same type arguments")
+        .shadow = kEverywhere;
   }
   if (has_overflowed_) {
     type.kind = core::TypeKind::Opaque;
     return;
   }
-  for (Ty argument : origin->args) {
-    if (!is_constant(argument)) type.arguments.push_back(find(argument, env));
+  for (const auto [param, argument] : llvm::zip(sema_.generics(adt).params, origin->args)) {
+    if (!param->is_const) type.arguments.push_back(find(argument, env));
   }
   if (adt.builtin != sema::Builtin::None) return define_builtin(id, type);
   type.kind = adt.is_enum ? core::TypeKind::Enum : core::TypeKind::Struct;

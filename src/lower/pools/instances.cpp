@@ -96,7 +96,11 @@ void Instances::check_rescued(const PooledInstance& instance, Holdings& holdings
 }
 
 void Instances::finish_pools() {
-  if (pooled_.empty()) return;
+  // Where a function has errors, nothing is known of where its memory goes.
+  auto has_errors = [](const Function& function) {
+    return function.kind == FunctionKind::Unknown && !function.is_generic;
+  };
+  if (pooled_.empty() || llvm::any_of(program_.functions, has_errors)) return;
   Holdings holdings(program_);
   const CallEffects effects(program_, holdings);
   // An error that several instances have is reported once.
