@@ -153,7 +153,7 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   const auto [origin, env] = facts_[id].origin;
   const auto& adt = origin->item<sema::Adt>();
   type.name = adt.name;
-  if (origin->depth > kMaxDepth && !std::exchange(has_overflowed_, true)) {
+  if (origin->depth > kMaxDepth && !adt.is_library && !std::exchange(has_overflowed_, true)) {
     diagnostics_.error("instance-limit", adt.span, concat("`", adt.name, "` needs endlessly many instances"))
         .here(concat("its type arguments nest more than ", kMaxDepth, " deep"))
         .help("where a type holds itself, give it the same type arguments")
