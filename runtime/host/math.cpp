@@ -8,7 +8,8 @@ double tn_round(double x) { return std::round(x); }
 double tn_rint(double x) { return std::rint(x); }
 double tn_trunc(double x) { return std::trunc(x); }
 double tn_fabs(double x) { return std::fabs(x); }
-double tn_cbrt(double x) { return std::cbrt(x); }
+// In `double`, the C library misses whole roots such as that of 27.
+double tn_cbrt(double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); }
 double tn_exp(double x) { return std::exp(x); }
 double tn_exp2(double x) { return std::exp2(x); }
 double tn_expm1(double x) { return std::expm1(x); }
