@@ -17,9 +17,6 @@ enum class Waking : uint8_t {
 
 inline constexpr uint64_t kNoTimeout = UINT64_MAX;
 
-/// The thread that a lock's word names. The lowest bit says that others wait.
-constexpr uint64_t lock_holder(uint64_t word) { return word >> 1; }
-
 }  // namespace tenure::runtime
 
 extern "C" {
@@ -37,8 +34,10 @@ size_t tn_core_count();
 
 /// Waits for a `tn_wake` of the word, provided that it is still `expected`.
 tenure::runtime::Waking tn_park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds);
-/// The same for the word of a lock, whose holder may end.
-tenure::runtime::Waking tn_park_on_lock(const uint64_t* word, uint64_t expected);
+/// Waits for a `tn_wake` of `sleepers`, provided that neither word is 0; `holder` is the id of a thread. It
+/// first fences every other thread, so that unlocking may be a plain store to `holder` and then a load of
+/// `sleepers`.
+tenure::runtime::Waking tn_park_on_lock(const uint64_t* sleepers, const uint64_t* holder);
 /// Wakes up to `count` threads, those that have waited longest first.
 void tn_wake(const uint64_t* word, uint64_t count);
 

@@ -54,6 +54,8 @@ struct ThreadState {
   char* pool_limit;
   /// A recursive drop goes on in a fresh segment when the stack is below this.
   uintptr_t stack_limit;
+  /// What `tn_thread_id` gives, or 0 if it has yet to be called.
+  uint64_t id;
 };
 
 /// A place in the source and perhaps a fault, in one word, so that a check costs no data and no relocation.

@@ -3,6 +3,7 @@
 #include "runtime/threads.h"
 
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -34,7 +35,8 @@ struct Thread {
   /// The futex that it sleeps on.
   uint32_t is_parked = 0;
   const uint64_t* word = nullptr;
-  bool waits_for_lock = false;
+  /// If it waits for a lock.
+  const uint64_t* holder = nullptr;
   bool has_timeout = false;
   Waking waking = Waking::Woken;
   Thread* next_parked = nullptr;
@@ -57,7 +59,6 @@ Thread* alive[kBucketCount];
 Thread* parked[kBucketCount];
 
 constinit thread_local Thread* this_thread = nullptr;
-constinit thread_local uint64_t this_id = 0;
 constinit thread_local uint64_t newest_child = 0;
 
 struct ReadingSet {
@@ -95,7 +96,7 @@ class Scheduler {
       *link = thread.next_parked;
       --count;
       if (!thread.has_timeout) ++running;
-      if (thread.waits_for_lock) --parked_on_locks;
+      if (thread.holder != nullptr) --parked_on_locks;
       thread.waking = waking;
       __atomic_store_n(&thread.is_parked, 0, __ATOMIC_RELEASE);
       if (&thread != this_thread) signal(&thread.is_parked);
@@ -135,7 +136,7 @@ Thread& add_thread() {
 
 void become(Thread& thread) {
   this_thread = &thread;
-  this_id = thread.id;
+  tn_thread.id = thread.id;
 }
 
 /// The main thread, or one that C started, is added when it first needs to be, and stays for ever.
@@ -152,7 +153,7 @@ void end_thread(Thread& thread) {
   if (thread.is_awaited) ++running;
   for (size_t i = 0; i < kBucketCount && parked_on_locks != 0; ++i) {
     scheduler.wake(parked[i], UINT64_MAX, Waking::Woken, [&](const Thread& waiter) {
-      return waiter.waits_for_lock && lock_holder(load(waiter.word)) == thread.id;
+      return waiter.holder != nullptr && load(waiter.holder) == thread.id;
     });
   }
   scheduler.stop_running();
@@ -189,21 +190,24 @@ Waking sleep_until_woken(Thread& self, uint64_t nanoseconds) {
   return self.waking;
 }
 
-Waking park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds, bool is_lock) {
+Waking park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds, const uint64_t* holder) {
   Thread& self = current();
   {
     Scheduler scheduler;
     if (load(word) != expected) return Waking::Woken;
-    if (is_lock && *find_alive(lock_holder(expected)) == nullptr) return Waking::Abandoned;
+    if (holder != nullptr) {
+      const uint64_t id = load(holder);
+      if (*find_alive(id) == nullptr) return id == 0 ? Waking::Woken : Waking::Abandoned;
+    }
     self.is_parked = 1;
     self.word = word;
-    self.waits_for_lock = is_lock;
+    self.holder = holder;
     self.has_timeout = nanoseconds != kNoTimeout;
     self.next_parked = nullptr;
     Thread** last = &parked_on(word);
     while (*last != nullptr) last = &(*last)->next_parked;
     *last = &self;
-    if (is_lock) ++parked_on_locks;
+    if (holder != nullptr) ++parked_on_locks;
     if (!self.has_timeout) scheduler.stop_running();
   }
   return sleep_until_woken(self, nanoseconds);
@@ -224,6 +228,9 @@ using namespace tenure::runtime;
 Thread* tn_thread_spawn(void* (*run)(void*), void* job) {
   current();
   Thread& thread = add_thread();
+  // Asking for the fence takes milliseconds once a second thread runs.
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0); });
   thread.run = run;
   thread.value = job;
   newest_child = thread.id;
@@ -248,7 +255,7 @@ void* tn_thread_join(Thread* thread) {
   return result;
 }
 
-uint64_t tn_thread_id() { return this_id != 0 ? this_id : current().id; }
+uint64_t tn_thread_id() { return current().id; }
 
 uint64_t tn_thread_newest() { return newest_child; }
 
@@ -276,11 +283,13 @@ size_t tn_core_count() {
 }
 
 Waking tn_park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds) {
-  return park(word, expected, nanoseconds, false);
+  return park(word, expected, nanoseconds, nullptr);
 }
 
-Waking tn_park_on_lock(const uint64_t* word, uint64_t expected) {
-  return park(word, expected, kNoTimeout, true);
+Waking tn_park_on_lock(const uint64_t* sleepers, const uint64_t* holder) {
+  // Where a sandbox forbids the fence, time does its work: no core keeps a store to itself for a millisecond.
+  if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) != 0) usleep(1000);
+  return park(sleepers, 1, kNoTimeout, holder);
 }
 
 void tn_wake(const uint64_t* word, uint64_t count) {

@@ -253,7 +253,8 @@ class Machine {
   void end_thread();
   bool join();
   std::optional<uint64_t> call_thread_service(ThreadService service, List<Uint128> words);
-  std::optional<uint64_t> park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds, bool is_lock);
+  std::optional<uint64_t> park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds,
+                               const uint64_t* holder);
   void wake(const uint64_t* word, uint64_t count);
 
   const core::Program& program_;

@@ -67,7 +67,8 @@ struct Thread {
 
   ThreadState state = ThreadState::Runnable;
   const uint64_t* word = nullptr;
-  bool waits_for_lock = false;
+  /// If it waits for a lock.
+  const uint64_t* holder = nullptr;
   /// Orders those that are parked.
   uint64_t parking = 0;
   std::optional<std::chrono::steady_clock::time_point> deadline;

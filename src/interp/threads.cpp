@@ -149,8 +149,8 @@ void Machine::end_thread() {
   races_.release(thread_->number, &threads_);
   if (thread_->joiner != nullptr) thread_->joiner->state = ThreadState::Runnable;
   for (const auto& waiter : threads_) {
-    if (waiter->state != ThreadState::Parked || !waiter->waits_for_lock) continue;
-    if (runtime::lock_holder(load_word(waiter->word)) == thread_->id) wake_up(*waiter, Waking::Woken);
+    if (waiter->state != ThreadState::Parked || waiter->holder == nullptr) continue;
+    if (load_word(waiter->holder) == thread_->id) wake_up(*waiter, Waking::Woken);
   }
   cut_turn();
 }
@@ -178,7 +178,9 @@ bool Machine::join() {
 /// Gives nothing if the thread has to wait first.
 std::optional<uint64_t> Machine::call_thread_service(ThreadService service, List<Uint128> words) {
   if (const auto waking = std::exchange(thread_->waking, std::nullopt)) return index_of(*waking);
-  auto word = [&] { return reinterpret_cast<const uint64_t*>(static_cast<uintptr_t>(words[0])); };
+  auto word = [&](size_t index = 0) {
+    return reinterpret_cast<const uint64_t*>(static_cast<uintptr_t>(words[index]));
+  };
   switch (service) {
     case ThreadService::Id: return thread_->id;
     case ThreadService::Newest: return thread_->newest_child;
@@ -190,8 +192,8 @@ std::optional<uint64_t> Machine::call_thread_service(ThreadService service, List
       wait(ThreadState::Sleeping);
       return std::nullopt;
     case ThreadService::CoreCount: return kCoreCount;
-    case ThreadService::Park: return park(word(), words[1], words[2], false);
-    case ThreadService::ParkOnLock: return park(word(), words[1], runtime::kNoTimeout, true);
+    case ThreadService::Park: return park(word(), words[1], words[2], nullptr);
+    case ThreadService::ParkOnLock: return park(word(), 1, runtime::kNoTimeout, word(1));
     case ThreadService::Wake: wake(word(), words[1]); return 0;
     case ThreadService::ReadingBegin:
       if (llvm::is_contained(thread_->reading, word())) return 0;
@@ -211,11 +213,12 @@ bool Machine::has_ended(uint64_t id) {
 }
 
 std::optional<uint64_t> Machine::park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds,
-                                      bool is_lock) {
+                                      const uint64_t* holder) {
   if (load_word(word) != expected) return index_of(Waking::Woken);
-  if (is_lock && has_ended(runtime::lock_holder(expected))) return index_of(Waking::Abandoned);
+  if (holder != nullptr && load_word(holder) == 0) return index_of(Waking::Woken);
+  if (holder != nullptr && has_ended(load_word(holder))) return index_of(Waking::Abandoned);
   thread_->word = word;
-  thread_->waits_for_lock = is_lock;
+  thread_->holder = holder;
   thread_->parking = ++parkings_;
   if (nanoseconds != runtime::kNoTimeout) thread_->deadline = after(nanoseconds);
   wait(ThreadState::Parked);

@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "codegen/ir/allocation.h"
 #include "codegen/ir/emit.h"
 
 namespace tenure::codegen {
@@ -115,6 +116,14 @@ llvm::Intrinsic::ID math_intrinsic(const Function& function) {
       .Default(llvm::Intrinsic::not_intrinsic);
 }
 
+/// Every lock asks for it, so only a thread's first call is a real one.
+Datum thread_id(Builder& b, FunctionId host, const Datum& wanted) {
+  Value* known = thread_field(b, offsetof(runtime::ThreadState, id));
+  b.when_rarely(b.CreateIsNull(b.load(Scalar::I64, known)),
+                [&] { call_through(b, b.unit.function(host), {}, wanted); });
+  return {.type = wanted.type, .parts = {b.load(Scalar::I64, known)}};
+}
+
 /// A lent argument may go to a target that takes its own copy.
 Datum call_target(Builder& b, const Function& dispatch, uint32_t member, List<Datum> arguments,
                   const Datum& result) {
@@ -166,6 +175,7 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
         llvm::map_to_vector<3>(arguments, [&](const Datum& argument) { return b.scalar(argument); });
     return {.type = wanted.type, .parts = {b.CreateIntrinsic(values[0]->getType(), intrinsic, values)}};
   }
+  if (function.kind == FunctionKind::Host && function.name == "tn_thread_id") return thread_id(b, id, wanted);
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {
     const bool is_users = function.kind == FunctionKind::Defined && !function.is_library;
