@@ -5,9 +5,11 @@
 #include "base/activity.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "core/sizes.h"
 #include "core/well_formed.h"
 #include "driver/library_files.h"
 #include "interp/interp.h"
+#include "moves/moves.h"
 #include "ownership/check.h"
 
 namespace tenure::driver {
@@ -81,7 +83,13 @@ bool Compilation::lower() {
 
 bool Compilation::check_core() {
   Diagnostics faults;
-  if (!request_.checks_core || !is_accepted() || core::check_well_formed(program_, faults)) return true;
+  if (!is_accepted()) return true;
+  if (request_.checks_core && core::check_well_formed(program_, faults)) {
+    for (const core::Function& function : program_.functions) {
+      if (function.body != nullptr) moves::check_placed(program_, function, faults);
+    }
+  }
+  if (!faults.has_errors()) return core::check_sizes(program_, diagnostics_);
   std::string text = "the compiler made ill-formed Core";
   for (const Diagnostic& fault : faults.all()) text += '\n' + render_text(fault, sources_, Colour::Off);
   internal_error(text);

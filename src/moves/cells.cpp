@@ -7,6 +7,7 @@ namespace tenure::moves {
 namespace {
 
 constexpr uint32_t kCellsInWord = 32;
+constexpr uint32_t kWidthWorthRemembering = 512;
 
 /// `value` in each cell of the range, within one word.
 uint64_t spread(Presence value, CellRange range) {
@@ -80,6 +81,13 @@ CellRows::Row CellRows::join_in(Row left, Row right, uint32_t width) {
   if (width == kCellsInWord) return left | right;
   if (left == right || right == 0) return left;
   if (left == 0) return right;
+  if (width < kWidthWorthRemembering) return join_children(left, right, width);
+  if (const Row known = joins_.lookup({left, right})) return known;
+  const Row joined = join_children(left, right, width);
+  return joins_[{left, right}] = joined;
+}
+
+CellRows::Row CellRows::join_children(Row left, Row right, uint32_t width) {
   Node node;
   for (uint32_t child = 0; child < kFanOut; ++child) {
     node[child] = join_in(nodes_[left][child], nodes_[right][child], width / kFanOut);

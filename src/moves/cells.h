@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -58,11 +60,14 @@ class CellRows {
   [[nodiscard]] uint32_t find_in(Row row, uint32_t width, CellRange range, Presence wanted) const;
   Row set_in(Row row, uint32_t width, CellRange range, Presence value);
   Row join_in(Row left, Row right, uint32_t width);
+  Row join_children(Row left, Row right, uint32_t width);
   Row add(const Node& node);
 
   uint32_t width_;
   std::vector<Node> nodes_;
   size_t first_unshared_ = 1;
+  /// Thousands of panic edges may bring one block rows that are equal in most of their cells, but not shared.
+  llvm::DenseMap<std::pair<Row, Row>, Row> joins_;
 };
 
 }  // namespace tenure::moves

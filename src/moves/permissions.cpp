@@ -35,6 +35,19 @@ bool is_frozen(const Step& step, const Type& base) {
   return step.kind == StepKind::Inner && base.kind == TypeKind::Box && base.box_kind != BoxKind::Unique;
 }
 
+/// What a move leaves of an array is dropped one element at a time.
+void check_array_length(const Subject& subject, PlaceId place, Span span, Errors& errors) {
+  constexpr uint64_t kLongestSplitArray = 4096;
+  auto is_too_long = [](const Step& /*step*/, const Type& base) {
+    return base.kind == TypeKind::Array && base.needs_drop && base.length > kLongestSplitArray;
+  };
+  if (subject.stage == Stage::Placed || !last_barrier(subject, place, is_too_long)) return;
+  errors
+      .add("limit", span,
+           concat("an element cannot be moved out of an array of more than ", kLongestSplitArray))
+      .help("take it with `mem::replace`, or use `into_iter()`");
+}
+
 class Refusal {
  public:
   Refusal(const Subject& subject, PlaceId place, Span span, Errors& errors)
@@ -198,7 +211,7 @@ Diagnostic& Errors::add(std::string_view code, Span span, std::string message) {
 
 void check_movable(const Subject& subject, PlaceId place, Span span, Errors& errors) {
   const Access access = access_of(subject.program, subject.function, place);
-  if (access.is_movable()) return;
+  if (access.is_movable()) return check_array_length(subject, place, span, errors);
   Refusal refusal(subject, place, span, errors);
   access.is_owned ? refusal.inside_destructor(access.inside_destructor) : refusal.not_owned();
 }

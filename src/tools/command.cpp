@@ -1,5 +1,7 @@
 #include "tools/command.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
@@ -31,7 +33,12 @@ void Command::option(const std::string& name, std::string& value, const std::str
 }
 
 void Command::option(const std::string& name, uint64_t& value, const std::string& help) {
-  hide_if_unexplained(app_->add_option(name, value, help));
+  // CLI11's own conversion takes `-1` for the largest number, and `010` for 8.
+  auto take = [name, &value](const std::string& text) {
+    if (llvm::StringRef(text).getAsInteger(10, value))
+      throw CLI::ValidationError(name, "it takes a number from 0 to 2^64 - 1");
+  };
+  hide_if_unexplained(app_->add_option_function<std::string>(name, take, help))->type_name("N");
 }
 
 void Command::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {

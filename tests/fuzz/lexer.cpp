@@ -1,12 +1,12 @@
 #include "syntax/lexer.h"
 
-#include "driver/files.h"
 #include "fuzz.h"
 
 void tenure::fuzz(const std::string& input) {
+  if (!llvm::json::isUTF8(input)) return;
   Sources sources;
-  Diagnostics diagnostics;
-  const syntax::Lexer lexer(driver::add_source(sources, "fuzz.tn", input, diagnostics));
+
+  const syntax::Lexer lexer(sources.add("fuzz.tn", input));
   uint32_t reached = lexer.whole().begin;
   for (syntax::Token token = lexer.token_at(reached); token.kind != syntax::Tok::End;
        token = lexer.after(token)) {
@@ -15,5 +15,4 @@ void tenure::fuzz(const std::string& input) {
             "tokens advance through the file");
     reached = token.span.end;
   }
-  render(diagnostics, sources);
 }

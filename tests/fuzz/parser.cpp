@@ -1,12 +1,11 @@
-#include "driver/files.h"
 #include "fuzz.h"
 #include "syntax/parse.h"
 
 void tenure::fuzz(const std::string& input) {
+  if (!llvm::json::isUTF8(input)) return;
   Sources sources;
   Diagnostics diagnostics;
   Arena arena;
-  syntax::parse_file(driver::add_source(sources, "fuzz.tn", input, diagnostics), syntax::Bodies::Parse, arena,
-                     diagnostics);
+  syntax::parse_file(sources.add("fuzz.tn", input), syntax::Bodies::Parse, arena, diagnostics);
   render(diagnostics, sources);
 }

@@ -5,6 +5,11 @@
 #include "sema/traits/queries.h"
 
 namespace tenure::sema {
+namespace {
+
+constexpr unsigned kShallowLevels = 4;
+
+}  // namespace
 
 Ty Inference::fresh(Span origin, NumberSet numbers, bool must_be_sized) {
   variables_.push_back({nullptr, numbers, must_be_sized, origin});
@@ -20,11 +25,19 @@ Args Inference::fresh_args(const Item& item, Span origin, Args given) {
 }
 
 Ty Inference::resolve(Ty type) {
-  type = shallow(type);
-  if (!type->has(Type::HasVariable) || type->args.empty()) return type;
-  llvm::SmallVector<Ty, 4> parts;
-  for (Ty part : type->args) parts.push_back(resolve(part));
-  return type->args == Args(parts) ? type : context_.types.with_args(type, parts);
+  // A part may occur many times over, as after `let b = (a, a)`, so those far down are remembered.
+  llvm::DenseMap<Ty, Ty> resolved;
+  auto visit = [&](auto& visit, Ty outer, unsigned level) -> Ty {
+    outer = shallow(outer);
+    if (!outer->has(Type::HasVariable) || outer->args.empty()) return outer;
+    if (Ty known = resolved.lookup(outer)) return known;
+    llvm::SmallVector<Ty, 4> parts;
+    for (Ty part : outer->args) parts.push_back(visit(visit, part, level + 1));
+    Ty result = outer->args == Args(parts) ? outer : context_.types.with_args(outer, parts);
+    if (level > kShallowLevels) resolved[outer] = result;
+    return result;
+  };
+  return visit(visit, type, 0);
 }
 
 Ty Inference::name_unknowns(Ty type) {
@@ -119,9 +132,15 @@ bool Inference::modes_agree(Ty a, Ty b) {
 }
 
 bool Inference::occurs(Ty variable, Ty type) const {
-  type = shallow(type);
-  return type == variable || (type->has(Type::HasVariable) &&
-                              llvm::any_of(type->args, [&](Ty part) { return occurs(variable, part); }));
+  llvm::DenseSet<Ty> seen;
+  auto visit = [&](auto& visit, Ty outer, unsigned level) -> bool {
+    outer = shallow(outer);
+    if (!outer->has(Type::HasVariable) || (level > kShallowLevels && !seen.insert(outer).second))
+      return false;
+    return outer == variable ||
+           llvm::any_of(outer->args, [&](Ty part) { return visit(visit, part, level + 1); });
+  };
+  return visit(visit, type, 0);
 }
 
 bool Inference::bind(Ty variable, Ty type) {

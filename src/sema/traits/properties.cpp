@@ -50,7 +50,8 @@ bool has_anywhere(Context& context, Property property, Ty root, const Env* env) 
     const std::optional<bool> answer =
         known != memo.end() ? known->second : own_answer(context, property, type, env);
     if (answer.value_or(false)) return memo[key(root)] = true;
-    if (answer || type->depth > root->depth + kDeepestType) continue;
+    if (answer) continue;
+    if (type->depth > root->depth + kDeepestType) return memo[key(root)] = true;
     for (Ty part : parts_of(context, type)) {
       part = instantiate(context, part, {}, env);
       if (seen.insert(part).second) waiting.push_back(part);

@@ -57,7 +57,7 @@ class Trial:
     def refused_by_tenure(self, functions: Functions) -> dict[str, str] | None:
         """Gives each refused function's first error, or None if no function is to blame."""
         path, owners = self.write(functions, "tn")
-        result = call(self.options.tenure, "check", path, "--format", "json")
+        result = call(self.options.tenure, "check", "--check-core", path, "--format", "json")
         refused: dict[str, str] = {}
         for error in map(json.loads, result.stdout.splitlines()):
             if error["severity"] == "error":

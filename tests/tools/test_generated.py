@@ -1,0 +1,15 @@
+"""A quick share of what docs/generated-tests.md describes."""
+
+import sys
+
+from harness import ROOT, TENURE, ToolTest
+
+
+class Generated(ToolTest):
+    def test_source_programs(self) -> None:
+        script = ROOT / "tests/generate/source/compare.py"
+        self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "24")
+
+    def test_n0_programs(self) -> None:
+        script = ROOT / "tests/generate/n0/compare.py"
+        self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "60")
