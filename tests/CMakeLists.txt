@@ -10,6 +10,8 @@ foreach(layer IN LISTS layers)
   add_test(NAME unit/${layer} COMMAND ${layer}_tests)
 endforeach()
 
+target_compile_definitions(driver_tests PRIVATE TENURE_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+
 add_subdirectory(generate/core)
 
 find_package(Python3 REQUIRED)

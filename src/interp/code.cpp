@@ -180,6 +180,11 @@ class Decoder {
     return source.index;
   }
 
+  /// Such a panic block stands where earlier tests have ruled a fault out.
+  [[nodiscard]] bool is_trap(BlockId block) const {
+    return body_.blocks[block].instructions.empty() && body_.blocks[block].exit.kind == core::ExitKind::Trap;
+  }
+
   void add_instruction(const core::Instruction& source) {
     Instruction instruction{.opcode = static_cast<Opcode>(source.op),
                             .index = resolve_index(source),
@@ -193,7 +198,7 @@ class Decoder {
       instruction.needs_walk = instruction.needs_walk || instruction.result.needs_walk();
     }
     instruction.is_panic_point = !core::runs_code(source.op) && !function_.is_glue &&
-                                 source.on_panic != BlockId::None &&
+                                 source.on_panic != BlockId::None && !is_trap(source.on_panic) &&
                                  core::may_panic(program_, function_, source);
     code_.instructions.push_back(instruction);
   }

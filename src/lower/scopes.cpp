@@ -11,6 +11,8 @@ namespace {
 /// The most entries whose panic blocks are written afresh to keep a chain exact. Past it a run-time flag is
 /// cheaper than more code.
 constexpr size_t kMaxSealed = 4;
+/// Past this many, exits share a chain even where an error would like to name one of them.
+constexpr size_t kMaxSeparateExits = 16;
 
 }  // namespace
 
@@ -77,7 +79,8 @@ void Scopes::gather_jumps(llvm::SmallVectorImpl<Jump>& running) {
   Scope& scope = scopes_.back();
   while (!scope.jumps.empty() && scope.jumps.back().height == scope.entries.size()) {
     const Jump jump = scope.jumps.pop_back_val();
-    auto* same = has_nodrop_
+    const bool stays_apart = has_nodrop_ && running.size() < kMaxSeparateExits;
+    auto* same = stays_apart
                      ? running.end()
                      : llvm::find_if(running, [&](const Jump& other) { return other.target == jump.target; });
     if (same == running.end()) {
@@ -85,6 +88,7 @@ void Scopes::gather_jumps(llvm::SmallVectorImpl<Jump>& running) {
     } else {
       out_.enter(jump.label.block);
       out_.go_to(same->label);
+      if (has_nodrop_) same->span = jump.span.to(same->span);
     }
   }
 }

@@ -145,7 +145,7 @@ class Scopes {
   /// How many cleanups that may panic have been written on normal paths.
   uint32_t risky_cleanups_ = 0;
   uint32_t branch_depth_ = 0;
-  /// Then each exit has a chain of its own, so that an error can name the exit.
+  /// Then an exit has a chain of its own, so that an error can name the exit.
   bool has_nodrop_ = false;
 };
 

@@ -26,12 +26,43 @@ bool raise(State& state, LocalId local, Pooled pooled) {
   return true;
 }
 
+/// The locals whose memory could get out of a pool by any order of the instructions. Following only these
+/// keeps the states small.
+llvm::BitVector find_suspects(const PooledFunction& subject) {
+  const Body& body = subject.body;
+  Store<LocalId, std::vector<LocalId>> feeders(body.locals.size());
+  std::vector<LocalId> pending;
+  subject.for_each_flow([&](const Instruction&, const Flow& flow) {
+    for (const LocalId source : flow.sources) {
+      bool is_suspect = flow.shares;
+      for (const LocalId sink : flow.sinks) {
+        feeders[sink].push_back(source);
+        is_suspect |= body.locals[sink].pool_depth < body.locals[source].pool_depth;
+      }
+      if (is_suspect) pending.push_back(source);
+    }
+  });
+  llvm::BitVector suspects(body.locals.size());
+  while (!pending.empty()) {
+    const LocalId local = pending.back();
+    pending.pop_back();
+    if (!suspects.test(index_of(local))) llvm::append_range(pending, feeders[local]);
+    suspects.set(index_of(local));
+  }
+  return suspects;
+}
+
 class EscapeCheck {
  public:
   EscapeCheck(const PooledFunction& subject, Diagnostics& diagnostics, llvm::DenseSet<uint32_t>& reported)
-      : subject_(subject), body_(subject.body), diagnostics_(diagnostics), reported_(reported) {}
+      : subject_(subject),
+        body_(subject.body),
+        suspects_(find_suspects(subject)),
+        diagnostics_(diagnostics),
+        reported_(reported) {}
 
   void run() {
+    if (suspects_.none()) return;
     const BlockOrder order(body_);
     auto join = [](State& into, const State& from) {
       bool has_grown = false;
@@ -80,7 +111,9 @@ class EscapeCheck {
     }
     if (instruction.result != PlaceId::None && instruction.on_panic == BlockId::None)
       forget_whole(instruction.result, state);
-    for (const LocalId sink : flow.sinks) raise(state, sink, given);
+    for (const LocalId sink : flow.sinks) {
+      if (suspects_.test(index_of(sink))) raise(state, sink, given);
+    }
   }
 
   void forget_whole(PlaceId place, State& state) const {
@@ -116,6 +149,7 @@ class EscapeCheck {
 
   const PooledFunction& subject_;
   const Body& body_;
+  llvm::BitVector suspects_;
   Diagnostics& diagnostics_;
   llvm::DenseSet<uint32_t>& reported_;
 };

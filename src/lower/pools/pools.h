@@ -15,6 +15,13 @@ struct PooledFunction {
   core::Body& body;
   const Flows& flows;
 
+  template <typename Visit>
+  void for_each_flow(Visit visit) const {
+    for (const core::BlockId id : body.blocks.ids()) {
+      for (const auto [i, instruction] : llvm::enumerate(body.blocks[id].instructions))
+        visit(instruction, flows.at(id, i));
+    }
+  }
   /// How many pools are around the instruction.
   [[nodiscard]] uint8_t depth(const core::Instruction& instruction) const {
     return instruction.statement == core::StatementId::None ? 0 : body.pooled[instruction.statement].depth;

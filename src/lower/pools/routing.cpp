@@ -10,15 +10,6 @@ using namespace core;
 
 namespace {
 
-template <typename Visit>
-void for_each_flow(const PooledFunction& subject, Visit visit) {
-  for (const BlockId id : subject.body.blocks.ids()) {
-    for (const auto [i, instruction] : llvm::enumerate(subject.body.blocks[id].instructions)) {
-      visit(instruction, subject.flows.at(id, i));
-    }
-  }
-}
-
 /// The locals that may ever own memory of the heap's, which has to be freed piece by piece.
 llvm::BitVector find_heap_owners(const PooledFunction& subject) {
   llvm::BitVector owners(subject.body.locals.size());
@@ -26,7 +17,7 @@ llvm::BitVector find_heap_owners(const PooledFunction& subject) {
     owners[index_of(local)] = subject.body.locals[local].pool_depth == 0;
   auto is_owner = [&](LocalId local) { return owners.test(index_of(local)); };
   for (size_t known = SIZE_MAX; std::exchange(known, owners.count()) != owners.count();) {
-    for_each_flow(subject, [&](const Instruction& instruction, const Flow& flow) {
+    subject.for_each_flow([&](const Instruction& instruction, const Flow& flow) {
       if ((flow.makes && !subject.runs_in_pool(instruction, flow)) || flow.pauses ||
           llvm::any_of(flow.sources, is_owner)) {
         for (const LocalId sink : flow.sinks) owners.set(index_of(sink));
@@ -38,7 +29,7 @@ llvm::BitVector find_heap_owners(const PooledFunction& subject) {
 
 void mark_pool_only_drops(const PooledFunction& subject, Holdings& holdings) {
   const llvm::BitVector heap_owners = find_heap_owners(subject);
-  for_each_flow(subject, [&](Instruction& instruction, const Flow&) {
+  subject.for_each_flow([&](Instruction& instruction, const Flow&) {
     if (instruction.op != Op::Drop) return;
     const PlaceId place = subject.body.operands_of(instruction)[0].place();
     const TypeId type = subject.program.place_type(subject.function, place);
@@ -64,7 +55,7 @@ bool PooledFunction::runs_in_pool(const Instruction& instruction, const Flow& fl
 
 void route_statements(const PooledFunction& subject) {
   Store<StatementId, PooledStatement>& statements = subject.body.pooled;
-  for_each_flow(subject, [&](const Instruction& instruction, const Flow& flow) {
+  subject.for_each_flow([&](const Instruction& instruction, const Flow& flow) {
     // A drop goes to the heap alone: the statement that it happens to end does not feed it.
     if (subject.depth(instruction) == 0 || instruction.op == Op::Drop) return;
     PooledStatement& statement = statements[instruction.statement];
