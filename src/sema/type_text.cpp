@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <llvm/ADT/STLExtras.h>
 
 #include "base/text.h"
 #include "sema/context.h"
@@ -8,6 +8,10 @@ namespace {
 
 /// A type can be exponentially larger than the text that makes it.
 constexpr size_t kLongestText = 400;
+
+bool is_constant(Ty type) {
+  return type->is(TypeKind::Const) || (type->is(TypeKind::Param) && type->param().is_const);
+}
 
 class TypeWriter {
  public:
@@ -23,7 +27,9 @@ class TypeWriter {
       case TypeKind::Error: return put("_");
       case TypeKind::Variable:
         return put(type->owner == nullptr ? "_" : static_cast<const char*>(type->owner));
-      case TypeKind::Tuple: return list("(", type->args, type->args.size() == 1 ? ",)" : ")");
+      case TypeKind::Tuple:
+        if (llvm::any_of(type->args, is_constant)) return list("[", type->args, "]");
+        return list("(", type->args, type->args.size() == 1 ? ",)" : ")");
       case TypeKind::Array: return list("[", type->args, "]", "; ");
       case TypeKind::Slice: return list("[", type->args, "]");
       case TypeKind::View: return list(type->is_exclusive() ? "&mut " : "&", type->args, "");

@@ -14,7 +14,9 @@ enum class Bodies : uint8_t {
 };
 
 /// Always gives a tree. Where it has reported an error, the tree has an Error node or lacks an item.
-ast::File parse_file(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics);
+/// `path_heads`, if not null, gains the first name of each longer path: the modules that the file may need.
+ast::File parse_file(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics,
+                     std::vector<Symbol>* path_heads = nullptr);
 
 /// Parses a body that `parse_file` skipped.
 const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena, Diagnostics& diagnostics);

@@ -7,8 +7,11 @@
 
 namespace tenure::syntax {
 
-ast::File parse_file(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics) {
-  return Parser(file, bodies, arena, diagnostics).file();
+ast::File parse_file(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics,
+                     std::vector<Symbol>* path_heads) {
+  Parser parser(file, bodies, arena, diagnostics);
+  parser.path_heads = path_heads;
+  return parser.file();
 }
 
 const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena, Diagnostics& diagnostics) {
@@ -107,7 +110,8 @@ ast::Name Parser::name() {
   const Token found = token_;
   Diagnostic& error = expected("a name");
   if (is_keyword(found.kind) && found.kind != Tok::Underscore) {
-    error.help(concat(describe(found.kind), " is a keyword; as a name, write `r#", lexer_.text(found.span), "`"));
+    error.help(
+        concat(describe(found.kind), " is a keyword; as a name, write `r#", lexer_.text(found.span), "`"));
   }
   return {{}, found.span};
 }

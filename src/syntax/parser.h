@@ -20,6 +20,9 @@ namespace tenure::syntax {
 /// That one skips to its own end and resumes.
 class Parser {
  public:
+  /// As for `parse_file`.
+  std::vector<Symbol>* path_heads = nullptr;
+
   Parser(const SourceFile& file, Bodies bodies, Arena& arena, Diagnostics& diagnostics);
 
   /// If `outline` is not null, the tokens are added to it as they are read.
@@ -206,7 +209,19 @@ class Parser {
   // Expressions (expressions.cpp)
 
   enum class Precedence : uint8_t {
-    None, Assign, Range, Or, And, Compare, BitOr, BitXor, BitAnd, Shift, Sum, Product, Cast,
+    None,
+    Assign,
+    Range,
+    Or,
+    And,
+    Compare,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Shift,
+    Sum,
+    Product,
+    Cast,
   };
   [[nodiscard]] Precedence precedence() const;
   [[nodiscard]] bool at_expression() const;

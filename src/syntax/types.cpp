@@ -20,6 +20,7 @@ ast::Path Parser::path(PathStyle style) {
   }
   llvm::SmallVector<ast::Segment, 3> segments{segment(style)};
   while (eat(Tok::PathSep)) segments.push_back(segment(style));
+  if (path_heads != nullptr && segments.size() > 1) path_heads->push_back(segments[0].name.symbol);
   result.segments = arena_.copy(segments);
   result.span = since(begin);
   return result;

@@ -251,6 +251,8 @@ bool Checker::finish() {
   Ty unresolved = build_.resolve_types(inference_);
   if (unresolved != nullptr && !unresolved->has(Type::HasError) && is_sound())
     report_unknown_type(unresolved);
+  if (unresolved != nullptr && !context_.diagnostics.has_errors())
+    internal_error(concat("`", owner_.name, "` has an error that was not reported"));
   if (unresolved != nullptr) return false;
 
   check_values();

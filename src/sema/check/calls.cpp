@@ -23,11 +23,11 @@ Checker::Givens Checker::givens(List<Syntax*> arguments, Expr* receiver) {
 Expr* Checker::check_call(const ast::CallExpr& syntax, Ty hint) {
   const auto* path = syntax.callee->try_as<ast::PathExpr>();
   if (path == nullptr || find_local(path->path) != nullptr)
-    return call_value(check(*syntax.callee, nullptr), syntax.arguments, syntax.span);
+    return call_value(check(*syntax.callee, nullptr), givens(syntax.arguments), syntax.span);
   Named callee = resolve_value(path->path);
   if (callee.item == nullptr) return abandon_call(givens(syntax.arguments), syntax.span);
   if (const auto* value = callee.item->try_as<Value>())
-    return call_value(use_value(*value, callee.args, path->span), syntax.arguments, syntax.span);
+    return call_value(use_value(*value, callee.args, path->span), givens(syntax.arguments), syntax.span);
   if (const auto* function = callee.item->try_as<Function>();
       function != nullptr && function->is_library && function->parent == nullptr) {
     if (function->name == "assert" && (syntax.arguments.size() == 1 || syntax.arguments.size() == 2))
@@ -134,7 +134,7 @@ Expr* Checker::call_trait(const Trait& trait, std::string_view method, List<Expr
   return call_named({&function, inference_.fresh_args(function, span, types)}, checked, nullptr, span, true);
 }
 
-Expr* Checker::call_value(Expr* callee, List<Syntax*> arguments, Span span) {
+Expr* Checker::call_value(Expr* callee, List<Given> arguments, Span span) {
   // Reading through views and boxes leaves the callable's own needs to decide how it is lent.
   Ty type = known(callee->type, callee->span);
   for (Ty inner = deref_type(type, span); inner != nullptr; inner = deref_type(type, span)) {
@@ -152,26 +152,29 @@ Expr* Checker::call_value(Expr* callee, List<Syntax*> arguments, Span span) {
   if (!callable || !callable->params->is(TypeKind::Params)) {
     if (!callable && !type->is(TypeKind::Error))
       error("type-mismatch", callee->span, concat(quoted(type), " cannot be called"));
-    return abandon_call(givens(arguments), span);
+    return abandon_call(arguments, span);
   }
   if (callable->params->args.size() != arguments.size()) {
     error(
         "argument-count", span,
         concat("this takes ", count_of(callable->params->args.size()), ", but is given ", arguments.size()));
-    return abandon_call(givens(arguments), span);
+    return abandon_call(arguments, span);
   }
   llvm::SmallVector<Param, 6> params;
-  for (Ty param : callable->params->args) {
-    const Mode mode = callable->params->mode(params.size());
-    params.push_back({mode == Mode::Lent && is_scalar(settled(param)) ? Mode::Sink : mode, param});
-  }
-  auto checked = check_arguments({params, callable->result}, givens(arguments), nullptr, false);
+  for (Ty param : callable->params->args) params.push_back({callable->params->mode(params.size()), param});
+  auto checked = check_arguments({params, callable->result}, arguments, nullptr, false);
   if (callable->self_mode == Mode::Inout) make_mutable(callee);
   checked.insert(checked.begin(), {callable->self_mode, callee});
   const Item* method = context_.trait(known_after(Known::Fn, callable->self_mode)).members.back();
   CallExpr* call =
       build_.call({method, types_.tuple({type, callable->params})->args}, checked, callable->result, span);
   if (type->is(TypeKind::Closure) && !type->closure().is_analysed) closure_events_.push_back(call);
+  // A lent scalar is a copy, and only the final types tell which are scalars.
+  final_checks_.emplace_back([this, call] {
+    for (Argument& argument : call->arguments.drop_front()) {
+      if (argument.mode == Mode::Lent && is_scalar(argument.expr->type)) argument.mode = Mode::Sink;
+    }
+  });
   return call;
 }
 
@@ -197,6 +200,18 @@ Ty Checker::hint_through(Ty param, Ty result, Ty hint) {
   return values.empty() ? param : replace(replace, param);
 }
 
+/// A lent or `inout` parameter cannot be given away, but its view can be called or iterated in its place.
+bool Checker::is_passed_as_view(const Expr* argument, Ty type) {
+  if (param_mode(argument) == Mode::Sink || !inference_.is_unknown(type = settled(type)) ||
+      is_copy(argument->type))
+    return false;
+  return llvm::any_of(obligations_.waiting_for(type), [&](const Predicate& bound) {
+    return inference_.shallow(bound.args[0]) == type &&
+           (is_fn_trait(context_, *bound.trait) || bound.trait == &context_.known(Known::IntoIterator) ||
+            bound.trait == &context_.known(Known::Iterator));
+  });
+}
+
 /// With `has_receiver`, the first argument has been fitted to its parameter already.
 llvm::SmallVector<Argument, 6> Checker::check_arguments(const Signature& signature, List<Given> arguments,
                                                         Ty hint, bool has_receiver) {
@@ -206,8 +221,8 @@ llvm::SmallVector<Argument, 6> Checker::check_arguments(const Signature& signatu
     if (arguments[i].checked != nullptr) return false;
     if (const auto* view = syntax->try_as<ast::ViewExpr>()) syntax = view->operand;
     const auto* path = syntax->try_as<ast::PathExpr>();
-    return syntax->is<ast::ClosureExpr>() || (path != nullptr && find_local(path->path) == nullptr &&
-                                              expected_callable(signature.params[i].type, syntax->span));
+    return syntax->is<ast::ClosureExpr>() ||
+           (path != nullptr && expected_callable(signature.params[i].type, syntax->span));
   };
   // Closures go last, when the other arguments have told what their parameters are.
   for (const bool takes_closures : {false, true}) {
@@ -233,6 +248,9 @@ llvm::SmallVector<Argument, 6> Checker::check_arguments(const Signature& signatu
         wanted = hint_through(type, signature.result, hint);
         argument = check(syntax, takes_closures && !expected_callable(wanted, syntax.span) ? type : wanted);
       }
+      if (mode == Mode::Sink && is_passed_as_view(argument, type))
+        argument = view_of(argument, param_mode(argument) == Mode::Inout);
+      if (takes_closures && argument->is<LocalExpr>()) argument = adapt_callable(argument, type, mode);
       if (mode == Mode::Sink && wanted != nullptr && wanted != inference_.resolve(type) &&
           !inference_.is_unknown(inference_.shallow(wanted))) {
         if (Expr* converted = try_coerce(argument, wanted)) argument = converted;

@@ -161,11 +161,12 @@ class Checker {
   static Givens givens(List<Syntax*> arguments, Expr* receiver = nullptr);
   Expr* check_call(const ast::CallExpr& syntax, Ty hint);
   Expr* call_named(const Named& callee, List<Given> arguments, Ty hint, Span span, bool has_receiver = false);
-  Expr* call_value(Expr* callee, List<Syntax*> arguments, Span span);
+  Expr* call_value(Expr* callee, List<Given> arguments, Span span);
   Expr* call_trait(const Trait& trait, std::string_view method, List<Expr*> arguments, Span span);
   Signature signature_of(const Named& callee, Span span);
   llvm::SmallVector<Argument, 6> check_arguments(const Signature& signature, List<Given> arguments, Ty hint,
                                                  bool has_receiver);
+  bool is_passed_as_view(const Expr* argument, Ty type);
   Ty hint_through(Ty param, Ty result, Ty hint);
   Expr* abandon_call(List<Given> arguments, Span span);
   Expr* check_assert(const ast::CallExpr& syntax);
@@ -195,6 +196,10 @@ class Checker {
   std::optional<Callable> expected_callable(Ty hint, Span span);
   Expr* check_closure(const ast::ClosureExpr& syntax, Ty hint);
   Expr* function_as_value(const Named& function, Ty hint, Span span);
+  Expr* adapt_callable(Expr* callable, Ty type, Mode mode);
+  /// A closure of that signature whose body is `call` of its parameters.
+  Expr* wrap_call(const Callable& signature, bool is_move, Span span,
+                  llvm::function_ref<Expr*(List<Given>)> call);
   Expr* finish_closure(Closure& closure);
 
   // control.cpp

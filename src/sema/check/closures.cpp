@@ -145,22 +145,42 @@ Expr* Checker::function_as_value(const Named& function, Ty hint, Span span) {
     pointer = wanted;
   }
 
-  // `f` stands for `|a, b| f(a, b)`, whose arguments are fitted as in any call.
-  Closure& closure = *context_.arena.make(Closure{.span = span});
+  Expr* made = wrap_call(*expected, false, span, [&](List<Given> arguments) {
+    return call_named(function, arguments, expected->result, span);
+  });
+  return wants_pointer ? coerce(made, pointer) : made;
+}
+
+/// Lets a named `|c: char| …` serve where a closure is given views of characters, as a written one would.
+Expr* Checker::adapt_callable(Expr* callable, Ty type, Mode mode) {
+  const std::optional<Callable> expected = expected_callable(type, callable->span);
+  Predicates ignored;
+  const std::optional<Callable> own = solver_.callable(settled(callable->type), callable->span, ignored);
+  if (!expected || !own || mode == Mode::Inout || own->params->args.size() != expected->params->args.size() ||
+      inference_.can_unify(types_.tuple(own->params->args), types_.tuple(expected->params->args))) {
+    return callable;
+  }
+  return wrap_call(*expected, mode == Mode::Sink, callable->span,
+                   [&](List<Given> arguments) { return call_value(callable, arguments, callable->span); });
+}
+
+/// `f` stands for `|a, b| f(a, b)`, whose arguments are fitted as in any call.
+Expr* Checker::wrap_call(const Callable& signature, bool is_move, Span span,
+                         llvm::function_ref<Expr*(List<Given>)> call) {
+  Closure& closure = *context_.arena.make(Closure{.span = span, .is_move = is_move});
   llvm::SmallVector<Code::Param, 4> params;
   Givens arguments;
-  for (Ty type : expected->params->args) {
+  for (Ty type : signature.params->args) {
     Local* local = build_.temporary(type, span);
-    local->mode = expected->params->mode(params.size());
+    local->mode = signature.params->mode(params.size());
     local->is_param = true;
     params.push_back({local});
     arguments.push_back({.checked = build_.use(local, span)});
   }
   closure.code.params = context_.arena.copy(params);
-  closure.code.result = expected->result;
-  closure.code.expr = coerce(call_named(function, arguments, expected->result, span), expected->result);
-  Expr* made = finish_closure(closure);
-  return wants_pointer ? coerce(made, pointer) : made;
+  closure.code.result = signature.result;
+  closure.code.expr = coerce(call(arguments), signature.result);
+  return finish_closure(closure);
 }
 
 }  // namespace tenure::sema

@@ -92,7 +92,10 @@ std::optional<Checker::Receiver> Checker::find_method(Ty type, ast::Name name, b
       below = find(next);
       const bool copies = name.symbol != "into_iter" && (is_scalar(next) || next->is(TypeKind::View) ||
                                                          (!type->is_exclusive() && is_copy(next)));
-      if (below.item != nullptr && (self_mode(*below.item) != Mode::Sink || copies)) {
+      // Nothing can be changed through a shared view, so `impl Write for &File` goes first.
+      const bool is_out_of_reach = below.item != nullptr && here.item != nullptr &&
+                                   self_mode(*below.item) == Mode::Inout && !type->is_exclusive();
+      if (below.item != nullptr && !is_out_of_reach && (self_mode(*below.item) != Mode::Sink || copies)) {
         if (self_mode(*below.item) != Mode::Sink) return Receiver{below, derefs + 1};
         here = {};
       }

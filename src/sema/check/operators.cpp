@@ -132,6 +132,7 @@ Expr* Checker::apply_scalar(Op op, Expr* left, Expr* right, Span span, bool is_a
   Ty type = settled(left->type);
   const bool is_bitwise = op >= Op::BitAnd && op <= Op::BitXor;
   if (!is_shift(op)) right = coerce(right, type);
+  if (right->type->is(TypeKind::Error)) return right;
   const bool applies = is_comparison(op) || (is_bitwise && type->is(TypeKind::Bool)) ||
                        (narrow_number(type, op < Op::BitAnd ? kIntegers | kFloats : kIntegers, span) &&
                         (!is_shift(op) || narrow_number(right->type, kIntegers, span)));

@@ -51,11 +51,14 @@ class Collector {
 
  private:
   void collect_predicates(const Item& item, Generics& generics);
+  Ty report_cycle(const Item& item);
   bool is_copy_as_declared(Ty type, const Item& scope);
   const Contract* contract(const Function& function, List<Param> params);
 
   Context& context_;
   llvm::DenseMap<const ast::Type*, Ty> impl_trait_types_;
+  /// The aliases and constants whose types have been asked for.
+  llvm::DenseSet<const Item*> resolving_;
   llvm::DenseMap<const Item*, List<Predicate>> bounds_;
   llvm::DenseMap<const Item*, List<int64_t>> discriminants_;
 };

@@ -105,10 +105,17 @@ Args Collector::field_types(const Variant& variant) {
   return variant.cached_fields = context_.arena.copy(types);
 }
 
+Ty Collector::report_cycle(const Item& item) {
+  context_.diagnostics
+      .error("definition-cycle", item.span,
+             concat("the ", describe(item), " `", item.name, "` is defined by itself"))
+      .help(item.is<Alias>() ? "a recursive type must be a struct or an enum" : "");
+  return context_.types.error();
+}
+
 Ty Collector::type_of(const Value& value) {
   if (value.cached_type != nullptr) return value.cached_type;
-  // The type may name the constant itself, as an array's length.
-  value.cached_type = context_.types.error();
+  if (!resolving_.insert(&value).second) return value.cached_type = report_cycle(value);
   return value.cached_type =
              TypeResolver(context_, value, *value.module).resolve(*value.syntax->as<ast::ValueItem>().type);
 }
@@ -116,13 +123,7 @@ Ty Collector::type_of(const Value& value) {
 Ty Collector::type_of(const Alias& alias) {
   const ast::Type* written = alias.syntax->as<ast::AliasItem>().type;
   if (alias.cached_type != nullptr || written == nullptr) return alias.cached_type;
-  if (alias.is_resolving) {
-    context_.diagnostics
-        .error("definition-cycle", alias.span, concat("the type `", alias.name, "` is defined by itself"))
-        .help("a recursive type must be a struct or an enum");
-    return alias.cached_type = context_.types.error();
-  }
-  alias.is_resolving = true;
+  if (!resolving_.insert(&alias).second) return alias.cached_type = report_cycle(alias);
   return alias.cached_type = TypeResolver(context_, alias, *alias.module).resolve(*written);
 }
 
