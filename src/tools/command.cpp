@@ -38,7 +38,7 @@ void Command::option(const std::string& name, uint64_t& value, const std::string
     if (llvm::StringRef(text).getAsInteger(10, value))
       throw CLI::ValidationError(name, "it takes a number from 0 to 2^64 - 1");
   };
-  hide_if_unexplained(app_->add_option_function<std::string>(name, take, help))->type_name("N");
+  hide_if_unexplained(app_->add_option_function<std::string>(name, take, help)->type_name("N"));
 }
 
 void Command::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {
