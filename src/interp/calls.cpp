@@ -18,7 +18,6 @@ constexpr size_t kSpareFrameLimit = 64;
 }  // namespace
 
 void Machine::prepare(FunctionId function) {
-  if (index_of(function) >= callees_.size()) callees_.resize(program_.functions.size());
   if (std::exchange(callees_[index_of(function)].is_prepared, true)) return;
   if (prepare_ != nullptr && *prepare_ && !(*prepare_)(function)) throw Stopped{};
 }
@@ -92,6 +91,8 @@ FunctionId Machine::dispatch(FunctionId callee, size_t& first_operand) {
 }
 
 bool Machine::call(FunctionId callee) {
+  if (now_->callee != nullptr) return call_code(*now_->callee, 0);
+  const FunctionId named = callee;
   size_t first = 0;
   for (prepare(callee); program_.functions[callee].kind == FunctionKind::Dispatch; prepare(callee)) {
     callee = dispatch(callee, first);
@@ -104,8 +105,15 @@ bool Machine::call(FunctionId callee) {
     if (prepare_ == nullptr) refusal.help("run the program without `--interpret`");
     throw Stopped{std::move(refusal)};
   }
+  Code& code = code_of(callee);
+  const bool may_vary =
+      callee != named || (now_->opcode == Opcode::Drop && operand(0).shape->kind == core::TypeKind::Dyn);
+  if (!may_vary) now_->callee = &code;
+  return call_code(code, first);
+}
 
-  const Frame frame = new_frame(code_of(callee));
+bool Machine::call_code(Code& code, size_t first) {
+  const Frame frame = new_frame(code);
   for (size_t i = first; i < now_->operands.size; ++i) {
     const Operand& argument = operand(i);
     const Cells param = frame.region->cells() + frame.code->offsets[i - first + 1];

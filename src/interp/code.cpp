@@ -38,6 +38,9 @@ class Decoder {
       for (const core::Instruction& instruction : block.instructions) add_instruction(instruction);
       add_exit(block.exit);
     }
+    for (Instruction& instruction : code_.instructions) {
+      instruction.first_operand = code_.operands.data() + instruction.operands.start;
+    }
     return std::move(code_);
   }
 

@@ -68,6 +68,8 @@ struct Operand {
   [[nodiscard]] bool needs_walk() const { return form >= Form::Local; }
 };
 
+struct Code;
+
 struct Instruction {
   Opcode opcode;
   /// Some place of it has to be found before it runs.
@@ -80,9 +82,12 @@ struct Instruction {
   uint32_t index = 0;
   uint32_t on_panic = kNoId;
   core::Run operands;
+  const Operand* first_operand = nullptr;
   Operand result;
   Span span;
   const core::Instruction* source = nullptr;
+  /// What it has called, if that is the same each time.
+  mutable Code* callee = nullptr;
 };
 
 struct Code {

@@ -12,7 +12,7 @@
 namespace tenure::interp {
 namespace {
 
-constexpr uint64_t kConstantStepLimit = 200'000'000;
+constexpr uint64_t kConstantStepLimit = 100'000'000;
 
 /// Gives a machine a clean panic state, and leaves none of its own behind, however it stops.
 class FreshPanicState {

@@ -66,14 +66,13 @@ class Machine {
   [[nodiscard]] std::string name_of(const Operand& operand) const;
   /// The user's code that is running, or that called the library code that is.
   [[nodiscard]] Span here() const { return code_->is_library ? thread_->frames.back().blame : now_->span; }
-  [[nodiscard]] const Operand& operand(size_t position) const {
-    return code_->operands[now_->operands.start + position];
-  }
+  [[nodiscard]] const Operand& operand(size_t position) const { return now_->first_operand[position]; }
 
   // calls.cpp
   Code& code_of(core::FunctionId function);
   void prepare(core::FunctionId function);
   bool call(core::FunctionId callee);
+  bool call_code(Code& code, size_t first_operand);
   core::FunctionId dispatch(core::FunctionId callee, size_t& first_operand);
   Frame new_frame(Code& code);
   void enter(const Frame& frame);
@@ -272,7 +271,7 @@ class Machine {
     std::unique_ptr<Code> code;
     const HostFunction* host = nullptr;
   };
-  std::vector<Callee> callees_;
+  llvm::DenseMap<uint32_t, Callee> callees_;
 
   std::deque<Region> regions_;
   std::vector<Region*> spare_regions_;

@@ -73,7 +73,6 @@ const Shape& Shapes::add(core::TypeId id) {
     case TypeKind::Opaque: break;
   }
   shape.size = std::min(shape.size, kLargestSize);
-  shapes_.resize(program_.types.size());
   shapes_[index_of(id)] = std::make_unique<Shape>(std::move(shape));
   return *shapes_[index_of(id)];
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <memory>
@@ -45,8 +46,8 @@ class Shapes {
   explicit Shapes(const core::Program& program) : program_(program) {}
 
   const Shape& of(core::TypeId type) {
-    const uint32_t index = index_of(type);
-    return index < shapes_.size() && shapes_[index] != nullptr ? *shapes_[index] : add(type);
+    const auto known = shapes_.find(index_of(type));
+    return known != shapes_.end() ? *known->second : add(type);
   }
 
  private:
@@ -54,7 +55,7 @@ class Shapes {
   void lay_out_fields(const core::Type& type, Shape& shape);
 
   const core::Program& program_;
-  std::vector<std::unique_ptr<Shape>> shapes_;
+  llvm::DenseMap<uint32_t, std::unique_ptr<Shape>> shapes_;
 };
 
 }  // namespace tenure::interp
