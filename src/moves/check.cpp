@@ -119,7 +119,7 @@ class Checker {
             .add("not-mutable", span, concat("cannot assign `", local.name, "` again, since it is not `mut`"))
             .here(flow_.get(row_, mark) == Presence::Present ? "it has been assigned before"
                                                              : "it may have been assigned before"),
-        local);
+        body_, id);
   }
 
   void note_drop(const Instruction& drop, PlaceId place) {

@@ -124,7 +124,7 @@ class Refusal {
     const bool is_whole = name_ == concat("`", root_.name, "`");
     suggest_mut(
         cannot_change(is_whole ? "which is not `mut`" : concat("since `", root_.name, "` is not `mut`")),
-        root_);
+        subject_.body, root_id_);
   }
 
  private:
@@ -225,9 +225,13 @@ void check_changeable(const Subject& subject, PlaceId place, Span span, Errors& 
   }
 }
 
-void suggest_mut(Diagnostic& error, const Local& local) {
+void suggest_mut(Diagnostic& error, const Body& body, LocalId id) {
+  const Local& local = body.locals[id];
+  const bool is_param = index_of(id) <= body.param_count;
   error.label(local.span, "declared here")
-      .help(concat("declare it `mut ", local.name, "`"))
+      .help(
+          concat("declare it `mut ", local.name, "`",
+                 is_param ? " to change this function's copy, or `inout` to change the caller's value" : ""))
       .fix({local.span.begin, local.span.begin}, "mut ");
 }
 

@@ -25,6 +25,6 @@ void check_movable(const Subject& subject, core::PlaceId place, Span span, Error
 void check_changeable(const Subject& subject, core::PlaceId place, Span span, Errors& errors);
 
 /// Points at an immutable binding and offers `mut`.
-void suggest_mut(Diagnostic& error, const core::Local& local);
+void suggest_mut(Diagnostic& error, const core::Body& body, core::LocalId local);
 
 }  // namespace tenure::moves

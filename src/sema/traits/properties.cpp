@@ -99,13 +99,15 @@ std::optional<Callee> find_destructor(Context& context, Ty type) {
   for (const Impl* impl : context.impls.candidates(&context.trait(Known::Drop), type, 0)) {
     const List<const Item*> members = context.modules.members(*impl);
     Ty self = impl->args[0];
-    if (members.empty() || !members[0]->is<Function>() || self->owner != type->owner) continue;
+    const auto* drop =
+        llvm::find_if(members, [](const Item* it) { return it->is<Function>() && it->name == "drop"; });
+    if (drop == members.end() || self->owner != type->owner) continue;
     // A `Drop` impl covers its whole type, so its parameters are the type's, perhaps in another order.
-    llvm::SmallVector<Ty, 4> args(context.collector.params(*members[0]).params.size(), context.types.error());
+    llvm::SmallVector<Ty, 4> args(context.collector.params(**drop).params.size(), context.types.error());
     for (size_t i = 0; i < self->args.size(); ++i) {
       if (self->args[i]->is(TypeKind::Param)) args[self->args[i]->value] = type->args[i];
     }
-    return Callee{members[0], context.types.tuple(args)->args};
+    return Callee{*drop, context.types.tuple(args)->args};
   }
   return std::nullopt;
 }
