@@ -12,6 +12,9 @@ endforeach()
 
 target_compile_definitions(driver_tests PRIVATE TENURE_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 
+target_link_libraries(ownership_tests PRIVATE tenure_interp)
+add_test(NAME switch_off_rules COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/switch_off_rules.py ${PROJECT_BINARY_DIR})
+set_tests_properties(switch_off_rules PROPERTIES RUN_SERIAL ON)
 add_subdirectory(generate/core)
 
 find_package(Python3 REQUIRED)

@@ -78,6 +78,10 @@ LoansId Frame::get(Key key) {
 }
 
 void Frame::set(Key key, LoansId view) {
+  if (trace != nullptr && !loans.is_ended(view)) {
+    LoansId& ever = trace->held[static_cast<core::LocalId>(names.owner_of(key.number()))];
+    ever = loans.unite(ever, view);
+  }
   state = states.put(state, key, view == LoansId::Empty && !key.has(Key::kIncoming) ? LoansId::None : view);
 }
 

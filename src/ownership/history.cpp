@@ -1,6 +1,7 @@
 #include "ownership/history.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "base/text.h"
 #include "core/describe.h"
@@ -47,6 +48,18 @@ const Event* History::making(LoansId view, NameId loan) const {
   return made == NameId::None ? nullptr : &mark(made).event;
 }
 
+std::vector<Event> History::makings() const {
+  std::vector<Event> events;
+  for (uint32_t index = 0; index < frame().names.size(); ++index) {
+    const auto name = static_cast<NameId>(index);
+    if (frame().names[name].part.kind != PartKind::Made) continue;
+    // Testing a variant reads a place, and is a view only to the checker.
+    const Event& event = mark(name).event;
+    if (event.place != NameId::None && event.action != Action::Read) events.push_back(event);
+  }
+  return events;
+}
+
 const Event* History::witness(PathId path, Claim claim) const {
   const auto found = trace_.witnesses.find({path, claim});
   return found == trace_.witnesses.end() ? nullptr : &found->second;
@@ -72,9 +85,13 @@ const History& Histories::operator[](FunctionId function) {
 std::string Histories::quote(FunctionId id) const {
   const core::Function& function = program_.functions[id];
   if (function.is_glue) return "a destructor";
-  if (function.name.empty() || function.name.text().find("closure") != std::string_view::npos)
-    return "the closure";
-  return concat("`", function.name, "`");
+  std::string_view name = function.name.text();
+  if (name.empty() || name.ends_with("{closure}")) return "the closure";
+  // The library's free functions are known without their module.
+  const size_t module_end = name.find("::");
+  if (function.is_library && module_end != std::string_view::npos && llvm::isLower(name.front()))
+    name.remove_prefix(module_end + 2);
+  return concat("`", name, "`");
 }
 
 void Histories::label_callees(const Event& event, Diagnostic& diagnostic) {
@@ -85,6 +102,7 @@ void Histories::label_callees(const Event& event, Diagnostic& diagnostic) {
     const History& callee = (*this)[asked->callee];
     const Event* done = callee.witness(asked->path, asked->claim);
     if (done == nullptr) return;
+
     if (callee.function().kind == core::FunctionKind::Dispatch && done->callee != FunctionId::None) {
       label_conversion(callee.function(), *done, diagnostic);
     } else if (!callee.function().is_library && !callee.function().is_glue && done->span.is_known()) {
@@ -107,6 +125,9 @@ std::string Histories::deed(const History& history, const Event& asked, const Ev
   const std::string place = history.quote(asked.path, "it");
   const bool is_assumed = done.span == history.function().span && done.callee == FunctionId::None;
   const std::string where = is_assumed ? ", for all that can be known of foreign or `unsafe` code" : " here";
+  const bool passes_on = done.callee != FunctionId::None && !program_.functions[done.callee].is_library;
+  if (passes_on && asked.claim != Claim::Loan)
+    return concat("passes ", place, " on to ", quote(done.callee), " here");
   switch (asked.claim) {
     case Claim::Read: return concat("reads ", place, where);
     case Claim::Write:

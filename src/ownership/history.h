@@ -18,6 +18,10 @@ class History {
   [[nodiscard]] const Frame& frame() const { return analysis_.frame(); }
   [[nodiscard]] const core::Function& function() const { return *frame().function; }
   [[nodiscard]] List<Problem> problems() const { return trace_.problems; }
+  /// Each `&` and each call that makes a view of a place.
+  [[nodiscard]] std::vector<Event> makings() const;
+  /// All that each named variable holds at some time.
+  [[nodiscard]] LoansId held_by(core::LocalId variable) const { return trace_.held.lookup(variable); }
   [[nodiscard]] const Mark& mark(NameId name) const { return trace_.marks[frame().names[name].part.first]; }
   /// Of the reasons for which a view has ended, the best to tell. Null if it has not.
   [[nodiscard]] const Mark* ending(LoansId view) const;

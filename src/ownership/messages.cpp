@@ -29,6 +29,16 @@ struct Ending {
     return (action == Action::Drop && event().callee == FunctionId::None) || action == Action::End ||
            action == Action::Return;
   }
+  /// The binding, if `#[nll_drop]` destroyed it ahead of its block's end.
+  [[nodiscard]] const core::Local* dropped_early() const {
+    if (!is_of_local() || event().action == Action::Move || event().place == NameId::None ||
+        history->function().body == nullptr)
+      return nullptr;
+    const core::Local& local =
+        history->function()
+            .body->locals[static_cast<core::LocalId>(history->frame().names[event().place].root)];
+    return local.drops_early && (is_scope_end() || event().action == Action::Drop) ? &local : nullptr;
+  }
   [[nodiscard]] std::string place() const {
     return history->quote(event().place, is_of_local() ? kTemporary : "its target");
   }
@@ -69,11 +79,12 @@ class Wording {
                                   {{span.is_known() ? span : history_.function().span, {}}}};
   }
 
-  [[nodiscard]] bool is_result_of_local() const {
+  [[nodiscard]] bool keeps_in_result() const {
     const NameId place = problem_.event.place;
-    const bool is_result =
-        place != NameId::None && history_.frame().names[place].root == Names::local(core::LocalId::Result);
-    return is_result && ending_.is_of_local() && ending_.is_scope_end();
+    return place != NameId::None && history_.frame().names[place].root == Names::local(core::LocalId::Result);
+  }
+  [[nodiscard]] bool is_result_of_local() const {
+    return keeps_in_result() && ending_.is_of_local() && ending_.is_scope_end();
   }
 
   /// Follows a view that came back ended from a call to where that happened.
@@ -133,7 +144,8 @@ class Wording {
 
   void label_ending(const Ending& ending) {
     if (!ending.history->function().is_library || ending.history == &history_) {
-      const std::string_view when = ending.history->is_unwinding(ending.event()) ? " after a panic" : "";
+      std::string_view when = ending.dropped_early() != nullptr ? " at its last use, by `#[nll_drop]`" : "";
+      if (ending.history->is_unwinding(ending.event())) when = " after a panic";
       message_.diagnostic.label(ending.event().span, concat(ending.place(), " is ", deed(ending.event()),
                                                             " here", when, ", which ends the view"));
     }
@@ -144,8 +156,10 @@ class Wording {
     const Event& event = problem_.event;
     const std::string_view when = history_.is_unwinding(event) ? ", after a panic" : "";
     if (problem_.kind == ProblemKind::Returned) return "the view is returned here";
-    if (problem_.kind == ProblemKind::Stored) return concat("the ended view is kept here", when);
-    if (event.callee == FunctionId::None) return concat("the view is used here", when);
+    if (problem_.kind == ProblemKind::Stored)
+      return concat(keeps_in_result() ? "the view is returned here" : "the view is stored here", when);
+    if (event.callee == FunctionId::None)
+      return concat(history_.quote(event.place, "the view"), " is used here", when);
     return concat(histories_.quote(event.callee), " uses the view here", when);
   }
 
@@ -158,10 +172,13 @@ class Wording {
       error("overlap", problem_.event.span,
             concat(ending.place(), " is ", deed(ending.event()), " while the same call needs a view of it"))
           .help(
-              "make the two arguments separate places, or pass a copy made with `.clone()` before the call");
-    } else if (ending.history->function().is_library && ending.history != &history_) {
+              "a call cannot change what it is also given a view of: pass a copy made with `.clone()`, or an "
+              "index");
+    } else if (ending.history->function().is_library) {
+      const std::string where =
+          ending_.is_passed_on() ? histories_.quote(ending_.event().callee) : "the library";
       error("view-ended", problem_.event.span,
-            concat("a view is used after it has ended within ", histories_.quote(ending_.event().callee)))
+            concat("a view is kept within ", where, " until after it has ended"))
           .help(
               "what is only lent until the next call cannot be kept: use each item at once, or keep a copy "
               "of it");
@@ -185,6 +202,14 @@ class Wording {
   [[nodiscard]] std::string cure(const Ending& ending) const {
     const std::string place = ending.place();
     const Event& event = ending.event();
+    if (const core::Local* local = ending.dropped_early()) {
+      return concat("a view does not keep its owner: put `#[lexical_drop]` on the `let` of `", local->name,
+                    "` to keep it to the end of its block");
+    }
+    if (problem_.kind == ProblemKind::Stored && event.span == problem_.event.span) {
+      return "a new value cannot view the one that it replaces: give it an owned copy, or a variable of its "
+             "own";
+    }
     if (ending.is_scope_end()) {
       if (place == kTemporary)
         return "give the value a name with `let`, so that it lasts as long as the view";
@@ -254,12 +279,13 @@ class Wording {
   void overlap() {
     const Event& first = problem_.other;
     const Event& second = problem_.event;
-    auto access = [&](const Event& event) {
+    auto access = [&](Event event) {
+      if (event.callee != FunctionId::None)
+        event = {.action = event.claim == Claim::Read ? Action::Read : Action::Change, .place = event.place};
       return concat(history_.quote(event.place, "a value"), " is ", deed(event));
     };
     error("overlap", second.span,
-          concat("two arguments overlap: through one ", access(first), ", and through the other ",
-                 access(second)))
+          concat(access(first), " through one argument while ", access(second), " through another"))
         .here("these arguments may be the same place")
         .help(history_.frame().names[first.place].has_element
                   ? "all elements of a collection count as one place: use `swap` or `split_at_mut`, or take "
@@ -282,7 +308,9 @@ class Wording {
     error("view-escapes", problem_.event.span,
           concat("a view of ", place, " is put in a share, which may outlive it"))
         .here("the share is given the view here")
-        .help("put an owned value in the share; only views of literals and globals last long enough");
+        .help(
+            "put an owned value in it: only literals and globals last long enough, and an `Rc` or `Arc` "
+            "takes only shared views");
     label_loan("the view is made here");
     histories_.label_callees(problem_.event, message_.diagnostic);
   }

@@ -101,6 +101,8 @@ struct Trace {
       numbers;
   std::map<std::pair<PathId, Claim>, Event> witnesses;
   std::vector<Problem> problems;
+  /// The loans that each local is ever given.
+  llvm::DenseMap<core::LocalId, LoansId> held;
   /// The Ended marks in the function's outputs.
   LoansId passed_on = LoansId::Empty;
 };
