@@ -25,7 +25,7 @@ include(cmake/layers.cmake)
 enable_testing()
 # Lowest layer first: a folder can link only those before it.
 foreach(folder runtime src/base src/syntax src/core src/sema src/moves src/lower src/ownership src/interp
-               src/codegen src/n0 src/driver src/tools tests)
+               src/codegen src/verify src/n0 src/driver src/tools tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

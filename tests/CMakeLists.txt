@@ -25,6 +25,9 @@ foreach(mode debug release interpret asan)
 endforeach()
 add_test(NAME cases/tsan COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                  $<TARGET_FILE:tenure> --mode tsan threads)
+add_test(NAME cases/verify COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
+                                   $<TARGET_FILE:tenure> --mode verify c_interop drops language last_use ownership
+                                   panics pools programs)
 add_test(NAME library COMMAND tenure check --library --check-core /dev/null)
 
 # The commands, from the outside.

@@ -1,4 +1,4 @@
-tenure_layer(tools driver codegen n0)
+tenure_layer(tools driver codegen verify n0)
 target_compile_definitions(tenure_tools PRIVATE TENURE_VERSION="${PROJECT_VERSION}")
 
 add_executable(tenure main.cpp)

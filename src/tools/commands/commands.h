@@ -8,6 +8,7 @@ namespace tenure::tools {
 void add_run(Command& tenure);
 void add_build(Command& tenure);
 void add_check(Command& tenure);
+void add_verify(Command& tenure);
 void add_core(Command& tenure);
 void add_test(Command& tenure);
 void add_fmt(Command& tenure);

@@ -1,0 +1,2 @@
+import Tenure.Audit
+import Tenure.Witnesses

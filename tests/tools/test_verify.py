@@ -1,0 +1,89 @@
+"""`tenure verify`. It needs the checker that `./dev proof` builds."""
+
+import shutil
+
+from harness import HELLO, TENURE, ToolTest
+
+OWNERSHIP = "no double free, no leak"
+VIEWS = "no view is followed after"
+
+
+class Verify(ToolTest):
+    def verify(self, source: str, status: int = 0) -> tuple[str, str]:
+        result = self.tenure("verify", self.write("main.tn", source).name, status=status)
+        return result.stdout, result.stderr
+
+    def test_states_the_claim_and_what_it_trusts(self) -> None:
+        claim, _ = self.verify(HELLO)
+        proved, trusted = claim.split("trusted:\n")
+        self.assertIn(OWNERSHIP, proved)
+        self.assertIn(VIEWS, proved)
+        self.assertEqual(len(trusted.splitlines()), 3)
+
+    def test_lists_the_c_functions_raw_pointers_and_pools_that_are_reached(self) -> None:
+        claim, _ = self.verify("""
+            extern "C" {
+                fn abs(x: i32) -> i32;
+                fn labs(x: i64) -> i64;
+            }
+            fn peek(at: *const i32) -> i32 { unsafe { *at } }
+            fn main() {
+                let x = -3i32;
+                pool { println(unsafe { abs(peek(&x as *const i32)) }); }
+            }
+        """)
+        self.assertIn("the C function `abs`", claim)
+        self.assertIn("the raw pointers that `peek` follows", claim)
+        self.assertIn("that nothing outlives its pool", claim)
+        self.assertNotIn("labs", claim)
+
+    def test_names_what_is_outside_the_theorem(self) -> None:
+        for body, named in [
+            ("let shared = Rc::new(1); println(*shared);", "the share `Rc<i64>`"),
+            ("unsafe { std::mem::forget(Box::new(1)); }", "`forget`"),
+        ]:
+            with self.subTest(named):
+                claim, error = self.verify(f"fn main() {{\n{body}\n}}\n", status=1)
+                self.assertEqual(claim, "")
+                self.assertIn(named, error)
+                self.assertIn("main.tn:2:", error)
+
+    def test_claims_nothing_of_views_that_it_cannot_tell_apart(self) -> None:
+        claim, error = self.verify("""
+            fn main() {
+                let mut rows = Vec::from([Vec::from([1]), Vec::from([2])]);
+                let (top, bottom) = rows.split_at_mut(1);
+                let first = &top[0][0];
+                bottom[0].push(3);
+                println(*first);
+            }
+        """, status=1)
+        self.assertIn(OWNERSHIP, claim)
+        self.assertNotIn(VIEWS, claim)
+        self.assertIn("main.tn:6:", error)
+
+    def test_a_cursor_outlasts_writes_made_through_it(self) -> None:
+        self.verify("""
+            struct Node { children: Vec<Node>, names: Vec<String> }
+            fn main() {
+                let mut root = Node { children: Vec::new(), names: Vec::new() };
+                let mut at = &mut root;
+                for depth in 0..3 {
+                    at.children.push(Node { children: Vec::new(), names: Vec::new() });
+                    at.names.push(f"{depth}");
+                    at = &mut at.children[0];
+                }
+                println(root.names.len());
+            }
+        """)
+
+    def test_a_refused_program_gets_its_errors(self) -> None:
+        claim, error = self.verify("fn main() { let a = Box::new(1); drop(a); drop(a); }", status=1)
+        self.assertEqual(claim, "")
+        self.assertIn("use-after-move", error)
+
+    def test_says_when_the_checker_is_missing(self) -> None:
+        alone = shutil.copy(TENURE, self.folder)
+        self.environment["PATH"] = str(self.folder)
+        result = self.call(alone, "verify", self.write("main.tn", HELLO), status=2)
+        self.assertIn("./dev proof", result.stderr)
