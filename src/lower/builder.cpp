@@ -75,6 +75,7 @@ void Builder::build() {
   scopes_.open();
   scopes_.guard(LocalId::Result);
   bind_params();
+  extend_initializer();
   with_temporaries(tree_.expr->span,
                    [&] { lower(*tree_.expr, tree_.result->is_unit() ? LocalId::None : LocalId::Result); });
   scopes_.close(end);

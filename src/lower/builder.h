@@ -107,11 +107,18 @@ class Builder {
   LocalId index(const Expr& expr, Effect later);
   LocalId materialize(const Expr& expr);
   void evaluate_indices(const Expr& expr);
-  std::optional<LocalId> take_held(const Expr& expr);
+  std::optional<Path> take_held(const Expr& expr);
   void check_bounds(const Path& path, const Expr& expr);
   static bool is_found_by_code(const Expr& expr);
   Effect place_effect(const Expr& expr, int depth = 0);
   Effect value_effect(const Expr& expr, int depth = 0);
+
+  // promotion.cpp
+  Path viewed_place(const Expr& expr);
+  bool is_promoted(const Expr& value);
+  void extend_initializer();
+  Path view_global(core::GlobalId global, const Expr& expr);
+  Path view_associated_const(const sema::CallExpr& expr);
 
   // values.cpp
   void lower(const Expr& expr, LocalId result);
@@ -122,6 +129,7 @@ class Builder {
   Operand take(const Path& path, Ty type, Span span);
   std::optional<Operand> constant_operand(const Expr& expr);
   bool is_fresh_const(const Expr& expr);
+  bool is_made_at_each_use(const Expr& expr);
   void read_place(const Expr& expr, LocalId result);
   void view(const sema::ViewExpr& expr, LocalId result);
   void operate(const sema::OperatorExpr& expr, const Path& result);
@@ -159,6 +167,7 @@ class Builder {
   void defer(const Expr& body);
   void let(const sema::Stmt& statement, ScopeId scope, bool is_transparent);
   void initialize(const sema::Stmt& statement, Target& otherwise);
+  static void find_extended(const Expr& value, llvm::SmallPtrSetImpl<const Expr*>& extended);
   Extension extension_of(const sema::Stmt& statement, ScopeId scope);
 
   // pools/blocks.cpp
@@ -209,13 +218,14 @@ class Builder {
   /// Bindings that move only once their guard has passed. Until then each stands for its source.
   llvm::DenseMap<const sema::Local*, Path> aliases_;
   /// Parts of a place that have been evaluated ahead of its being found.
-  llvm::DenseMap<const Expr*, LocalId> held_;
+  llvm::DenseMap<const Expr*, Path> held_;
   std::optional<llvm::SmallPtrSet<const sema::Local*, 8>> assigned_;
 
   Target exit_;
   llvm::SmallVector<Breakable, 4> breakables_;
   ScopeId temporaries_ = ScopeId::None;
   const Extension* extension_ = nullptr;
+  Extension initializer_{};
   /// How many loops are around, whose code may be run again.
   uint32_t repeat_depth_ = 0;
   uint32_t defer_depth_ = 0;

@@ -15,6 +15,7 @@ struct CalleeUse {
     ClosurePointer,  ///< the closure type `subject`, to be a member of the pointer type `result`
     Upcast,          ///< from the dyn in `params` to the view or box `result`
     ConstParam,      ///< gives the value of the parameter `subject`
+    ConstView,       ///< gives a view of the const `item` with the arguments `subject`
     Rescue,          ///< moves a `subject` to the heap
     Main,
   };

@@ -30,13 +30,14 @@ const sema::Expr& unwrapped(const sema::Expr& expr) {
 
 }  // namespace
 
-core::GlobalId Globals::global(const sema::Value& value) {
-  if (auto known = ids_.find(&value); known != ids_.end()) return known->second;
-  const TypeId type = types_.of(sema_.type_of(value), {}, nullptr);
-  const ConstantId constant = program_.types[type].needs_drop ? ConstantId::None : constant_of(value);
-  auto [entry, is_new] = ids_.try_emplace(&value, static_cast<core::GlobalId>(values_.size()));
+core::GlobalId Globals::global(const sema::Value& value, Ty args) {
+  if (auto known = ids_.find({&value, args}); known != ids_.end()) return known->second;
+  const TypeId type = types_.of(sema_.type_of(value), args->args, nullptr);
+  const bool may_fold = args->args.empty() && !program_.types[type].needs_drop;
+  const ConstantId constant = may_fold ? constant_of(value) : ConstantId::None;
+  auto [entry, is_new] = ids_.try_emplace({&value, args}, static_cast<core::GlobalId>(sources_.size()));
   if (is_new) {
-    values_.add(&value);
+    sources_.add({&value, args});
     program_.globals.add({.name = value.name,
                           .span = value.span,
                           .type = type,
@@ -44,6 +45,20 @@ core::GlobalId Globals::global(const sema::Value& value) {
                           .value = constant});
   }
   return entry->second;
+}
+
+core::GlobalId Globals::promote(const sema::Expr& value, const sema::Body& body) {
+  if (auto known = promoted_.find(&value); known != promoted_.end()) return known->second;
+  const TypeId type = types_.of(value.type, {}, nullptr);
+  const sema::Code code{
+      .result = value.type, .expr = const_cast<sema::Expr*>(&value), .is_unsafe = body.code.is_unsafe};
+  sources_.add({.closure = closures_.make(sema::Closure{
+                    .enclosing = &body, .span = value.span, .code = code, .is_analysed = true})});
+  const auto* owner = body.owner->try_as<sema::Value>();
+  return promoted_[&value] = program_.globals.add({.name = body.owner->name,
+                                                   .span = value.span,
+                                                   .type = type,
+                                                   .is_const = owner == nullptr || !owner->is_static});
 }
 
 ConstantId Globals::constant_of(const sema::Value& value) {

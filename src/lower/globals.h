@@ -12,9 +12,25 @@ class Globals {
   Globals(sema::Sema& sema, core::Program& program, TypeMap& types)
       : sema_(sema), program_(program), types_(types) {}
 
-  /// Its initialiser is left for `Instances` to fill in.
-  core::GlobalId global(const sema::Value& value);
-  [[nodiscard]] const sema::Value& value_of(core::GlobalId global) const { return *values_[global]; }
+  /// What gives a global its value: a `const` or `static` with a tuple of arguments, or else a closure.
+  struct Source {
+    const sema::Value* value = nullptr;
+    Ty args = nullptr;
+    const sema::Closure* closure = nullptr;
+  };
+
+  /// These leave the initialiser for `Instances` to fill in.
+  core::GlobalId global(const sema::Value& value) { return global(value, sema_.types().unit()); }
+  core::GlobalId global(const sema::Value& value, Ty args);
+  /// For a value that needs nothing of the body that it is written in.
+  core::GlobalId promote(const sema::Expr& value, const sema::Body& body);
+
+  [[nodiscard]] Source source_of(core::GlobalId global) const { return sources_[global]; }
+  /// Whether `promote` made it.
+  [[nodiscard]] bool is_promoted(const sema::Closure& closure) const {
+    return promoted_.contains(closure.code.expr) &&
+           source_of(promoted_.at(closure.code.expr)).closure == &closure;
+  }
 
   /// The data of a tree of literals; None for any other expression.
   core::ConstantId constant(const sema::Expr& expr);
@@ -27,8 +43,10 @@ class Globals {
   sema::Sema& sema_;
   core::Program& program_;
   TypeMap& types_;
-  llvm::DenseMap<const sema::Value*, core::GlobalId> ids_;
-  Store<core::GlobalId, const sema::Value*> values_;
+  llvm::DenseMap<std::pair<const sema::Value*, Ty>, core::GlobalId> ids_;
+  llvm::DenseMap<const sema::Expr*, core::GlobalId> promoted_;
+  Store<core::GlobalId, Source> sources_;
+  Arena closures_;
   llvm::DenseMap<const sema::Value*, core::ConstantId> folded_;
 };
 

@@ -277,6 +277,7 @@ FunctionId Instances::callee(const CalleeUse& use, sema::Args args, const Site& 
       });
     }
     case CalleeUse::Kind::ConstParam: return constant(subject, shape(), site);
+    case CalleeUse::Kind::ConstView: return const_view(*use.item, subject, shape(), site);
     case CalleeUse::Kind::Rescue: return rescuer(types_.of(subject, site.env), site);
     case CalleeUse::Kind::Main:
       return site.env == nullptr ? main_ : declare(FunctionKind::Unknown, Symbol("main"), shape(), site);

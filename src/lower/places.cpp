@@ -15,7 +15,7 @@ constexpr int kMaxEffectDepth = 6;
 
 /// `later` is the effect of what runs between now and the instruction that names the place.
 Path Builder::place(const Expr& expr, Effect later) {
-  if (const std::optional<LocalId> held = take_held(expr)) return *held;
+  if (std::optional<Path> held = take_held(expr)) return *held;
   switch (expr.kind) {
     case ExprKind::Local: {
       const Local* local = expr.as<LocalExpr>().local;
@@ -24,12 +24,9 @@ Path Builder::place(const Expr& expr, Effect later) {
     }
     case ExprKind::Capture:
       return Path(core::Body::param(0)).then(StepKind::Field, expr.as<CaptureExpr>().index);
-    case ExprKind::Global: {
-      const core::GlobalId global = services_.globals.global(*expr.as<GlobalExpr>().value);
-      const LocalId view = temporary(types().view(expr.type), expr.span);
-      emit(Op::ViewGlobal, view, {}, expr.span, index_of(global));
-      return Path(view).then(StepKind::Target);
-    }
+    case ExprKind::Global:
+      if (is_made_at_each_use(expr)) return materialize(expr);
+      return view_global(services_.globals.global(*expr.as<GlobalExpr>().value), expr);
     case ExprKind::Field:
       return place(*base_of(expr), later).then(StepKind::Field, expr.as<FieldExpr>().field);
     case ExprKind::Deref:
@@ -40,6 +37,13 @@ Path Builder::place(const Expr& expr, Effect later) {
       return base.then(StepKind::Element, index_of(index(position, later)));
     }
     case ExprKind::Subslice: return subslice(expr.as<SubsliceExpr>(), later);
+    case ExprKind::Call:
+      // A table is not copied to be looked into.
+      if (expr.as<CallExpr>().callee.item->is<Value>() && expr.type->is(TypeKind::Array) &&
+          core_type(expr.type).is_copy) {
+        return view_associated_const(expr.as<CallExpr>());
+      }
+      return materialize(expr);
     default: return materialize(expr);
   }
 }
@@ -59,7 +63,7 @@ Path Builder::subslice(const SubsliceExpr& expr, Effect later) {
 
 /// A local that keeps the value of `expr` through `later`.
 LocalId Builder::index(const Expr& expr, Effect later) {
-  if (const std::optional<LocalId> held = take_held(expr)) return *held;
+  if (const std::optional<Path> held = take_held(expr)) return held->local;
   if (const auto* named = expr.try_as<LocalExpr>(); named != nullptr && named->local->mode == Mode::Sink) {
     if (later != Effect::Writes || !named->local->is_mutable) return locals_.at(named->local);
   }
@@ -114,13 +118,13 @@ void Builder::evaluate_indices(const Expr& expr) {
   }
 }
 
-std::optional<LocalId> Builder::take_held(const Expr& expr) {
+std::optional<Path> Builder::take_held(const Expr& expr) {
   if (held_.empty()) return std::nullopt;
   const auto held = held_.find(&expr);
   if (held == held_.end()) return std::nullopt;
-  const LocalId local = held->second;
+  const Path path = held->second;
   held_.erase(held);
-  return local;
+  return path;
 }
 
 /// For a place that no other instruction may come to name.
@@ -137,8 +141,8 @@ Effect Builder::place_effect(const Expr& expr, int depth) {
   };
   switch (expr.kind) {
     case ExprKind::Local:
-    case ExprKind::Capture:
-    case ExprKind::Global: return Effect::None;
+    case ExprKind::Capture: return Effect::None;
+    case ExprKind::Global: return is_made_at_each_use(expr) ? Effect::Writes : Effect::None;
     case ExprKind::Field:
     case ExprKind::Deref: return place_effect(*base_of(expr), depth);
     case ExprKind::Element:

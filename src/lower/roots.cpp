@@ -54,7 +54,12 @@ void Instances::add_entry(const sema::Function& main) {
 
 void Instances::complete_global(core::GlobalId id) {
   if (program_.globals[id].initializer != FunctionId::None) return;
-  const FunctionId initializer = root(services_.globals.value_of(id), sema_.types().unit(), nullptr);
+  const Globals::Source source = services_.globals.source_of(id);
+  const FunctionId initializer =
+      source.closure == nullptr
+          ? root(*source.value, source.args, nullptr)
+          : closure_pointer(sema_.types().get(sema::TypeKind::Closure, {}, 0, source.closure),
+                            {{}, program_.globals[id].type}, {});
   program_.globals[id].initializer = initializer;
 }
 

@@ -230,7 +230,8 @@ void Scopes::emit(core::Instruction instruction) {
 }
 
 void Scopes::emit_infallible(core::Instruction instruction) {
-  if (out_.is_reachable() && may_fault(instruction)) instruction.on_panic = out_.trap_block();
+  if (out_.is_reachable() && (instruction.op == Op::Call || may_fault(instruction)))
+    instruction.on_panic = out_.trap_block();
   emit(instruction);
 }
 

@@ -8,6 +8,8 @@ namespace tenure::lower {
 namespace {
 
 constexpr LocalId kSelf{1};
+/// In place of the modes of a key: the const is viewed, not called.
+constexpr uint64_t kViewed = 1;
 
 }  // namespace
 
@@ -102,6 +104,19 @@ FunctionId Instances::closure_pointer(Ty type, const Shape& shape, const Site& a
     auto operands = shim.pass_params(callee, 0, 1);
     operands.insert(operands.begin(), shim.pass(Mode::Sink, self));
     shim.scopes().emit(shim.call(callee, LocalId::Result, operands));
+    return add_shim(shim, site);
+  });
+}
+
+FunctionId Instances::const_view(const sema::Item& item, Ty args, const Shape& shape, const Site& asked) {
+  const Site site = asked.narrowed_to(args);
+  const auto& value = item.as<sema::Value>();
+  return once({&item, args, site.env, kViewed}, [&] {
+    if (site.env != nullptr) return unknown(item, shape, site);
+    const core::GlobalId global = services_.globals.global(value, args);
+    Shim shim(program_, item.name, shape, site.span);
+    shim.begin();
+    shim.scopes().emit(shim.instruction(Op::ViewGlobal, LocalId::Result, {}, index_of(global)));
     return add_shim(shim, site);
   });
 }

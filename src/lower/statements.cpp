@@ -156,6 +156,8 @@ void Builder::initialize(const Stmt& statement, Target& otherwise) {
   destructure(*statement.pattern, subject, statement.otherwise == nullptr ? nullptr : &otherwise);
 }
 
+void Builder::find_extended(const Expr& value, ExprSet& extended) { extend_views(value, extended); }
+
 Builder::Extension Builder::extension_of(const Stmt& statement, ScopeId scope) {
   Extension extension{scope};
   bool views_value = false;

@@ -127,7 +127,7 @@ void Builder::discard(const Expr& expr) {
 /// The operand of an instruction that comes after `later`. A place is left for that instruction to read if
 /// nothing can tell. An operand that needs a drop meanwhile joins the innermost scope.
 Operand Builder::operand(const Expr& expr, Effect later) {
-  if (const std::optional<LocalId> held = take_held(expr)) return take(*held, expr.type, expr.span);
+  if (const std::optional<Path> held = take_held(expr)) return take(*held, expr.type, expr.span);
   if (const std::optional<Operand> constant = constant_operand(expr)) return *constant;
   LocalId local = LocalId::None;
   if (expr.is_place() && !is_fresh_const(expr) && !expr.type->is(TypeKind::Never)) {
@@ -181,6 +181,12 @@ bool Builder::is_fresh_const(const Expr& expr) {
   return root->is<GlobalExpr>() && !root->as<GlobalExpr>().value->is_static && !core_type(expr.type).is_copy;
 }
 
+/// Whether this `const` is not even read in place: it has a destructor or a share, so uses could tell.
+bool Builder::is_made_at_each_use(const Expr& expr) {
+  return !expr.as<GlobalExpr>().value->is_static && core_type(expr.type).needs_drop &&
+         !services_.sema.only_owns_memory(instantiated(expr.type), env_);
+}
+
 void Builder::read_place(const Expr& expr, LocalId result) {
   if (result == LocalId::None) return check_bounds(place(expr), expr);
   if (!is_fresh_const(expr)) return emit(Op::Use, result, take(place(expr), expr.type, expr.span), expr.span);
@@ -195,7 +201,7 @@ void Builder::read_place(const Expr& expr, LocalId result) {
 
 void Builder::view(const ViewExpr& expr, LocalId result) {
   const bool is_exclusive = expr.type->is_exclusive();
-  const Path path = is_exclusive ? changed_place(*expr.place) : place(*expr.place);
+  const Path path = is_exclusive ? changed_place(*expr.place) : viewed_place(*expr.place);
   emit(expr.type->is(TypeKind::Raw) ? Op::RawOf : Op::View, result,
        out_.operand(is_exclusive ? OperandKind::Inout : OperandKind::Lent, path, expr.place->span),
        expr.span);

@@ -33,6 +33,7 @@ class Destruction(ToolTest):
         listing = self.call("objdump", "-d", "--no-addresses", "--no-show-raw-insn", "main").stdout
         # A longer function moves what lies after it.
         listing = re.sub(r"-?0x\w+\(%rip\)|#.*", "", listing)
+        listing = re.sub(r"^<(other|marked)\.\d+>", r"<\1>", listing, flags=re.MULTILINE)
         return dict(core), dict(re.findall(r"^<(.+?)>:\n(.*?)\n\n", listing, re.MULTILINE | re.DOTALL))
 
     def test_attribute_changes_only_its_function(self) -> None:

@@ -49,11 +49,9 @@ void Builder::rescue_bindings(const sema::Pattern& pattern) {
     const LocalId rescued = temporary(error.type, pattern.span);
     const CalleeUse use{.kind = CalleeUse::Kind::Rescue, .subject = error.type, .span = pattern.span};
     const StatementId outer = begin_pooled(pattern.span, false, core::HeapReason::Rescues);
-    core::Instruction call =
-        out_.instruction(Op::Call, out_.place(rescued), take(locals_[&error], error.type, pattern.span),
-                         pattern.span, callee_slot(use));
-    call.on_panic = out_.trap_block();
-    scopes_.emit(call);
+    scopes_.emit_infallible(out_.instruction(Op::Call, out_.place(rescued),
+                                             take(locals_[&error], error.type, pattern.span), pattern.span,
+                                             callee_slot(use)));
     out_.set_statement(outer);
     locals_[&error] = rescued;
   });

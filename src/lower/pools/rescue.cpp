@@ -25,9 +25,7 @@ class RescueWriter {
   }
 
   void call(FunctionId callee, LocalId result, Operand argument) {
-    core::Instruction instruction = shim_.call(callee, result, argument);
-    instruction.on_panic = out_.trap_block();
-    out_.add(instruction);
+    shim_.scopes().emit_infallible(shim_.call(callee, result, argument));
   }
 
   void add(Op op, LocalId result, List<Operand> operands, uint32_t index = 0) {
