@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
 # LLVM's find modules need C.
 project(Tenure VERSION 0.1.0 LANGUAGES C CXX)
 
@@ -30,3 +32,5 @@ foreach(folder runtime src/base src/syntax src/core src/sema src/moves src/lower
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(cmake/package.cmake)

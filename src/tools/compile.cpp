@@ -15,8 +15,10 @@ constexpr bool kAlwaysChecksCore = true;
 }  // namespace
 
 void SourceOptions::declare(Command& command) {
-  command.option("FILE", path, "A root file or a package's folder; if none, the package that this folder is in");
-  command.choice("--format", format, {{"text", Format::Text}, {"json", Format::Json}}, "How to print diagnostics");
+  command.option("FILE", path,
+                 "A root file or a package's folder; if none, the package that this folder is in");
+  command.choice("--format", format, {{"text", Format::Text}, {"json", Format::Json}},
+                 "How to print diagnostics");
   command.flag("--check-core", checks_core, "");
   command.flag("--time-passes", prints_times, "");
 }
@@ -33,17 +35,20 @@ Compiled compile(const SourceOptions& options, driver::Entry entry) {
   return project ? compile(*project, project->root_files.front(), options, entry) : Compiled();
 }
 
-Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options, driver::Entry entry) {
+Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options,
+                 driver::Entry entry) {
   static Disk disk;
   driver::Compilation* compilation = nullptr;
   {
     Progress progress(options.prints_times);
     // Never freed: the process is about to end.
-    compilation = new driver::Compilation(disk, {.packages = project.rooted_at(root_file),
-                                                 .entry = entry,
-                                                 .checks_library = options.checks_library,
-                                                 .checks_core = options.checks_core || kAlwaysChecksCore,
-                                                 .on_stage = [&](std::string_view it) { progress.start(it); }});
+    compilation =
+        new driver::Compilation(disk, {.packages = project.rooted_at(root_file),
+                                       .entry = entry,
+                                       .checks_library = options.checks_library,
+                                       .checks_core = options.checks_core || kAlwaysChecksCore,
+                                       .keeps_mentions = options.keeps_mentions,
+                                       .on_stage = [&](std::string_view it) { progress.start(it); }});
   }
   print_diagnostics(compilation->diagnostics(), compilation->sources(), options.format);
   if (compilation->sources().files().empty()) return {};
@@ -56,19 +61,23 @@ void NativeOptions::declare(Command& command) {
   command.flag("--release", is_release, "Optimise");
   command.exclude("--debug", "--release");
   command.flag("-g,--debug-info", codegen.debug_info, "Describe lines and locals for a debugger");
-  command.choice("--allocator", codegen.allocator, {{"tenure", Allocator::Tenure}, {"system", Allocator::System}},
+  command.choice("--allocator", codegen.allocator,
+                 {{"tenure", Allocator::Tenure}, {"system", Allocator::System}},
                  "With `system`, valgrind and heaptrack see every block");
-  command.choice("--sanitize", codegen.sanitizer, {{"address", Sanitizer::Address}, {"thread", Sanitizer::Thread}},
+  command.choice("--sanitize", codegen.sanitizer,
+                 {{"address", Sanitizer::Address}, {"thread", Sanitizer::Thread}},
                  "Check `unsafe` code and C calls as they run");
   command.choice("--cpu", codegen.cpu, {{"baseline", Cpu::Baseline}, {"native", Cpu::Native}},
                  "With `native`, use all that this machine's processor has");
   command.option("-L,--library-folder", codegen.library_folders, "Also look here for `#[link]` libraries");
 }
 
-bool generate(const driver::Compilation& compilation, const SourceOptions& source, const NativeOptions& native,
-              codegen::Profile usual, const std::string& path) {
+bool generate(const driver::Compilation& compilation, const SourceOptions& source,
+              const NativeOptions& native, codegen::Profile usual, const std::string& path) {
   codegen::Options options = native.codegen;
-  options.profile = native.is_debug ? codegen::Profile::Debug : native.is_release ? codegen::Profile::Release : usual;
+  options.profile = native.is_debug     ? codegen::Profile::Debug
+                    : native.is_release ? codegen::Profile::Release
+                                        : usual;
   std::optional<std::string> failure;
   {
     const Activity activity("generating code");

@@ -17,6 +17,7 @@ struct SourceOptions {
   Format format = Format::Text;
   bool checks_library = false;
   bool checks_core = false;
+  bool keeps_mentions = false;
   bool prints_times = false;
 
   void declare(Command& command);
@@ -33,7 +34,8 @@ struct Compiled {
 std::optional<Project> open(const SourceOptions& options);
 
 /// Checks the program and prints its diagnostics.
-Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options, driver::Entry entry);
+Compiled compile(const Project& project, const std::string& root_file, const SourceOptions& options,
+                 driver::Entry entry);
 /// The same for the project's first root file.
 Compiled compile(const SourceOptions& options, driver::Entry entry);
 

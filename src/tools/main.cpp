@@ -13,7 +13,10 @@ void add_commands(Command& tenure) {
   add_core(tenure);
   add_test(tenure);
   add_fmt(tenure);
+  add_doc(tenure);
+  add_lsp(tenure);
   add_new(tenure);
+  add_help(tenure);
   add_n0(tenure);
 }
 

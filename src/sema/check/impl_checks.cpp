@@ -174,7 +174,7 @@ class ImplChecker {
       if (!has_default && find_named(members, wanted->name) == nullptr)
         missing += concat(missing.empty() ? "`" : ", `", wanted->name, "`");
     }
-    if (!missing.empty() && !impl_.module->file->is_damaged) {
+    if (!missing.empty()) {
       error("bad-impl", impl_.span, concat("this impl of `", trait.name, "` lacks ", missing))
           .help(impl_.is_library && trait.name == "Default" ? "mark the variant to give with `#[default]`"
                                                             : "");

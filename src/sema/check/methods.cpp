@@ -194,9 +194,7 @@ void Checker::note_miss(List<Ty> types, ast::Name name, bool follows_dot) {
 void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
   const auto steps = deref_steps(type, name.span);
   note_miss(steps, name, is_method);
-  if (llvm::any_of(steps, [&](Ty step) { return inference_.resolve(step)->has(Type::HasError); }) ||
-      module_->file->is_damaged)
-    return;
+  if (llvm::any_of(steps, [&](Ty step) { return inference_.resolve(step)->has(Type::HasError); })) return;
   Ty target =
       *llvm::find_if(steps, [&](Ty step) { return !step->is(TypeKind::View) || step == steps.back(); });
   const bool is_enum = target->is(TypeKind::Adt) && target->item<Adt>().is_enum;

@@ -127,12 +127,10 @@ const Module* Modules::child(const Module& parent, Symbol name) {
 }
 
 void Modules::load_file(Module& module, const SourceFile& file) {
-  const size_t errors_before = context_.diagnostics.error_count();
   const auto bodies = module.is_library ? syntax::Bodies::Skip : syntax::Bodies::Parse;
   std::vector<Symbol> path_heads;
   const ast::File tree = syntax::parse_file(file, bodies, context_.arena, context_.diagnostics,
                                             module.is_library ? nullptr : &path_heads);
-  module.is_damaged = context_.diagnostics.error_count() != errors_before;
   module.span = {file.start, file.start};
   declare_all(module, tree.items, module.is_library);
   // A module's impls count everywhere, so it must be loaded before any body is checked, even if only a body

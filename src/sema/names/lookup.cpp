@@ -123,9 +123,10 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
                                    const Module& from) {
   const Found result = member(container, name.symbol, space);
   context_.mentions.note(name.span, result.item);
-  if (!result) context_.mentions.note({.span = name.span, .container = &container});
+
   const auto* module = container.try_as<Module>();
-  if (!result && (module == nullptr || !module->is_damaged)) {
+  if (!result) {
+    context_.mentions.note({.span = name.span, .container = &container});
     Suggestion suggestion(name);
     if (module != nullptr) consider_names(suggestion, *module, space);
     if (const auto* adt = container.try_as<Adt>()) {
@@ -147,7 +148,7 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
 
 void Modules::report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others) {
   context_.mentions.note({.span = name.span, .scope = &scope, .locals = others});
-  if (scope.file->is_damaged) return;
+
   Suggestion suggestion(name);
   for (const Symbol other : others) suggestion.consider(other);
   for (const Module* module = &scope; module != nullptr; module = module->outer)

@@ -47,8 +47,6 @@ struct Module : NodeOf<Item, ItemKind::Module> {
   /// The root of `std`, of the program or of a dependency.
   const Module* package = nullptr;
   bool sees_private_items = false;
-  /// A syntax error may have cost it items, so a name missing from it is no news.
-  bool is_damaged = false;
 
   std::array<llvm::DenseMap<Symbol, const Item*>, 2> names;
   llvm::DenseMap<Symbol, llvm::SmallVector<Import*, 1>> named_imports;

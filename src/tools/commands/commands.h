@@ -12,7 +12,10 @@ void add_verify(Command& tenure);
 void add_core(Command& tenure);
 void add_test(Command& tenure);
 void add_fmt(Command& tenure);
+void add_doc(Command& tenure);
+void add_lsp(Command& tenure);
 void add_new(Command& tenure);
+void add_help(Command& tenure);
 void add_n0(Command& tenure);
 
 }  // namespace tenure::tools

@@ -1,0 +1,118 @@
+#include "tools/lsp/workspace.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "tools/package/project.h"
+
+namespace tenure::tools::lsp {
+namespace {
+
+namespace path = llvm::sys::path;
+
+/// A dependency's path may go through `..`, but an editor knows the file by its plain path.
+std::string plain(const std::string& written) {
+  llvm::SmallString<128> result(written);
+  path::remove_dots(result, /*remove_dot_dot=*/true);
+  return std::string(result);
+}
+
+std::string library_copies() {
+  llvm::SmallString<128> cache;
+  if (!path::cache_directory(cache)) path::system_temp_directory(/*erasedOnReboot=*/false, cache);
+  return concat(cache.str(), "/tenure/" TENURE_VERSION "/");
+}
+
+std::string path_for_editor(const SourceFile& file) {
+  if (!file.is_library) return plain(file.path);
+  const std::string copy = library_copies() + file.path;
+  const llvm::ErrorOr<std::string> present = Disk().read(copy);
+  if ((!present || *present != file.text) && make_folder(path::parent_path(copy).str())) {
+    std::ignore = write_file(copy, file.text);
+  }
+  return copy;
+}
+
+/// The root files that may reach `file`: a `main.tn` or a `lib.tn` beside it or above, nearest first.
+std::vector<std::string> roots_above(const std::string& file) {
+  std::vector<std::string> roots;
+  for (llvm::StringRef folder = path::parent_path(file); !folder.empty();
+       folder = path::parent_path(folder)) {
+    for (const char* name : {"/lib.tn", "/main.tn"}) {
+      if (llvm::sys::fs::exists(folder + name)) roots.push_back(concat(folder, name));
+    }
+    if (llvm::sys::fs::exists(folder + "/tenure.toml")) break;
+  }
+  return roots;
+}
+
+}  // namespace
+
+llvm::ErrorOr<std::string> Documents::read(const std::string& path) {
+  const auto open = texts.find(plain(path));
+  return open != texts.end() ? open->second : Disk::read(path);
+}
+
+void Documents::set(const std::string& path, std::string text) { texts[plain(path)] = std::move(text); }
+
+Analysis::Analysis(Documents& documents, const driver::Packages& packages)
+    : packages(packages),
+      compilation(documents, {.packages = packages, .keeps_mentions = true}),
+      diagnostics(presentable(compilation.diagnostics(), compilation.sources())) {}
+
+const SourceFile* Analysis::file_at(const std::string& path) const {
+  const auto& files = sources().files();
+  const auto found =
+      llvm::find_if(files, [&](const SourceFile& it) { return !it.is_library && plain(it.path) == path; });
+  return found == files.end() ? nullptr : &*found;
+}
+
+json::Object Analysis::location_of(Span span) const {
+  return json::Object{{"uri", uri_of(path_for_editor(sources().file_at(span.begin)))},
+                      {"range", range_of(span, sources())}};
+}
+
+json::Value Analysis::edit_for(const std::vector<Fix>& edits) const {
+  json::Object changes;
+  for (const Fix& edit : edits) {
+    json::Value& in_file =
+        changes.try_emplace(text_member(location_of(edit.span), "uri"), json::Array()).first->second;
+    in_file.getAsArray()->push_back(edit_of(edit, sources()));
+  }
+  return json::Object{{"changes", std::move(changes)}};
+}
+
+void Workspace::set_text(const std::string& path, std::string text) {
+  documents_.set(path, std::move(text));
+  forget_analyses();
+}
+
+void Workspace::close(const std::string& path) {
+  documents_.texts.erase(path);
+  forget_analyses();
+}
+
+Analysis& Workspace::analysis_from(const driver::Packages& packages) {
+  std::unique_ptr<Analysis>& analysis = analyses_[packages.at("").root_file];
+  if (analysis == nullptr) analysis = std::make_unique<Analysis>(documents_, packages);
+  return *analysis;
+}
+
+llvm::Expected<Analysis&> Workspace::analysis_of(const std::string& path) {
+  // Opening a file in an editor must not run git.
+  llvm::Expected<Project> project = open_project(path, Fetching::Refused);
+  if (!project) return project.takeError();
+  for (const std::string& root : roots_above(path)) {
+    Analysis& analysis = analysis_from(project->rooted_at(root));
+    if (analysis.file_at(path) != nullptr) return analysis;
+  }
+  return analysis_from(project->rooted_at(path));
+}
+
+bool is_library_copy(const std::string& path) { return path.starts_with(library_copies()); }
+
+}  // namespace tenure::tools::lsp

@@ -1,0 +1,63 @@
+"""`tenure doc`."""
+
+import os
+import re
+
+from harness import ToolTest
+
+
+class Doc(ToolTest):
+    def document(self) -> None:
+        self.write("tenure.toml", '[package]\nname = "geo"\n')
+        self.write("src/lib.tn", """
+            //! Plane geometry.
+            pub use shapes::Point;
+            /// Gives a Vec<Point> of *one*. <script>alert(1)</script> [Click](javascript:alert(2))
+            pub fn origin() -> Point { todo() }
+            fn internal() {}""")
+        self.write("src/shapes.tn", """
+            /// A place.
+            #[derive(Clone)]
+            pub struct Point {
+                /// Eastwards.
+                pub x: i64,
+                hidden: i64,
+            }
+            impl Point {
+                /// Moves it right.
+                pub fn shift(inout self) { self.x += 1; }
+                fn internal(self) {}
+            }""")
+        self.assertEqual(self.tenure("doc").stdout, "build/doc/geo/index.html\n")
+
+    def test_pages(self) -> None:
+        self.document()
+        root, shapes = self.read("build/doc/geo/geo.module.html"), self.read("build/doc/geo/geo.shapes.module.html")
+        self.assertIn('-&gt; <a href="geo.shapes.module.html#Point">Point</a>', root)
+        for text in ("Eastwards", "derives Clone", "Moves it right", "changes <code>self.x</code>"):
+            self.assertIn(text, shapes)
+        self.assertNotRegex(root + shapes, "internal|hidden:")
+
+    def test_comments_stay_text(self) -> None:
+        self.document()
+        root = self.read("build/doc/geo/geo.module.html")
+        self.assertIn("Vec&lt;Point&gt; of <em>one</em>. &lt;script&gt;", root)
+        self.assertNotIn("javascript:", root)
+
+    def test_search_in_a_browser(self) -> None:
+        self.document()
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        page = self.call(
+            "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+            "--disable-background-networking", "--disable-component-update", *as_root,
+            f"--user-data-dir={self.folder}/profile", "--dump-dom",
+            (self.folder / "build/doc/geo/index.html").as_uri() + "?search=shift",
+        ).stdout
+        self.assertIn('#Point::shift">geo::shapes::Point::shift</a></dt><dd>Moves it right</dd>', page)
+
+    def test_the_library_has_no_broken_link(self) -> None:
+        self.tenure("doc", "--std", "-o", "site")
+        pages = {path.name: path.read_text(encoding="utf-8") for path in self.folder.glob("site/*")}
+        self.assertIn('id="Vec::push"', pages["std.vec.module.html"])
+        links = {link for text in pages.values() for link in re.findall(r'<a href="([^"#]+)#([^"]+)"', text)}
+        self.assertEqual([link for link in links if f'id="{link[1]}"' not in pages[link[0]]], [])

@@ -1,0 +1,205 @@
+"""`tenure lsp`, through the bare protocol and through Neovim."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import IO, Any, cast
+from urllib.parse import unquote
+
+from harness import ROOT, TENURE, ToolTest, dedent
+
+SHAPES = """
+    /// A place on the plane.
+    pub struct Point { pub x: i64, pub label: String, secret: i64 }
+
+    pub trait Named { fn name(self) -> &str; }
+
+    impl Named for Point { fn name(self) -> &str { &self.label } }
+
+    impl Point {
+        pub fn at(x: i64) -> Point { Point { x, label: String::new(), secret: 0 } }
+        /// Moves it right.
+        pub fn shift(inout self) { self.x += 1; }
+    }
+    """
+MAIN = """
+    use shapes::{Named, Point};
+
+    fn main() {
+        let mut point = Point::at(1);
+        let other = 2;
+        point.shift();
+        println(f"😀 {point.name()} {point.x}");
+    }
+    """
+
+
+class Session(ToolTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.server = subprocess.Popen([TENURE, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                       env=self.environment)
+        self.enterContext(self.server)
+        self.texts: dict[str, str] = {}
+        self.request("initialize", {"capabilities": {}})
+        self.write("shapes.tn", SHAPES)
+        self.write("main.tn", MAIN)
+        self.open("main.tn")
+
+    def send_bytes(self, content: bytes) -> None:
+        pipe = cast(IO[bytes], self.server.stdin)
+        pipe.write(b"Content-Length: %d\r\n\r\n%s" % (len(content), content))
+        pipe.flush()
+
+    def send(self, **message: Any) -> None:
+        self.send_bytes(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def receive(self) -> Any:
+        pipe = cast(IO[bytes], self.server.stdout)
+        length = int(pipe.readline().removeprefix(b"Content-Length:"))
+        pipe.readline()
+        return json.loads(pipe.read(length))
+
+    def request(self, method: str, params: Any) -> Any:
+        self.send(id=1, method=method, params=params)
+        while "id" not in (answer := self.receive()):
+            pass
+        return answer.get("result", answer.get("error"))
+
+    def uri(self, name: str) -> str:
+        return (self.folder / name).as_uri()
+
+    def open(self, name: str, text: str | None = None) -> None:
+        self.texts[name] = self.read(name) if text is None else text
+        document = {"uri": self.uri(name), "text": self.texts[name]}
+        self.send(method="textDocument/didOpen", params={"textDocument": document})
+
+    def position(self, name: str, text: str) -> dict[str, int]:
+        """Where `text` starts, or where the `^` in it is."""
+        source = self.texts[name]
+        lines = source[:source.index(text.replace("^", "")) + max(text.find("^"), 0)].split("\n")
+        return {"line": len(lines) - 1, "character": len(lines[-1].encode("utf-16-le")) // 2}
+
+    def ask(self, method: str, at: str = "", name: str = "main.tn", **more: Any) -> Any:
+        params = {"textDocument": {"uri": self.uri(name)}, "position": self.position(name, at), **more}
+        return self.request(f"textDocument/{method}", params)
+
+    def diagnostics(self, name: str) -> Any:
+        """The next ones for that file that follow all that was sent."""
+        while (params := self.receive()["params"])["uri"] != self.uri(name):
+            pass
+        return params["diagnostics"]
+
+    def renamed(self, at: str, new_name: str) -> dict[str, str]:
+        texts = {}
+        for uri, edits in self.ask("rename", at, newName=new_name)["changes"].items():
+            lines = [line.encode("utf-16-le") for line in self.read(Path(uri).name).split("\n")]
+            for edit in reversed(edits):
+                start, end = edit["range"]["start"], edit["range"]["end"]
+                line = lines[start["line"]]
+                new = edit["newText"].encode("utf-16-le")
+                lines[start["line"]] = line[:2 * start["character"]] + new + line[2 * end["character"]:]
+            texts[Path(uri).name] = "\n".join(line.decode("utf-16-le") for line in lines)
+        return texts
+
+    def completions(self, line: str) -> set[str]:
+        self.open("main.tn", dedent(MAIN).replace("point.shift();", line.replace("^", "")))
+        return {item["label"] for item in self.ask("completion", line)}
+
+    def test_an_edit_shows_its_error_in_another_file(self) -> None:
+        self.assertEqual(self.diagnostics("main.tn"), [])
+        self.open("shapes.tn", dedent(SHAPES).replace("fn shift", "fn slide"))
+        [error] = self.diagnostics("main.tn")
+        self.assertEqual((error["code"], error["range"]["start"]), ("unknown-name", self.position("main.tn", "shift")))
+        self.send(method="textDocument/didClose", params={"textDocument": {"uri": self.uri("shapes.tn")}})
+        self.assertEqual(self.diagnostics("main.tn"), [])
+
+    def test_hover(self) -> None:
+        def hover(at: str) -> str:
+            return str(self.ask("hover", at)["contents"]["value"])
+
+        self.assertIn("other: i64", hover("other"))
+        self.assertIn("x: i64", hover("point.^x"))
+        self.assertRegex(hover("Point::at"), r"(?s)pub struct Point.*A place on the plane")
+        self.assertRegex(hover("shift"), r"(?s)pub fn shift\(inout self\).*Moves it right.*changes `self.x`")
+
+    def test_hover_in_broken_code(self) -> None:
+        self.open("main.tn", dedent(MAIN).replace("let other = 2;", "let other = (2 +;") + "struct {")
+        self.assertIn("point: Point", self.ask("hover", "point.shift")["contents"]["value"])
+
+    def test_definition(self) -> None:
+        found = self.ask("definition", "shift")
+        self.open("shapes.tn")
+        self.assertEqual(found["uri"], self.uri("shapes.tn"))
+        self.assertEqual(found["range"]["start"], self.position("shapes.tn", "shift"))
+
+    def test_definition_in_the_library(self) -> None:
+        found = self.ask("definition", "println")
+        lines = Path(unquote(found["uri"].removeprefix("file://"))).read_text(encoding="utf-8").split("\n")
+        self.assertIn("fn println", lines[found["range"]["start"]["line"]])
+
+    def test_references(self) -> None:
+        found = self.ask("references", "point =", context={"includeDeclaration": False})
+        uses = [self.position("main.tn", text) for text in ("point.shift", "point.name", "point.x")]
+        self.assertEqual([each["range"]["start"] for each in found], uses)
+
+    def test_renaming_a_field_writes_out_the_shorthand(self) -> None:
+        texts = self.renamed("point.^x", "east")
+        self.assertIn("{point.east}", texts["main.tn"])
+        self.assertIn("pub fn at(x: i64) -> Point { Point { east: x,", texts["shapes.tn"])
+
+    def test_renaming_a_method_renames_its_impls(self) -> None:
+        self.assertEqual(self.renamed("name()", "title")["shapes.tn"].count("fn title"), 2)
+
+    def test_renaming_a_type(self) -> None:
+        self.assertNotIn("Point", "".join(self.renamed("Point::at", "Spot").values()))
+
+    def test_renamings_that_are_refused(self) -> None:
+        for at, name in (("other", "point"), ("other", "fn"), ("other", "a b"), ("println", "say")):
+            self.assertIn("message", self.ask("rename", at, newName=name))
+
+    def test_completion(self) -> None:
+        members = self.completions("let unfinished = point.^")
+        self.assertLessEqual({"x", "label", "shift", "name"}, members)
+        self.assertFalse({"secret", "at"} & members)
+        self.assertLessEqual({"push_str", "trim"}, self.completions("point.label.tr^();"))
+        self.assertIn("at", self.completions("Point::^;"))
+        self.assertIn("swap", self.completions("std::mem::^;"))
+        self.assertLessEqual({"other", "Point", "println", "while"}, self.completions("ot^;"))
+
+    def test_symbols(self) -> None:
+        self.open("shapes.tn")
+        symbols = self.ask("documentSymbol", name="shapes.tn")
+        self.assertEqual([(each["name"], len(each["children"])) for each in symbols],
+                         [("Point", 3), ("Named", 1), ("impl Named for Point", 1), ("impl Point", 2)])
+
+    def test_hints_show_drops(self) -> None:
+        whole = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}
+        [hint] = self.ask("inlayHint", range=whole)
+        self.assertEqual((hint["label"], hint["position"]["line"]), ("drops point", 7))
+
+    def test_bad_messages_are_answered(self) -> None:
+        self.diagnostics("main.tn")
+        self.send_bytes(b"{")
+        self.assertEqual(self.receive()["error"]["code"], -32700)
+        self.assertEqual(self.request("unheard/of", [])["code"], -32601)
+        self.assertIsNone(self.request("textDocument/hover", {"textDocument": 3}))
+        self.assertIsNone(self.ask("hover", position={"line": 1000, "character": -5}))
+        self.assertIsNone(self.request("shutdown", None))
+        self.send(method="exit")
+        self.assertEqual(self.server.wait(), 0)
+
+    def test_every_prefix_of_a_program_is_survived(self) -> None:
+        source = dedent(SHAPES) + dedent(MAIN).split("\n", 1)[1]
+        for end in range(0, len(source), 7):
+            self.open("main.tn", source[:end])
+            self.assertIsInstance(self.ask("completion", position={"line": 99, "character": 0}), list)
+
+
+class Neovim(ToolTest):
+    def test_fix_rename_and_format(self) -> None:
+        self.write("main.tn", 'fn main(){\nlet count=1;\nprintln(f"😀é {cuont}");\n}\n')
+        self.environment["HOME"] = str(self.folder)
+        self.call("nvim", "--headless", "-n", "-i", "NONE", "--cmd", f"let g:tenure_path = '{TENURE}'",
+                  "-u", ROOT / "editors/neovim/tenure.lua", "-S", ROOT / "tests/tools/editor_session.lua")
+        self.assertEqual(self.read("main.tn"), 'fn main() {\n    let größe = 1;\n    println(f"😀é {größe}");\n}\n')
