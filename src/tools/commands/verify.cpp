@@ -31,6 +31,8 @@ constexpr std::string_view kAlwaysTrusted = R"(trusted:
 struct VerifyOptions {
   SourceOptions source;
   bool prints_kernel = false;
+  /// For testing that the proved checker finds by itself what the compiler's view check refuses.
+  bool ignores_views = false;
 };
 
 /// A place in a kernel function.
@@ -123,7 +125,8 @@ class Report {
 
 int verify_program(const VerifyOptions& options) {
   const auto [compilation, status] = compile(options.source, driver::Entry::Main);
-  if (status != kSuccess) return status;
+  const bool is_lowered = compilation != nullptr && compilation->summaries() != nullptr;
+  if (status != kSuccess && !(options.ignores_views && is_lowered)) return status;
   const verify::Translation translation = verify::translate(compilation->program());
   const Report report(*compilation, translation, options.source.format);
   if (const std::optional<verify::Remark>& remark = translation.unsupported) {
@@ -165,6 +168,7 @@ void add_verify(Command& tenure) {
   tenure.add("verify", "Run the proved checker on the program", verify_program,
              [](Command& command, VerifyOptions& options) {
                options.source.declare(command);
+               command.flag("--despite-views", options.ignores_views, "");
                command.flag("--kernel", options.prints_kernel,
                             "Print what the checker would be given, instead of running it");
              });
