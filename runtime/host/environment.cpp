@@ -57,6 +57,8 @@ uint64_t tn_unique_number() {
   return next.fetch_add(1, std::memory_order_relaxed);
 }
 
+void tn_observe(const uint8_t* /*address*/) {}
+
 uint32_t tn_process_id() { return getpid(); }
 
 void tn_exit(int32_t status) {
