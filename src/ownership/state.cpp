@@ -7,11 +7,12 @@ namespace tenure::ownership {
 void States::reset() {
   nodes_.clear();
   nodes_.add({});
+  joins_.clear();
 }
 
 State States::leaf(uint32_t key, LoansId loans) {
   if (loans == LoansId::None) return State::Empty;
-  return nodes_.add({.prefix = key, .loans = loans, .roots = loans_.roots(loans)});
+  return nodes_.add({.prefix = key, .loans = loans, .roots = loans_.roots(loans), .size = 1});
 }
 
 State States::with_loans(State old, LoansId loans) {
@@ -31,7 +32,8 @@ State States::link(State a, State b) {
                      .split = split,
                      .low = a,
                      .high = b,
-                     .roots = nodes_[a].roots.with(nodes_[b].roots)});
+                     .roots = nodes_[a].roots.with(nodes_[b].roots),
+                     .size = nodes_[a].size + nodes_[b].size});
 }
 
 LoansId States::find(State state, Key key) const {
@@ -62,12 +64,20 @@ State States::one_sided(State state, Rewrite alone) {
   if ((node.prefix & Key::kVariant) != 0) return State::Empty;
   if (!node.may_have(Key::kIncoming) && !node.may_have(Key::kVariant)) return state;
   if (node.is_leaf()) return with_loans(state, alone({node.prefix}, node.loans));
-  const State low = one_sided(node.low, alone);
-  return with_children(state, low, one_sided(node.high, alone));
+  const State low = join(node.low, State::Empty, alone);
+  return with_children(state, low, join(node.high, State::Empty, alone));
 }
 
 State States::join(State a, State b, Rewrite alone) {
+  constexpr uint32_t kWorthRemembering = 16;
   if (a == b) return a;
+  if (nodes_[a].size + nodes_[b].size < kWorthRemembering) return join_nodes(a, b, alone);
+  if (const auto known = joins_.find({a, b}); known != joins_.end()) return known->second;
+  const State joined = join_nodes(a, b, alone);
+  return joins_[{a, b}] = joined;
+}
+
+State States::join_nodes(State a, State b, Rewrite alone) {
   if (a == State::Empty || b == State::Empty) return one_sided(a == State::Empty ? b : a, alone);
   const Node left = nodes_[a];
   const Node right = nodes_[b];

@@ -61,6 +61,7 @@ class States {
     State high = State::Empty;
     LoansId loans = LoansId::None;
     RootRange roots;
+    uint32_t size = 0;
 
     [[nodiscard]] bool is_leaf() const { return split == 0; }
     /// The bits in which the keys below may differ.
@@ -74,10 +75,13 @@ class States {
   State with_children(State branch, State low, State high);
   /// Requires that neither tree covers a key of the other.
   State link(State a, State b);
+  State join_nodes(State a, State b, Rewrite alone);
   State one_sided(State state, Rewrite alone);
 
   Loans& loans_;
   Store<State, Node> nodes_;
+  /// Many edges may bring much the same large tree to one block.
+  llvm::DenseMap<std::pair<State, State>, State> joins_;
 };
 
 }  // namespace tenure::ownership

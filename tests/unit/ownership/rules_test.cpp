@@ -54,6 +54,9 @@ fn keep_and_panic(inout r: &i64, a: i64) -> () library {
 fn maybe_reset(inout r: &i64, sink yes: bool) -> () library {
   b0: branch(copy yes) [b1, b2] b1: r = use(&i64 &7) goto b2 b2: return
 }
+fn maybe_keep(inout r: &i64, a: i64, sink yes: bool) -> () library {
+  b0: branch(copy yes) [b1, b2] b1: r = view(lent a) goto b2 b2: return
+}
 fn turn(inout self: Any) -> () library dispatch [turn_quiet, turn_sides]
 fn turn_quiet(inout self: Quiet) -> () library { b0: return }
 fn turn_sides(inout self: Sides) -> () library { b0: swap(inout self.front, inout self.back) return }
@@ -193,6 +196,7 @@ constexpr Case kUnsound[] = {
      "call keep_and_panic(inout s, lent x) panic b1 trap b1: x = use(i64 1) y = use(copy s.*)"},
     {"a slot that a callee may leave alone",
      "call maybe_reset(inout r, copy no) panic bad x = use(i64 1) y = use(copy r.*)"},
+    {"or add to", "call maybe_keep(inout r, lent z, copy no) panic bad x = use(i64 1) y = use(copy r.*)"},
     {"views move about in a dyn, by any member",
      "sides = make(copy r, copy s) ms = view(inout sides) any = unsize(move ms) call turn(inout any.*) panic "
      "bad "
