@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "lower/walk.h"
 #include "moves/moves.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

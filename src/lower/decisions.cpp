@@ -8,7 +8,7 @@
 #include <map>
 
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

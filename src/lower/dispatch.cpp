@@ -22,7 +22,10 @@ FunctionId Instances::pointer_dispatcher(Ty pointer, const Site& asked) {
     const TypeId type = types_.of(pointer, site.env);
     Shape shape = pointer_shape(type);
     shape.params.insert(shape.params.begin(), {Mode::Sink, type});
-    return declare(core::FunctionKind::Dispatch, Symbol("call"), shape, site);
+    const FunctionId id = declare(core::FunctionKind::Dispatch, Symbol("call"), shape, site);
+    if (pointer->contract() != nullptr)
+      program_.functions[id].contracts.push_back(contract(pointer->contract()));
+    return id;
   });
 }
 

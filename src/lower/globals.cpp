@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

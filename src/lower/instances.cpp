@@ -101,6 +101,9 @@ FunctionId Instances::resolve_anew(const sema::Item& item, Ty args, const Shape&
       const FunctionId id =
           dispatcher(Symbol(item.qualified_name()), shape, {AddTargets::Kind::Method, &item, args}, site);
       add_contract(id, item);
+      const Ty signature = args->args.back();
+      if (signature->is(sema::TypeKind::Params) && signature->contract() != nullptr)
+        program_.functions[id].contracts = {contract(signature->contract())};
       return id;
     }
     case sema::Target::Kind::FnPointer: return adapt(pointer_dispatcher(target.self, site), shape, site);

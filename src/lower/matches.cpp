@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 

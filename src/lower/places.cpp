@@ -1,7 +1,7 @@
 // Expressions as places.
 
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/access.h"
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

@@ -175,7 +175,6 @@ struct Impl : NodeOf<Item, ItemKind::Impl> {
 /// A type alias, or an associated type.
 struct Alias : NodeOf<Item, ItemKind::Alias> {
   mutable Ty cached_type = nullptr;
-  mutable bool is_resolving = false;
 };
 
 /// A `const` or a `static`.

@@ -16,6 +16,7 @@ struct Type;
 struct Item;
 struct GenericParam;
 struct Closure;
+struct Contract;
 
 /// Types are interned, so equal ones have one address.
 using Ty = const Type*;
@@ -33,7 +34,7 @@ enum class TypeKind : uint8_t {
   View,        ///< args: target; value: whether it is exclusive
   Raw,         ///< as View
   Adt,         ///< item: the Adt; args: its arguments
-  FnPointer,   ///< args: a Signature's parameters and result; value: the modes; item: unused
+  FnPointer,   ///< args: a Signature's parameters and result; value: the modes; `contract()`
   Closure,     ///< `closure()`; args: those of the function that it is written in
   Dyn,         ///< args: its Bounds
   Opaque,      ///< the `impl Trait` number `value` in the result of function `item`; args: the function's
@@ -44,7 +45,7 @@ enum class TypeKind : uint8_t {
   // The rest occur only inside other types.
   Bound,    ///< in a Dyn. item: the trait; args: its arguments without Self, then Bindings
   Binding,  ///< in a Bound. item: an associated type; args: its value
-  Params,   ///< the argument of a `Fn` trait. args: the parameters' types; value: their modes
+  Params,   ///< the argument of a `Fn` trait. args: the parameters' types; value: their modes; `contract()`
 };
 
 /// A set of the kinds I8 to F64, one bit each.
@@ -100,6 +101,8 @@ struct Type {
     return *static_cast<const Definition*>(static_cast<const Item*>(owner));
   }
   [[nodiscard]] const GenericParam& param() const { return *static_cast<const GenericParam*>(owner); }
+  /// Its `from` clause, or null. Parameter 0 is the function itself.
+  [[nodiscard]] const Contract* contract() const { return static_cast<const Contract*>(owner); }
   [[nodiscard]] const Closure& closure() const { return *static_cast<const Closure*>(owner); }
 };
 

@@ -38,7 +38,8 @@ class TypeWriter {
       case TypeKind::FnPointer:
         put("fn");
         params(type, type->args.drop_back());
-        return result(type->args.back());
+        result(type->args.back());
+        return put(type->contract() == nullptr ? "" : " from …");
       case TypeKind::Params: return params(type, type->args);
       case TypeKind::Closure: return put("{closure}");
       case TypeKind::Dyn: return list("dyn ", type->args, "", " + ");

@@ -64,6 +64,7 @@ const Body* Checker::run() {
   frame_.code = &code;
   Syntax* syntax = nullptr;
   llvm::SmallVector<Ty, 1> hidden;
+  llvm::SmallVector<Stmt, 1> prologue;
   if (const auto* function = owner_.try_as<Function>()) {
     const ast::FunctionItem& decl = function->decl();
     if (!decl.body_span.is_known()) return nullptr;
@@ -77,6 +78,8 @@ const Body* Checker::run() {
       params.back().local->is_mutable |= written.mode == Mode::Sink;
     }
     code.params = context_.arena.copy(params);
+    if (decl.has_self && decl.params[0].type != nullptr)
+      rebox_self(*params[0].local, resolve_type(*decl.params[0].type), prologue);
     code.is_unsafe = is_in_unsafe_ = decl.is_unsafe;
     const Span result_span = decl.result == nullptr ? owner_.span : decl.result->span;
     for (size_t i = 0; i < signature.opaque_bounds.size(); ++i)
@@ -96,12 +99,23 @@ const Body* Checker::run() {
     code.result = normalize(context_.collector.type_of(owner_.as<Value>()), owner_.span);
   }
   code.expr = check_as(*syntax, code.result);
+  if (!prologue.empty()) code.expr = build_.block(prologue, code.expr, syntax->span);
   error_count_ = errors_before;
   if (!finish()) return nullptr;
   code.result = inference_.resolve(code.result);
   body_->hidden_types = inference_.resolve(Args(hidden));
   body_->local_count = build_.locals().size();
   return code.result->has(Type::HasError | Type::HasVariable) ? nullptr : body_;
+}
+
+void Checker::rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue) {
+  if (written == self.type || builtin_of(written) != Builtin::Box) return;
+  Local* boxed = build_.temporary(written, self.span);
+  boxed->name = self.name;
+  const Named make{&context_.library_item("boxed::Box::new"), written->args};
+  prologue.push_back(
+      build_.let(boxed, call_named(make, {{.checked = build_.use(&self, self.span)}}, nullptr, self.span)));
+  declare(boxed);
 }
 
 Ty Checker::reveal_own_opaques(Ty type, llvm::SmallVectorImpl<Ty>& hidden) {

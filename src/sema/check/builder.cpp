@@ -166,19 +166,4 @@ Ty Builder::resolve_types(Inference& inference) {
   return unresolved;
 }
 
-Expr* base_of(const Expr* place) {
-  switch (place->kind) {
-    case ExprKind::Field: return place->as<FieldExpr>().base;
-    case ExprKind::Deref: return place->as<DerefExpr>().base;
-    case ExprKind::Element: return place->as<ElementExpr>().base;
-    case ExprKind::Subslice: return place->as<SubsliceExpr>().base;
-    default: return nullptr;
-  }
-}
-
-Local* root_of(const Expr* place) {
-  while (const Expr* base = base_of(place)) place = base;
-  return place->is<LocalExpr>() ? place->as<LocalExpr>().local : nullptr;
-}
-
 }  // namespace tenure::sema

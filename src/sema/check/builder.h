@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sema/context.h"
+#include "sema/walk.h"
 
 namespace tenure::sema {
 
@@ -69,10 +70,5 @@ class Builder {
   std::vector<Pattern*> patterns_;
   std::vector<Local*> locals_;
 };
-
-/// The place that a field, an element or a dereference is part of; null for any other expression.
-Expr* base_of(const Expr* place);
-/// The local that a place starts at, or null.
-Local* root_of(const Expr* place);
 
 }  // namespace tenure::sema

@@ -4,8 +4,8 @@
 #include <llvm/ADT/SmallPtrSet.h>
 
 #include "base/text.h"
-#include "sema/check/walk.h"
 #include "sema/traits/queries.h"
+#include "sema/walk.h"
 
 namespace tenure::sema {
 namespace {
@@ -20,7 +20,7 @@ struct Mention {
 };
 
 bool is_view_step(const Expr* place) {
-  return place->is<DerefExpr>() && base_of(place)->type->is(TypeKind::View);
+  return place->is<DerefExpr>() && base_of(*place)->type->is(TypeKind::View);
 }
 
 bool is_same_step(const Expr* a, const Expr* b) {
@@ -37,7 +37,7 @@ bool covers(const Mention& outer, const Mention& inner) {
 
 std::string spell(const Expr* place) {
   if (const auto* local = place->try_as<LocalExpr>()) return concat(local->local->name);
-  const Expr* base = base_of(place);
+  const Expr* base = base_of(*place);
   const auto* field = place->try_as<FieldExpr>();
   if (field == nullptr) return spell(base);
   if (base->type->is(TypeKind::Tuple)) return concat(spell(base), ".", field->field);
@@ -84,7 +84,7 @@ class CaptureFinder {
         if (statement.pattern != nullptr && statement.expr == nullptr) declare(*statement.pattern);
       }
     }
-    const Local* root = use == Use::Base ? nullptr : root_of(slot);
+    const Local* root = use == Use::Base ? nullptr : root_of(*slot);
     if (root != nullptr && !own_locals_.contains(root)) {
       const bool moves = use == Use::Value && !is_copy(context_, slot->type, env_);
       mention(slot, *root,
@@ -118,7 +118,7 @@ class CaptureFinder {
     // What lies behind a pointer that only reads is not changed or moved through the capture; Core reports
     // the attempt.
     if (any_step([](const Expr* step) {
-          Ty base = step->is<DerefExpr>() ? base_of(step)->type : nullptr;
+          Ty base = step->is<DerefExpr>() ? base_of(*step)->type : nullptr;
           return base != nullptr &&
                  (base->is(TypeKind::Raw) || (base->is(TypeKind::View) && !base->is_exclusive()));
         }) ||
@@ -131,7 +131,7 @@ class CaptureFinder {
     }
     cut_before([](const Expr* step) {
       return !step->is<FieldExpr>() && !is_view_step(step) &&
-             !(step->is<DerefExpr>() && builtin_of(base_of(step)->type) == Builtin::Box);
+             !(step->is<DerefExpr>() && builtin_of(base_of(*step)->type) == Builtin::Box);
     });
 
     const bool is_copied_param =
@@ -146,7 +146,7 @@ class CaptureFinder {
             .fix({root.span.begin, root.span.begin}, "mut ");
       }
       cut_before([&](const Expr* step) {
-        return step->is<DerefExpr>() || find_destructor(context_, base_of(step)->type);
+        return step->is<DerefExpr>() || find_destructor(context_, base_of(*step)->type);
       });
       found.mode = Mode::Sink;
     }

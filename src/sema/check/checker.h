@@ -33,6 +33,7 @@ class Checker {
   // body.cpp: parameters, scopes, and what is left to do at the end.
   Ty reveal_own_opaques(Ty type, llvm::SmallVectorImpl<Ty>& hidden);
   Code::Param declare_param(const ast::Pattern& pattern, Mode mode, Ty type);
+  void rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue);
   void declare(Local* local);
   void forget_locals(size_t keep);
   bool finish();
@@ -121,6 +122,7 @@ class Checker {
   /// Null if it does not fit.
   Expr* try_coerce(Expr* expr, Ty type, bool may_view_temporary = false);
   Expr* try_coerce_to_view(Expr* expr, Ty view, bool may_view_temporary);
+
   Expr* try_coerce_to_raw(Expr* expr, Ty raw);
   Expr* try_coerce_to_pointer(Expr* expr, Ty pointer);
   std::optional<CastKind> try_unsize(Ty from, Ty to, Span span);

@@ -136,7 +136,8 @@ Expr* Checker::function_as_value(const Named& function, Ty hint, Span span) {
       value |= Type::kUnsafeFn;
     pointer = types_.get(TypeKind::FnPointer, parts, value);
     Ty wanted = hint != nullptr && settled(hint)->is(TypeKind::FnPointer) ? settled(hint) : pointer;
-    Ty offered = types_.get(TypeKind::FnPointer, parts, value | (wanted->value & Type::kUnsafeFn));
+    Ty offered =
+        types_.get(TypeKind::FnPointer, parts, value | (wanted->value & Type::kUnsafeFn), wanted->owner);
     if (item != nullptr && item->source != Function::Source::Intrinsic && inference_.unify(offered, wanted)) {
       auto* node = build_.make<FnPointerExpr>(wanted, span);
       node->callee = {item, function.args};

@@ -177,11 +177,10 @@ Expr* Checker::check_method_call(const ast::MethodCallExpr& syntax, Ty hint) {
   if (taken == Mode::Inout) make_mutable(receiver);
   if (taken == Mode::Sink && settled(receiver->type)->is(TypeKind::View))
     receiver = coerce(receiver, receiver->type);
-  // `self: Box<Self>` takes the owner of what was reached.
-  const bool takes_owner =
-      !context_.collector.signature(method.item->as<Function>()).params[0].type->is(TypeKind::Param) &&
-      method.item->as<Function>().decl().params[0].type != nullptr && receiver->is<DerefExpr>();
-  if (takes_owner) receiver = base_of(receiver);
+  // `self: Rc<Self>` takes the owner of what was reached.
+  Ty declared = context_.collector.signature(method.item->as<Function>()).params[0].type;
+  if (declared != context_.collector.self_type(*method.item) && receiver->is<DerefExpr>())
+    receiver = base_of(*receiver);
   Expr* call = call_named(method, givens(syntax.arguments, receiver), hint, syntax.span, true);
   return call->is<CallExpr>() && taken == Mode::Inout ? note_append(call->as<CallExpr>()) : call;
 }

@@ -17,7 +17,7 @@ bool is_rest(const ast::Pattern* pattern) {
 }
 
 bool is_rooted_in_temporary(const Expr* place) {
-  while (base_of(place) != nullptr) place = base_of(place);
+  while (base_of(*place) != nullptr) place = base_of(*place);
   return !place->is_place();
 }
 

@@ -80,7 +80,7 @@ Expr* Checker::view_of(Expr* place, bool is_exclusive) {
 /// A user's `deref` and `index` are chosen before it is known that the place is changed. Whether it may be is
 /// checked on Core.
 void Checker::make_mutable(Expr* place) {
-  for (; place != nullptr; place = base_of(place)) {
+  for (; place != nullptr; place = base_of(*place)) {
     auto* step = place->try_as<DerefExpr>();
     if (step == nullptr) continue;
     Ty base = inference_.shallow(step->base->type);
@@ -108,9 +108,9 @@ void Checker::make_mutable(Expr* place) {
 }
 
 bool Checker::is_owned(const Expr* place) {
-  for (; base_of(place) != nullptr; place = base_of(place)) {
+  for (; base_of(*place) != nullptr; place = base_of(*place)) {
     const bool is_box =
-        place->is<DerefExpr>() && builtin_of(inference_.shallow(base_of(place)->type)) == Builtin::Box;
+        place->is<DerefExpr>() && builtin_of(inference_.shallow(base_of(*place)->type)) == Builtin::Box;
     if (!place->is<FieldExpr>() && !is_box) return false;
   }
   return place->is<GlobalExpr>() ? !place->as<GlobalExpr>().value->is_static
@@ -118,8 +118,8 @@ bool Checker::is_owned(const Expr* place) {
 }
 
 bool Checker::is_writable(const Expr* place) {
-  for (; base_of(place) != nullptr; place = base_of(place)) {
-    Ty base = inference_.shallow(base_of(place)->type);
+  for (; base_of(*place) != nullptr; place = base_of(*place)) {
+    Ty base = inference_.shallow(base_of(*place)->type);
     if (!place->is<DerefExpr>()) continue;
     if (base->is(TypeKind::Raw)) return base->is_exclusive();
     if ((base->is(TypeKind::View) && !base->is_exclusive()) || builtin_of(base) >= Builtin::Rc) return false;
@@ -264,7 +264,7 @@ Expr* Checker::check_subslice(Expr* base, const ast::RangeExpr& range, Span span
 Expr* Checker::check_assigned_place(Syntax& syntax) {
   Expr* place = check(syntax, nullptr);
   const Expr* root = place;
-  while (root->is<FieldExpr>() || root->is<ElementExpr>()) root = base_of(root);
+  while (root->is<FieldExpr>() || root->is<ElementExpr>()) root = base_of(*root);
   if (place->type->has(Type::HasError)) return place;
   if (!place->is_place() || (root->is<GlobalExpr>() && !root->as<GlobalExpr>().value->is_static)) {
     error("not-mutable", syntax.span, "this is a value, not a place, so it cannot be assigned");

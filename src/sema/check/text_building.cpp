@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "sema/check/walk.h"
 #include "sema/traits/queries.h"
+#include "sema/walk.h"
 
 namespace tenure::sema {
 namespace {
@@ -12,13 +12,13 @@ namespace {
 constexpr size_t kInlineBytes = 23;
 
 const TextExpr* as_literal(const Expr* value) {
-  return value->is<DerefExpr>() ? base_of(value)->try_as<TextExpr>() : nullptr;
+  return value->is<DerefExpr>() ? base_of(*value)->try_as<TextExpr>() : nullptr;
 }
 
 /// The steps of a place that names the same memory each time it is evaluated, from its local on; else empty.
 llvm::SmallVector<const Expr*, 4> plain_path(const Expr* place) {
   llvm::SmallVector<const Expr*, 4> path{place};
-  while (path.back()->is<FieldExpr>() || path.back()->is<DerefExpr>()) path.push_back(base_of(path.back()));
+  while (path.back()->is<FieldExpr>() || path.back()->is<DerefExpr>()) path.push_back(base_of(*path.back()));
   if (!path.back()->is<LocalExpr>()) return {};
   std::reverse(path.begin(), path.end());
   return path;
@@ -28,7 +28,7 @@ llvm::SmallVector<const Expr*, 4> plain_path(const Expr* place) {
 size_t common_length(List<const Expr*> a, List<const Expr*> b) {
   auto is_same = [](const Expr* x, const Expr* y) {
     if (x->kind != y->kind) return false;
-    return x->is<LocalExpr>() ? root_of(x) == root_of(y)
+    return x->is<LocalExpr>() ? root_of(*x) == root_of(*y)
                               : !x->is<FieldExpr>() || x->as<FieldExpr>().field == y->as<FieldExpr>().field;
   };
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end(), is_same).first - a.begin();
@@ -56,7 +56,7 @@ Expr* TextBuilding::add(std::vector<TextPiece> pieces, Span span, Expr* start) {
 }
 
 TextBuilding::Text* TextBuilding::text_of(Expr* expr) {
-  auto found = index_.find(expr->is<DerefExpr>() ? base_of(expr) : expr);
+  auto found = index_.find(expr->is<DerefExpr>() ? base_of(*expr) : expr);
   return found == index_.end() ? nullptr : &texts_[found->second];
 }
 
@@ -141,7 +141,7 @@ bool TextBuilding::build_in_place(const Text& text) {
     if (as_literal(piece.value) != nullptr) continue;
     if (is_formatter) {
       auto names_target = [&](const Expr& expr, Use) {
-        return is_hidden(expr) || root_of(&expr) == root_of(text.target);
+        return is_hidden(expr) || root_of(expr) == root_of(*text.target);
       };
       if (any_within(piece.value, names_target)) return false;
       continue;
@@ -187,9 +187,9 @@ bool TextBuilding::build_in_place(const Text& text) {
 bool TextBuilding::cannot_view(const Expr* piece, const Text& text) {
   const Expr* root = piece;
   bool follows_view = false;
-  for (; base_of(root) != nullptr; root = base_of(root))
-    follows_view |= root->is<DerefExpr>() && base_of(root)->type->is(TypeKind::View);
-  if (root_of(piece) == root_of(text.target)) {
+  for (; base_of(*root) != nullptr; root = base_of(*root))
+    follows_view |= root->is<DerefExpr>() && base_of(*root)->type->is(TypeKind::View);
+  if (root_of(*piece) == root_of(*text.target)) {
     const auto own = plain_path(piece);
     const auto target = plain_path(text.target);
     if (common_length(own, target) == std::min(own.size(), target.size())) return false;
@@ -202,8 +202,8 @@ bool TextBuilding::cannot_view(const Expr* piece, const Text& text) {
   const auto target = plain_path(text.target);
   const bool target_follows_view =
       llvm::any_of(target, [](const Expr* step) { return step->type->is(TypeKind::View); });
-  return !(follows_view && is_exposed(root_of(text.target))) &&
-         !(target_follows_view && root_of(piece) != nullptr && is_exposed(root_of(piece)));
+  return !(follows_view && is_exposed(root_of(*text.target))) &&
+         !(target_follows_view && root_of(*piece) != nullptr && is_exposed(root_of(*piece)));
 }
 
 void TextBuilding::find_exposures() {
@@ -226,8 +226,8 @@ void TextBuilding::find_exposures() {
       for (const Pattern* pattern : patterns)
         for_each_binding(*pattern,
                          [&](const BindPattern& binding) { is_kept |= binding.mode != Mode::Sink; });
-      if (!is_kept || root_of(child) == nullptr) return;
-      uint32_t& first = exposures_.try_emplace(root_of(child), child->span.begin).first->second;
+      if (!is_kept || root_of(*child) == nullptr) return;
+      uint32_t& first = exposures_.try_emplace(root_of(*child), child->span.begin).first->second;
       first = std::min(first, child->span.begin);
     });
   }
@@ -235,7 +235,7 @@ void TextBuilding::find_exposures() {
 
 Expr* TextBuilding::copy_place(Expr* place) {
   if (const auto* local = place->try_as<LocalExpr>()) return build_.use(local->local, place->span);
-  Expr* base = copy_place(base_of(place));
+  Expr* base = copy_place(base_of(*place));
   return place->is<FieldExpr>() ? build_.field(base, place->as<FieldExpr>().field, place->type, place->span)
                                 : build_.deref(base, place->type);
 }

@@ -32,6 +32,11 @@ class Collector {
   List<Predicate> bounds_of(const Alias& alias);
   int64_t discriminant(const Variant& variant);
 
+  /// Null without a clause, and after an error.
+  const Contract* contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params);
+  /// Gives equal contracts one address, so that one can be part of a type.
+  const Contract* intern(const Contract* contract);
+
   /// The trait's own bounds on `Self`.
   List<Predicate> supertraits(const Trait& trait);
   /// Appends `predicate` and all that follows from it through supertraits.
@@ -53,12 +58,12 @@ class Collector {
   void collect_predicates(const Item& item, Generics& generics);
   Ty report_cycle(const Item& item);
   bool is_copy_as_declared(Ty type, const Item& scope);
-  const Contract* contract(const Function& function, List<Param> params);
 
   Context& context_;
   llvm::DenseMap<const ast::Type*, Ty> impl_trait_types_;
   /// The aliases and constants whose types have been asked for.
   llvm::DenseSet<const Item*> resolving_;
+  llvm::SmallVector<const Contract*, 0> type_contracts_;
   llvm::DenseMap<const Item*, List<Predicate>> bounds_;
   llvm::DenseMap<const Item*, List<int64_t>> discriminants_;
 };

@@ -29,6 +29,7 @@ const Signature& Collector::signature(const Function& function) {
   TypeResolver resolver(context_, function, *function.module);
 
   llvm::SmallVector<Param, 6> params;
+  llvm::SmallVector<std::pair<Symbol, Ty>, 6> named;
   for (const ast::Param& param : decl.params) {
     Ty type = param.type != nullptr ? resolver.resolve(*param.type) : self_type(function);
     if (type == nullptr) {
@@ -37,8 +38,16 @@ const Signature& Collector::signature(const Function& function) {
       type = context_.types.error();
     }
     const bool is_self = decl.has_self && params.empty();
+    // A `dyn` dispatches on what its box holds, so a trait's `self: Box<Self>` takes that, and boxes it anew.
+    const bool is_of_trait = is_self && function.parent != nullptr &&
+                             (function.parent->is<Trait>() || function.parent->as<Impl>().trait != nullptr);
+    if (is_of_trait && param.mode == Mode::Sink && builtin_of(type) == Builtin::Box &&
+        type->args[0] == self_type(function))
+      type = type->args[0];
     const bool is_copy = param.mode == Mode::Lent && !is_self && is_copy_as_declared(type, function);
     params.push_back({is_copy ? Mode::Sink : param.mode, type});
+    const auto* name = param.pattern->try_as<ast::NamePattern>();
+    named.emplace_back(name == nullptr ? Symbol() : name->name.symbol, type);
   }
 
   llvm::SmallVector<const ast::ImplType*, 1> hidden;
@@ -56,29 +65,24 @@ const Signature& Collector::signature(const Function& function) {
   function.cached_signature = context_.arena.make(
       Signature{.params = context_.arena.copy(params),
                 .result = decl.result == nullptr ? context_.types.unit() : resolver.resolve(*decl.result),
-                .contract = contract(function, params),
+                .contract = contract(decl.from, named),
                 .opaque_bounds = context_.arena.copy(opaque_bounds)});
   return *function.cached_signature;
 }
 
-const Contract* Collector::contract(const Function& function, List<Param> params) {
-  const ast::FunctionItem& decl = function.decl();
-  if (decl.from == nullptr) return nullptr;
+const Contract* Collector::contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params) {
+  if (clause == nullptr) return nullptr;
   llvm::SmallVector<Contract::Source, 2> sources;
-  for (const ast::FromSource& source : decl.from->sources) {
+  for (const ast::FromSource& source : clause->sources) {
     const ast::Name first = source.path.front();
-    const auto* param = llvm::find_if(decl.params, [&](const ast::Param& each) {
-      const auto* name = each.pattern->try_as<ast::NamePattern>();
-      return name != nullptr && name->name.symbol == first.symbol;
-    });
-    if (param == decl.params.end()) {
+    const auto* param = llvm::find_if(params, [&](const auto& each) { return each.first == first.symbol; });
+    if (param == params.end()) {
       context_.diagnostics.error("unknown-name", first.span,
-                                 concat("`", function.name, "` has no parameter `", first.symbol, "`"));
+                                 concat("there is no parameter `", first.symbol, "`"));
       return nullptr;
     }
-    const auto index = static_cast<uint32_t>(param - decl.params.begin());
     llvm::SmallVector<Projection, 2> path;
-    Ty type = params[index].type;
+    Ty type = param->second;
     for (const ast::Name name : source.path.drop_front()) {
       for (; type->is(TypeKind::View) || builtin_of(type) == Builtin::Box; type = type->args[0]) {
         path.push_back({Projection::kDeref, type});
@@ -92,9 +96,24 @@ const Contract* Collector::contract(const Function& function, List<Param> params
       path.push_back({field->index, type});
       type = field->type;
     }
-    sources.push_back({index, context_.arena.copy(path), source.only_held});
+    sources.push_back(
+        {static_cast<uint32_t>(param - params.begin()), context_.arena.copy(path), source.only_held});
   }
-  return context_.arena.make(Contract{context_.arena.copy(sources), decl.from->span});
+  return context_.arena.make(Contract{context_.arena.copy(sources), clause->span});
+}
+
+const Contract* Collector::intern(const Contract* contract) {
+  if (contract == nullptr) return nullptr;
+  const auto* same = llvm::find_if(type_contracts_, [&](const Contract* other) {
+    return llvm::equal(contract->sources, other->sources,
+                       [](const Contract::Source& a, const Contract::Source& b) {
+                         return a.param == b.param && a.only_held == b.only_held &&
+                                llvm::equal(a.path, b.path, [](const Projection& x, const Projection& y) {
+                                  return x.field == y.field && x.base->kind == y.base->kind;
+                                });
+                       });
+  });
+  return same != type_contracts_.end() ? *same : type_contracts_.emplace_back(contract);
 }
 
 Args Collector::field_types(const Variant& variant) {

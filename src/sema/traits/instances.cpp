@@ -58,7 +58,7 @@ Ty with_plain_modes(Context& context, Ty type, const Env* env) {
       continue;
     value ^= mode_bits(i, Mode::Sink);
   }
-  return context.types.get(type->kind, type->args, value);
+  return context.types.get(type->kind, type->args, value, type->owner);
 }
 
 Ty reveal(Context& context, Ty type, const Env* env) {

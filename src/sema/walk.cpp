@@ -1,4 +1,4 @@
-#include "sema/check/walk.h"
+#include "sema/walk.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -80,26 +80,83 @@ void for_each_child(Expr& expr, llvm::function_ref<void(Expr*&, Use, List<Patter
   }
 }
 
-void for_each_binding(const Pattern& pattern, llvm::function_ref<void(const BindPattern&)> visit) {
-  auto inner = [&](const Pattern* part) {
-    if (part != nullptr) for_each_binding(*part, visit);
+void walk(const Expr& expr, llvm::function_ref<void(const Expr&)> visit) {
+  llvm::SmallVector<const Expr*, 32> pending{&expr};
+  while (!pending.empty()) {
+    const Expr* next = pending.pop_back_val();
+
+    visit(*next);
+    for_each_child(const_cast<Expr&>(*next),
+                   [&](Expr*& child, Use, List<Pattern*>) { pending.push_back(child); });
+  }
+}
+
+void for_each_part(const Pattern& pattern, llvm::function_ref<void(const Pattern&)> visit) {
+  auto visit_all = [&](List<Pattern*> parts) {
+    for (const Pattern* part : parts) {
+      if (part != nullptr) visit(*part);
+    }
   };
   switch (pattern.kind) {
     case PatternKind::Wild:
     case PatternKind::Range:
     case PatternKind::Text: return;
-    case PatternKind::Bind: visit(pattern.as<BindPattern>()); return inner(pattern.as<BindPattern>().inner);
+    case PatternKind::Bind: return visit_all(pattern.as<BindPattern>().inner);
+    case PatternKind::Deref: return visit_all(pattern.as<DerefPattern>().inner);
+    case PatternKind::Or: return visit_all(pattern.as<OrPattern>().choices);
     case PatternKind::Parts:
-      for (const PartsPattern::Part& part : pattern.as<PartsPattern>().parts) inner(part.pattern);
+      for (const PartsPattern::Part& part : pattern.as<PartsPattern>().parts) visit(*part.pattern);
       return;
-    case PatternKind::Deref: return inner(pattern.as<DerefPattern>().inner);
     case PatternKind::Slice:
-      llvm::for_each(pattern.as<SlicePattern>().before, inner);
-      inner(pattern.as<SlicePattern>().rest);
-      llvm::for_each(pattern.as<SlicePattern>().after, inner);
-      return;
-    case PatternKind::Or: llvm::for_each(pattern.as<OrPattern>().choices, inner); return;
+      visit_all(pattern.as<SlicePattern>().before);
+      visit_all(pattern.as<SlicePattern>().rest);
+      return visit_all(pattern.as<SlicePattern>().after);
   }
+}
+
+void for_each_binding(const Pattern& pattern, llvm::function_ref<void(const BindPattern&)> visit) {
+  if (const auto* choice = pattern.try_as<OrPattern>()) return for_each_binding(*choice->choices[0], visit);
+  if (const auto* binding = pattern.try_as<BindPattern>()) visit(*binding);
+  for_each_part(pattern, [&](const Pattern& part) { for_each_binding(part, visit); });
+}
+
+bool has_bindings(const Pattern& pattern) {
+  bool found = false;
+  for_each_binding(pattern, [&](const BindPattern&) { found = true; });
+  return found;
+}
+
+bool for_each_result(const Expr& expr, llvm::function_ref<void(const Expr&)> visit) {
+  if (const auto* block = expr.try_as<BlockExpr>()) {
+    if (block->result != nullptr) visit(*block->result);
+  } else if (const auto* choice = expr.try_as<IfExpr>()) {
+    visit(*choice->then);
+    if (choice->otherwise != nullptr) visit(*choice->otherwise);
+  } else if (const auto* match = expr.try_as<MatchExpr>()) {
+    for (const MatchExpr::Arm& arm : match->arms) visit(*arm.body);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Expr* base_of(const Expr& expr) {
+  if (const auto* field = expr.try_as<FieldExpr>()) return field->base;
+  if (const auto* deref = expr.try_as<DerefExpr>()) return deref->base;
+  if (const auto* element = expr.try_as<ElementExpr>()) return element->base;
+  if (const auto* subslice = expr.try_as<SubsliceExpr>()) return subslice->base;
+  return nullptr;
+}
+
+Local* root_of(const Expr& place) {
+  const Expr* root = &place;
+  while (const Expr* base = base_of(*root)) root = base;
+  return root->is<LocalExpr>() ? root->as<LocalExpr>().local : nullptr;
+}
+
+const CallExpr* overloaded_step(const Expr& expr) {
+  const auto* deref = expr.try_as<DerefExpr>();
+  return deref != nullptr && deref->is_overloaded ? deref->base->try_as<CallExpr>() : nullptr;
 }
 
 }  // namespace tenure::sema
