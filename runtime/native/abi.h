@@ -139,6 +139,8 @@ void tn_deque_shrink(tenure::runtime::Deque* deque, size_t element_size);
 void tn_text_grow(tenure::runtime::Text* text, size_t more);
 /// Lengthens the text, and gives the address of the new bytes.
 char* tn_text_append(tenure::runtime::Text* text, size_t more);
+/// Copies bytes, and may spoil the rest of `room` bytes at `to`.
+void tn_copy_into_room(void* to, const void* from, size_t size, size_t room);
 void tn_text_shrink(tenure::runtime::Text* text);
 /// Turns text into the heap layout, in place.
 void tn_text_spill(tenure::runtime::Text* text);

@@ -191,7 +191,7 @@ void Buffer::grow(Value* more, uint64_t least) {
 void Buffer::reserve(Value* more) { grow(more, 0); }
 
 Value* Buffer::append(Value* more) {
-  if (type_.layout == BufferLayout::SmallText) return append_text(more);
+  if (type_.layout == BufferLayout::SmallText) return append_text(more).first;
   if (type_.layout == BufferLayout::Inline || element_size_ == 0) check_room(more);
   if (type_.layout == BufferLayout::DoubleEnded) {
     grow(more, first_capacity(element_size_));
@@ -205,40 +205,61 @@ Value* Buffer::append(Value* more) {
   return address_of(old_length);
 }
 
+void Buffer::extend(const Datum& slice) {
+  Value* count = b_.length(slice);
+  if (type_.layout == BufferLayout::SmallText && b_.plan.is_release() && !llvm::isa<llvm::Constant>(count)) {
+    const auto [first, room] = append_text(count);
+    b_.call(TENURE_RUNTIME(tn_copy_into_room), {first, b_.address(slice), count, room});
+    return;
+  }
+  Value* first = append(count);
+  const llvm::Align align(b_.layout(element).align);
+  b_.CreateMemCpy(first, align, b_.address(slice), align, b_.size_in_bytes(element, count));
+}
+
 /// Tests only once where the text lies.
-Value* Buffer::append_text(Value* more) {
+std::pair<Value*, Value*> Buffer::append_text(Value* more) {
   auto slowly = [&] { return b_.call(TENURE_RUNTIME(tn_text_append), {b_.address(datum_), more}); };
-  if (!b_.plan.is_release()) return slowly();
+  if (!b_.plan.is_release()) return {slowly(), more};
+  const std::array paths = {b_.new_block(), b_.new_block()};
   BasicBlock* full = b_.new_block();
   BasicBlock* join = b_.new_block();
-  auto lengthen = [&](Value* first, Value* used, Value* room, size_t offset, llvm::Type* type) {
-    Value* needed = b_.CreateNUWAdd(used, more);
-    b_.unless(b_.CreateICmpUGT(needed, room), [&] { b_.CreateBr(full); });
-    b_.write(datum_, offset, b_.CreateTrunc(needed, type));
-    return b_.CreateInBoundsPtrAdd(first, used);
+  llvm::PHINode* address = llvm::PHINode::Create(b_.getPtrTy(), 3, "", join);
+  llvm::PHINode* spare = llvm::PHINode::Create(b_.getInt64Ty(), 3, "", join);
+  auto arrive = [&](Value* first, Value* room) {
+    address->addIncoming(first, b_.GetInsertBlock());
+    spare->addIncoming(room, b_.GetInsertBlock());
+    b_.CreateBr(join);
+  };
+  auto room_in = [&](Value* capacity, Value* used) {
+    Value* room = b_.CreateNUWSub(capacity, used);
+    b_.unless(b_.CreateICmpUGT(more, room), [&] { b_.CreateBr(full); });
+    return room;
   };
   Value* tag = text_tag();
-  Value* quick = b_.choose(
-      b_.CreateIsNeg(tag),
-      [&] {
-        const Pieces heap{memory(), word(kLength), b_.CreateAnd(word(kCapacity), ~runtime::kHeapTextBit)};
-        return lengthen(heap.memory, heap.length, heap.capacity, kLength, b_.getInt64Ty());
-      },
-      [&] {
-        Value* used = b_.CreateZExt(tag, b_.getInt64Ty());
-        return lengthen(b_.address(datum_), used, b_.getInt64(runtime::kInlineText), kTextTag,
-                        b_.getInt8Ty());
-      });
-  BasicBlock* had_room = b_.GetInsertBlock();
-  b_.CreateBr(join);
+  b_.CreateCondBr(b_.CreateIsNeg(tag), paths[0], paths[1]);
+
+  b_.begin(paths[0]);
+  const Pieces heap{memory(), word(kLength), b_.CreateAnd(word(kCapacity), ~runtime::kHeapTextBit)};
+  Value* room = room_in(heap.capacity, heap.length);
+  b_.write(datum_, kLength, b_.CreateNUWAdd(heap.length, more));
+  arrive(b_.CreateInBoundsPtrAdd(heap.memory, heap.length), room);
+
+  b_.begin(paths[1]);
+  Value* used = b_.CreateZExt(tag, b_.getInt64Ty());
+  room = room_in(b_.getInt64(runtime::kInlineText), used);
+  if (more == b_.getInt64(1)) {
+    b_.write(datum_, kTextTag, b_.CreateNUWAdd(tag, b_.getInt8(1)));
+  } else {
+    // The text is likely to be moved next, and a load of a word stalls on a store of one byte in it.
+    b_.write(datum_, kCapacity, b_.CreateAdd(word(kCapacity), b_.CreateShl(more, 56)));
+  }
+  arrive(b_.CreateInBoundsPtrAdd(b_.address(datum_), used), room);
+
   b_.begin(full);
-  Value* slow = slowly();
-  b_.CreateBr(join);
+  arrive(slowly(), more);
   b_.begin(join);
-  llvm::PHINode* address = b_.CreatePHI(b_.getPtrTy(), 2);
-  address->addIncoming(quick, had_room);
-  address->addIncoming(slow, full);
-  return address;
+  return {address, spare};
 }
 
 void Buffer::move_elements(Value* to, Value* from, Value* count) {

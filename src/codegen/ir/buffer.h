@@ -34,7 +34,9 @@ class Buffer {
   /// Lengthens the buffer and gives the address of the new elements, which hold nothing yet. It faults only
   /// if the layout is inline or the elements have no size.
   Value* append(Value* more);
-  /// The same, before the element at `at`.
+  /// Appends copies of the elements of a slice, and faults as `append` does.
+  void extend(const Datum& slice);
+  /// As `append`, but before the element at `at`.
   Value* open_gap(Value* at, Value* count);
   Value* open_front();
   /// Forgets elements that are gone.
@@ -54,7 +56,8 @@ class Buffer {
   Value* is_on_heap();
   Value* lacks_room(Value* more);
   void grow(Value* more, uint64_t least);
-  Value* append_text(Value* more);
+  /// Also gives how many bytes from that address on may be overwritten.
+  std::pair<Value*, Value*> append_text(Value* more);
   void move_elements(Value* to, Value* from, Value* count);
 
   Builder& b_;

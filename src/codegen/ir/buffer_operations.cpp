@@ -101,11 +101,7 @@ void change(Builder& b, Buffer& buffer, Op op, List<Datum> operands) {
     case Op::BufferPushFront: return b.store({buffer.element, buffer.open_front()}, operands[1]);
     case Op::BufferInsert:
       return b.store({buffer.element, open_checked_gap(b, buffer, number(1), one)}, operands[2]);
-    case Op::BufferExtend: {
-      Value* count = b.length(operands[1]);
-      Value* first = buffer.append(count);
-      return copy_elements(b, first, b.address(operands[1]), buffer.element, count);
-    }
+    case Op::BufferExtend: return buffer.extend(operands[1]);
     case Op::BufferFill:
       buffer.check_room(number(1));
       return fill_elements(b, buffer.append(number(1)), number(1), operands[2]);

@@ -3,6 +3,18 @@
 
 namespace tenure::codegen {
 
+Value* thread_field(llvm::IRBuilder<>& b, size_t offset) {
+  llvm::Module& module = *b.GetInsertBlock()->getModule();
+  llvm::GlobalVariable* state = module.getNamedGlobal("tn_thread");
+  if (state == nullptr) {
+    state = new llvm::GlobalVariable(module, llvm::ArrayType::get(b.getInt8Ty(), sizeof(runtime::ThreadState)), false,
+                                     llvm::GlobalValue::ExternalLinkage, nullptr, "tn_thread", nullptr,
+                                     llvm::GlobalValue::LocalExecTLSModel);
+    state->setAlignment(llvm::Align(alignof(runtime::ThreadState)));
+  }
+  return b.CreateInBoundsPtrAdd(b.CreateThreadLocalAddress(state), b.getInt64(offset));
+}
+
 llvm::AllocaInst* Builder::stack_slot(uint64_t size, uint32_t align) {
   return new llvm::AllocaInst(llvm::ArrayType::get(getInt8Ty(), size), 0, nullptr, llvm::Align(align), "",
                               slots_->getTerminator()->getIterator());

@@ -37,6 +37,9 @@ struct PanicEdge {
   Blame blame;
 };
 
+/// The address of a field of this thread's `runtime::ThreadState`.
+Value* thread_field(llvm::IRBuilder<>& b, size_t offset);
+
 /// Writes one LLVM function, in terms of Core's types.
 class Builder : public llvm::IRBuilder<> {
  public:

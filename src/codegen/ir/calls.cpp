@@ -4,7 +4,6 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
-#include "codegen/ir/allocation.h"
 #include "codegen/ir/emit.h"
 
 namespace tenure::codegen {
@@ -84,7 +83,7 @@ Datum call_pointer(Builder& b, List<Datum> arguments, const Datum& wanted) {
   const Type& type = b.type(pointer);
   const Callee callee{b.scalar(arguments[0]), b.plan.is_c_pointer(pointer)
                                                   ? c_signature(b.unit, type.params, type.element)
-                                                  : own_signature(b.unit, type.params, type.element, true)};
+                                                  : own_signature(b.unit, type.params, type.element, true, &b.plan.pointers.at(pointer))};
   return call_through(b, callee, arguments.drop_front(), wanted);
 }
 

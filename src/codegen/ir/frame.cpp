@@ -306,7 +306,7 @@ class Frame {
         return_span_ = exit.span;
         b_.CreateBr(exit_ != nullptr ? exit_ : exit_ = b_.new_block());
         return;
-      case ExitKind::Unwind: b_.panic_edge = caller_; return b_.pass_panic_on(true);
+      case ExitKind::Unwind: b_.panic_edge = caller_; return b_.pass_panic_on(plan_.blame_index == kNoId || !b_.plan.traces_panics());
       case ExitKind::Trap: b_.CreateIntrinsic(llvm::Intrinsic::trap, {}); return b_.end_unreachable();
     }
   }

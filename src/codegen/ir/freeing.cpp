@@ -1,5 +1,5 @@
 // Dropping values that own only memory, and keeping recursive drops off the end of the stack.
-#include "codegen/ir/allocation.h"
+
 #include "codegen/ir/buffer.h"
 #include "codegen/ir/emit.h"
 

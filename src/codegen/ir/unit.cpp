@@ -132,7 +132,7 @@ void Unit::declare_own(FunctionId id, Callee& callee) {
     declared->setLinkage(GlobalValue::ExternalLinkage);
     declared->setVisibility(GlobalValue::HiddenVisibility);
   }
-  if (planned.unit == index_)
+  if (planned.unit == index_ || planned.is_copied)
     pending_.push_back({declared, [id, &callee](Builder& b) { define_own(b, id, callee.signature); }});
 }
 
@@ -146,7 +146,7 @@ void Unit::declare_external(const Function& function, Callee& callee) {
     add_runtime_attributes(plan, *llvm::cast<llvm::Function>(callee.address));
 }
 
-const Callee& Unit::helper(Helper kind, uint32_t key, llvm::function_ref<Callee()> declare) {
+const Callee& Unit::helper(Helper kind, uint64_t key, llvm::function_ref<Callee()> declare) {
   if (const Callee* known = helpers_.lookup({kind, key})) return *known;
   Callee& callee = callees_.emplace_back(declare());
   return *(helpers_[{kind, key}] = &callee);
@@ -186,11 +186,11 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
   const Callee* callee = &function(id);
   if (plan.is_c_pointer(fn_pointer)) {
     if (program.functions[id].kind != FunctionKind::Foreign) callee = &entry_from_c(id);
-  } else if (Signature wanted = own_signature(*this, type.params, type.element, true);
+  } else if (Signature wanted = own_signature(*this, type.params, type.element, true, &plan.pointers.at(fn_pointer));
              !callee->signature.may_panic || wanted.params != callee->signature.params ||
              !llvm::equal(type.params, program.functions[id].params)) {
-    callee = &helper(Helper::Pointer, index_of(id), [&] {
-      const std::string name = (callee->address->getName() + ".pointer").str();
+    callee = &helper(Helper::Pointer, uint64_t{index_of(fn_pointer)} << 32 | index_of(id), [&] {
+      const std::string name = (callee->address->getName() + ".pointer" + llvm::Twine(index_of(fn_pointer))).str();
       return merged_at_link(add_function(name, std::move(wanted), forward_to(id)));
     });
   }

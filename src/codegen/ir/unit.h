@@ -38,7 +38,7 @@ class Unit {
   /// A function of the program that is not inlined.
   const Callee& function(FunctionId id);
   /// The helper for the type or function `key`. The first request has `declare` make it.
-  const Callee& helper(Helper kind, uint32_t key, llvm::function_ref<Callee()> declare);
+  const Callee& helper(Helper kind, uint64_t key, llvm::function_ref<Callee()> declare);
   /// Adds a function for this unit alone, whose body `define` will write later.
   Callee add_function(const llvm::Twine& name, Signature signature,
                       std::function<void(Builder&, const Signature&)> define);
@@ -77,7 +77,7 @@ class Unit {
   llvm::AttributeSet common_attributes_;
   std::deque<Callee> callees_;
   llvm::DenseMap<FunctionId, Callee*> functions_;
-  llvm::DenseMap<std::pair<Helper, uint32_t>, Callee*> helpers_;
+  llvm::DenseMap<std::pair<Helper, uint64_t>, Callee*> helpers_;
   std::vector<std::pair<llvm::StringRef, llvm::Function*>> exports_;
   std::deque<Pending> pending_;
 };

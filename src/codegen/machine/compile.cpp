@@ -10,7 +10,7 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include "base/diagnostic.h"
-#include "codegen/ir/allocation.h"
+#include "codegen/machine/fast_paths.h"
 #include "codegen/machine/optimize.h"
 
 namespace tenure::codegen {
@@ -60,7 +60,7 @@ Bytes compile_unit(const Plan& plan, const Sources& sources, uint32_t index) {
   unit.emit();
   verify(module);
   optimize(module, *machine, plan.options);
-  if (plan.is_release() && plan.uses_own_allocator()) inline_allocator(unit);
+  if (plan.is_release() && plan.uses_own_allocator()) inline_fast_paths(unit);
 
   Bytes bytes;
   llvm::raw_svector_ostream out(bytes);

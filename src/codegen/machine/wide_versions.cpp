@@ -39,6 +39,8 @@ bool may_vectorize(const Loop& loop) {
   constexpr size_t kMaxBlocks = 6;
   if (!loop.isInnermost() || loop.getNumBlocks() > kMaxBlocks) return false;
   auto prevents = [](const Instruction& instruction) {
+    const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    if (intrinsic != nullptr && intrinsic->isAssumeLikeIntrinsic()) return false;
     return llvm::isa<llvm::WithOverflowInst>(instruction) || instruction.isAtomic() ||
            (llvm::isa<llvm::CallInst>(instruction) && instruction.mayReadOrWriteMemory());
   };

@@ -32,29 +32,54 @@ class Planner {
     for_each_component<FunctionId>(
         program_.functions.size(), plan_.roots,
         [&](FunctionId function, std::vector<FunctionId>& list) {
-          add_callees(program_.functions[function], list);
+          for_each_reference(program_.functions[function], [&](FunctionId callee) { list.push_back(callee); });
         },
         [&](List<FunctionId> members, bool is_cycle) {
           if (members.size() == 1 && find_twin(members[0])) return;
-          is_cycle ? plan_cycle(members) : plan_alone(members[0]);
-          for (const FunctionId member : members) finish(member);
+          components_.push_back({static_cast<uint32_t>(members.size()), is_cycle});
+          llvm::append_range(order_, members);
         });
+    count_call_sites();
+    List<FunctionId> rest = order_;
+    for (const auto [size, is_cycle] : components_) {
+      is_cycle ? plan_cycle(rest.take_front(size)) : plan_alone(rest[0]);
+      rest = rest.drop_front(size);
+    }
+    for (const FunctionId id : order_) note_blame(id);
     return std::move(order_);
   }
 
  private:
-  void add_callees(const Function& function, std::vector<FunctionId>& list) const {
+  struct Component {
+    uint32_t size;
+    bool is_cycle;
+  };
+
+  /// Visits a function once for each instruction that names it.
+  void for_each_reference(const Function& function, llvm::function_ref<void(FunctionId)> visit) const {
     auto add = [&](FunctionId callee) {
-      if (plan_.is_runnable(callee)) list.push_back(callee);
+      if (plan_.is_runnable(callee)) visit(callee);
     };
-    llvm::for_each(function.callees, add);
     llvm::for_each(function.targets, add);
     if (function.kind != FunctionKind::Defined) return;
     for (const Block& block : function.body->blocks) {
       for (const Instruction& instruction : block.instructions) {
-        if (instruction.op != Op::Drop) continue;
-        add(program_.types[program_.operand_type(function, function.body->operands_of(instruction)[0])].glue);
+        if (instruction.op == Op::Call || instruction.op == Op::Spawn) {
+          add(function.callees[static_cast<CalleeSlot>(instruction.index)]);
+        } else if (instruction.op == Op::Drop) {
+          add(program_.types[program_.operand_type(function, function.body->operands_of(instruction)[0])].glue);
+        }
       }
+    }
+  }
+
+  void count_call_sites() {
+    plan_.call_sites.resize(program_.functions.size());
+    for (const FunctionId id : order_) {
+      for_each_reference(program_.functions[id], [&](FunctionId callee) {
+        uint8_t& count = plan_.call_sites[plan_.twin(callee)];
+        count = std::min(count + 1, 2);
+      });
     }
   }
 
@@ -74,8 +99,7 @@ class Planner {
     return plan_.twins[id] != id;
   }
 
-  void finish(FunctionId id) {
-    order_.push_back(id);
+  void note_blame(FunctionId id) {
     const Function& function = program_.functions[id];
     if (function.is_library || !function.span.is_known()) return;
     plan_.functions[id].blame_index = plan_.blamed.size();
@@ -114,7 +138,22 @@ class Planner {
   Store<FunctionId, uint8_t> is_root_;
   FirstOfKind<FunctionId> firsts_;
   std::vector<FunctionId> order_;
+  /// The runs of `order_`.
+  std::vector<Component> components_;
 };
+
+void plan_pointers(Plan& plan) {
+  for (const TypeId id : plan.program.types.ids()) {
+    const Type& type = plan.program.types[id];
+    if (type.kind != TypeKind::FnPointer) continue;
+    FunctionPlan& common = plan.pointers[id] = {.may_panic = true, .may_return = true};
+    common.locals.resize(type.params.size() + 1);
+    for (const Member& member : type.members) {
+      if (!plan.is_runnable(member.function)) continue;
+      for (auto [all, own] : llvm::zip(common.locals, plan.of(member.function).locals)) all.is_viewed |= own.is_viewed;
+    }
+  }
+}
 
 }  // namespace
 
@@ -129,6 +168,7 @@ Plan::Plan(const Program& program, const Options& options)
   roots = find_roots(*this);
   has_threads = llvm::any_of(roots, [&](FunctionId root) { return program.functions[root].has_c_abi; });
   partition(*this, Planner(*this).run());
+  plan_pointers(*this);
 }
 
 bool Plan::in_registers(TypeId type) const {

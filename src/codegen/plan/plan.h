@@ -34,6 +34,8 @@ struct FunctionPlan {
   bool guards_stack = false;
   /// Something outside its unit refers to it.
   bool is_shared = false;
+  /// It is light enough for LLVM to inline, so each unit that calls it has its own copy.
+  bool is_copied = false;
   /// How deep the functions inlined into it nest.
   uint8_t depth = 0;
   /// About how many LLVM instructions it takes, with what is inlined.
@@ -79,6 +81,10 @@ struct Plan {
   Store<TypeId, Shape> shapes;
   Store<FunctionId, FunctionId> twins;
   Store<FunctionId, FunctionPlan> functions;
+  /// For each twin, how many instructions call it, counting no further than 2.
+  Store<FunctionId, uint8_t> call_sites;
+  /// For each FnPointer, what its members have in common, which decides how calls through it are made.
+  llvm::DenseMap<TypeId, FunctionPlan> pointers;
   /// What is entered other than by a call: the entry, initialisers, and what C or a pointer may call.
   std::vector<FunctionId> roots;
   /// For each unit, its shared functions. It also defines whatever else of its own they call.

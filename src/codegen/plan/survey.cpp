@@ -9,7 +9,8 @@ namespace {
 
 constexpr uint32_t kDebugInlineCost = 8;
 constexpr uint32_t kReleaseInlineCost = 16;
-constexpr uint8_t kMaxInlineDepth = 12;
+constexpr uint32_t kSoleCallInlineCost = 120;
+constexpr uint8_t kMaxInlineDepth = 24;
 constexpr uint64_t kMaxLocalSize = 1 << 30;
 
 constexpr uint32_t kCheckCost = 4;
@@ -73,9 +74,17 @@ class Survey {
     }
     llvm::sort(result_.calls);
     result_.calls.erase(llvm::unique(result_.calls), result_.calls.end());
-    const bool is_hidden = function_.is_library || (plan_.is_release() && !plan_.options.debug_info);
-    result_.is_inlined = is_hidden && !raises && !function_.is_cold && result_.depth < kMaxInlineDepth &&
-                         result_.cost <= (plan_.is_release() ? kReleaseInlineCost : kDebugInlineCost);
+    result_.is_inlined = !raises && result_.depth < kMaxInlineDepth && result_.cost <= inline_limit();
+  }
+
+  [[nodiscard]] int64_t inline_limit() const {
+    if (function_.is_cold || plan_.is_debugged(function_)) return -1;
+    // A chain of iterators is many functions, each called once. Joining them at once spares LLVM both their
+    // overhead and cleaning up after each in turn. The user's keep what their parameters promise it.
+    const bool is_closure = !function_.params.empty() && program_.types[function_.params[0].type].is_closure;
+    if ((function_.is_library || is_closure) && plan_.call_sites[id_] == 1 && result_.may_return) return kSoleCallInlineCost;
+    if (plan_.is_release()) return kReleaseInlineCost;
+    return function_.is_library ? int64_t{kDebugInlineCost} : -1;
   }
 
   void reach(BlockId block) {

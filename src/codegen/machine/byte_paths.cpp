@@ -1,0 +1,62 @@
+// Comparing and copying a few bytes, with no branch on how many. Both read a whole vector, past the end of the
+// bytes, which cannot fault as long as it stays in their page.
+#include "codegen/machine/fast_paths.h"
+
+namespace tenure::codegen {
+namespace {
+
+constexpr uint64_t kVectorSize = 16;
+constexpr uint64_t kSystemPage = 4096;
+
+}  // namespace
+
+/// An empty slice may point anywhere, so it is not short either.
+llvm::Value* FastPath::is_not_short(Value* size, List<Value*> addresses) {
+  Value* is_unfit = CreateICmpUGE(CreateSub(size, getInt64(1)), getInt64(kVectorSize));
+  for (Value* address : addresses) {
+    Value* offset = CreateAnd(CreatePtrToInt(address, getInt32Ty()), kSystemPage - 1);
+    is_unfit = CreateOr(is_unfit, CreateICmpUGT(offset, getInt32(kSystemPage - kVectorSize)));
+  }
+  return is_unfit;
+}
+
+llvm::Value* FastPath::load_vector(Value* address) {
+  return CreateAlignedLoad(llvm::FixedVectorType::get(getInt8Ty(), kVectorSize), address, llvm::Align(1), true);
+}
+
+void FastPath::compare(bool needs_order) {
+  Value* left = call_->getArgOperand(0);
+  Value* right = call_->getArgOperand(1);
+  Value* size = call_->getArgOperand(2);
+  // LLVM has its own way with a known size.
+  if (llvm::isa<llvm::Constant>(size)) return;
+  auto quickly = [&]() -> Value* {
+    Value* left_bytes = load_vector(left);
+    Value* equal = CreateZExt(CreateBitCast(CreateICmpEQ(left_bytes, load_vector(right)), getInt16Ty()), getInt64Ty());
+    Value* common = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateNot(equal), getTrue());
+    if (!needs_order) return CreateZExt(CreateICmpULT(common, size), call_->getType());
+    Value* at = CreateBinaryIntrinsic(llvm::Intrinsic::umin, common, CreateSub(size, getInt64(1)));
+    auto byte = [&](Value* bytes) { return CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(bytes, at)), call_->getType()); };
+    Value* left_byte = byte(left);
+    return CreateSub(left_byte, byte(right));
+  };
+  replace_call(choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
+}
+
+void FastPath::copy() {
+  Value* to = call_->getArgOperand(0);
+  Value* from = call_->getArgOperand(1);
+  Value* size = call_->getArgOperand(2);
+  auto exactly = [&] { CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), size); };
+  if (!llvm::isa<llvm::Constant>(size)) {
+    Value* is_tight = CreateICmpULT(call_->getArgOperand(3), getInt64(kVectorSize));
+    const auto [rare, usual] = fork(CreateOr(is_not_short(size, {from}), is_tight));
+    SetInsertPoint(usual);
+    CreateAlignedStore(load_vector(from), to, llvm::Align(1));
+    SetInsertPoint(rare);
+  }
+  exactly();
+  replace_call(nullptr);
+}
+
+}  // namespace tenure::codegen
