@@ -38,12 +38,18 @@ void define_program_info(Unit& unit) {
                            "tn_program");
 }
 
+/// A root stays a function of its own, since it may choose a version by what `tn_start` finds out.
+Datum call_root(Builder& b, FunctionId root, const Datum& wanted) {
+  if (!b.is_reachable()) return wanted;
+  llvm::cast<llvm::Function>(b.unit.function(root).address)->addFnAttr(llvm::Attribute::NoInline);
+  return call_function(b, root, {}, wanted);
+}
+
 void make_globals(Builder& b) {
   for (const GlobalId id : b.plan.program.startup) {
     const Global& global = b.plan.program.globals[id];
     const Datum place{global.type, b.unit.global(id)};
-    if (!b.is_reachable()) continue;
-    const Datum value = call_function(b, global.initializer, {}, place);
+    const Datum value = call_root(b, global.initializer, place);
     if (b.is_reachable()) b.store(place, value);
   }
 }
@@ -56,7 +62,7 @@ void define_main(Builder& b, const Signature& /*signature*/) {
   make_globals(b);
   const FunctionId entry = b.plan.program.entry;
   const Datum status =
-      b.is_reachable() ? call_function(b, entry, {}, {b.plan.program.functions[entry].result}) : Datum{};
+      call_root(b, entry, {b.plan.program.functions[entry].result});
   if (b.is_reachable()) b.CreateRet(b.call(TENURE_RUNTIME(tn_finish), {b.scalar(status)}));
   b.begin(panicked);
   b.CreateRet(b.call(TENURE_RUNTIME(tn_finish_panicking), {}));

@@ -47,15 +47,17 @@ void FastPath::copy() {
   Value* to = call_->getArgOperand(0);
   Value* from = call_->getArgOperand(1);
   Value* size = call_->getArgOperand(2);
-  auto exactly = [&] { CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), size); };
   if (!llvm::isa<llvm::Constant>(size)) {
-    Value* is_tight = CreateICmpULT(call_->getArgOperand(3), getInt64(kVectorSize));
-    const auto [rare, usual] = fork(CreateOr(is_not_short(size, {from}), is_tight));
+    // A word that was just stored is loaded as a word, since a wider load would have to wait for it.
+    const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(from);
+    const bool is_word = slot != nullptr && slot->getAllocationSize(unit_.module.getDataLayout()) == llvm::TypeSize::getFixed(8);
+    Value* is_tight = CreateICmpULT(call_->getArgOperand(3), getInt64(is_word ? 8 : kVectorSize));
+    const auto [rare, usual] = fork(is_word ? is_tight : CreateOr(is_not_short(size, {from}), is_tight));
     SetInsertPoint(usual);
-    CreateAlignedStore(load_vector(from), to, llvm::Align(1));
+    CreateAlignedStore(is_word ? CreateAlignedLoad(getInt64Ty(), from, llvm::Align(1)) : load_vector(from), to, llvm::Align(1));
     SetInsertPoint(rare);
   }
-  exactly();
+  CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), size);
   replace_call(nullptr);
 }
 
