@@ -149,18 +149,22 @@ std::string entry_point(const Plan& plan, uint64_t steps, int fd) {
 std::string lower(const Program& program, const Values& arguments, Budget budget, int fd) {
   Plan plan(program);
   std::string text(kMachine);
-  for (const auto& [group, members] : plan.groups) text += call_type(plan, group) + lower_group(plan, group);
+  text += start(plan, arguments.words, budget.depth);
   std::map<TypeId, std::vector<uint32_t>> handles_of;
-  // A clause may contain further Handles.
-  for (uint32_t handle = 0; handle < plan.handles.size(); ++handle) {
-    for (const Arm& clause : plan.handles[handle]->arms) {
-      text += lower_clause(plan, handle, clause);
-      handles_of[clause.signature].push_back(handle);
+  // Each body may reach further groups, and contain further Handles.
+  for (uint32_t next = 0, handle = 0; next < plan.reached_groups.size(); ++next) {
+    const uint32_t group = plan.reached_groups[next];
+    text += call_type(plan, group) + lower_group(plan, group);
+    for (; handle < plan.handles.size(); ++handle) {
+      for (const Arm& clause : plan.handles[handle]->arms) {
+        text += lower_clause(plan, handle, clause);
+        handles_of[clause.signature].push_back(handle);
+      }
     }
   }
   for (const TypeId closure : plan.applied) text += apply(plan, closure);
   for (const TypeId signature : plan.performed) text += perform(plan, signature, handles_of[signature]);
-  text += element_reader(arguments.elements) + start(plan, arguments.words, budget.depth);
+  text += element_reader(arguments.elements);
   text += entry_point(plan, budget.steps, fd) + capture_types(plan);
   return text + plan.types.finish();
 }

@@ -244,6 +244,7 @@ class BodyLowering {
 
   void pack(const std::string& result, TypeId closure, const Rvalue& rvalue) {
     const Function& target = *plan_.program.find(rvalue.id);
+    plan_.reach(target.id);
     const std::string captures = slot("captured", target.params[0].type, 0);
     out_.put(captures, " = make(", join(values(rvalue.operands)), ")");
     out_.put(result, " = make ", plan_.types.pack(closure, target), "(copy ", captures, ")");

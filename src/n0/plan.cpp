@@ -34,11 +34,18 @@ Plan::Plan(const Program& program) : program(program), types(program.types) {
   has_regions = llvm::any_of(program.terms, [](const Term& term) { return term.tag == TermTag::Region; });
 }
 
+uint32_t Plan::reach(uint32_t function) {
+  const uint32_t group = group_of_.at(function);
+  if (reached_.insert(group).second) reached_groups.push_back(group);
+  return group;
+}
+
 void Plan::call(CoreFunction& out, std::string_view result, const Function& callee, std::string_view context,
                 List<std::string> arguments) {
-  const std::string type = concat("call", group_of(callee.id));
+  const uint32_t group = reach(callee.id);
+  const std::string type = concat("call", group);
   out.put(out.local(type, type), " = make f", callee.id, "(", join(arguments), ")");
-  out.attempt(result, " = call group", group_of(callee.id), "(inout m, ", context, ", move ", type, ")");
+  out.attempt(result, " = call group", group, "(inout m, ", context, ", move ", type, ")");
 }
 
 void end_run(CoreFunction& out, Ending ending) {

@@ -20,7 +20,8 @@ class Plan {
  public:
   explicit Plan(const Program& program);
 
-  [[nodiscard]] uint32_t group_of(uint32_t function) const { return group_of_.at(function); }
+  /// Gives the function's group, and sees to it that it gets lowered.
+  uint32_t reach(uint32_t function);
   /// Calls `callee` with the given context and arguments.
   void call(CoreFunction& out, std::string_view result, const Function& callee, std::string_view context,
             List<std::string> arguments);
@@ -33,12 +34,14 @@ class Plan {
   bool has_regions = false;
 
   // Gathered from the bodies, for the code that is written after them.
+  std::vector<uint32_t> reached_groups;
   std::vector<const Term*> handles;
   std::set<TypeId> applied;
   std::set<TypeId> performed;
 
  private:
   std::map<uint32_t, uint32_t> group_of_;
+  std::set<uint32_t> reached_;
 };
 
 /// Appends the Ending to the answer and unwinds.
