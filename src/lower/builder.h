@@ -185,6 +185,7 @@ class Builder {
 
   // matches.cpp
   void match(const sema::MatchExpr& expr, LocalId result);
+  void iterate(const sema::MatchExpr& expr, LocalId result);
   void lower_arm(const sema::MatchExpr& expr, const sema::MatchExpr::Arm& arm, const Path& subject,
                  List<Case> cases, LocalId result);
   void lower_guarded_arm(const sema::MatchExpr::Arm& arm, const Path& subject, Case& taken, LocalId result);

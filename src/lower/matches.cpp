@@ -8,12 +8,20 @@ namespace tenure::lower {
 
 using namespace sema;
 
+/// The `match` of a `for`, whose one arm only names the iterator.
+void Builder::iterate(const MatchExpr& expr, LocalId result) {
+  with_temporaries(expr.span, [&] {
+    const Local& iterator = *expr.arms[0].pattern->as<BindPattern>().local;
+    const LocalId local = evaluate(*expr.scrutinee);
+    scopes_.add(temporaries_, locals_[&iterator] = local);
+    lower(*expr.arms[0].body, result);
+  });
+}
+
 void Builder::match(const MatchExpr& expr, LocalId result) {
-  const ScopeId scope = scopes_.open();
-  const ScopeId outer = temporaries_;
-  if (expr.origin == MatchExpr::Origin::For) temporaries_ = scope;
+  if (expr.origin == MatchExpr::Origin::For) return iterate(expr, result);
+  scopes_.open();
   const Path subject = scrutinee(*expr.scrutinee, expr.origin == MatchExpr::Origin::Written);
-  temporaries_ = outer;
 
   Cases cases;
   llvm::SmallVector<size_t, 4> ends;

@@ -169,6 +169,12 @@ Effect Builder::value_effect(const Expr& expr, int depth) {
     case ExprKind::Operator:
       return std::max(reading(expr.as<OperatorExpr>().left), reading(expr.as<OperatorExpr>().right));
     case ExprKind::Cast: return reading(expr.as<CastExpr>().operand);
+    case ExprKind::Make: {
+      Effect effect = Effect::Reads;
+      for (const MakeExpr::Part& part : expr.as<MakeExpr>().parts)
+        effect = std::max(effect, reading(part.value));
+      return effect;
+    }
     case ExprKind::View:
       if (expr.type->is_exclusive()) return Effect::Writes;
       return std::max(Effect::Reads, place_effect(*expr.as<ViewExpr>().place, depth + 1));

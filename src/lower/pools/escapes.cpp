@@ -131,7 +131,7 @@ class EscapeCheck {
   void report(const Instruction& instruction, LocalId source, Pooled pooled, bool is_shared) {
     const PooledStatement& statement = body_.pooled[instruction.statement];
     const Local& local = body_.locals[source];
-    const bool is_drop = instruction.op == Op::Drop || statement.is_pool();
+    const bool is_drop = destroys(body_, instruction);
     const Span span = is_drop ? local.span : statement.span;
     if (!reported_.insert(span.begin).second) return;
     const std::string name = local.name.empty() ? "this value" : concat("`", local.name, "`");

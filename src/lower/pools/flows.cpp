@@ -12,12 +12,34 @@ namespace {
 
 constexpr LocalId kOutside = LocalId::Result;
 
+bool is_behind_raw(const Program& program, const Function& function, PlaceId place) {
+  const Body& body = *function.body;
+  TypeId type = function.types[body.locals[body.places[place].local].type];
+  for (const Step& step : body.steps_of(place)) {
+    if (program.types[type].kind == TypeKind::Raw) return true;
+    type = program.step_type(type, step);
+  }
+  return false;
+}
+
 bool shares_itself(const Program& program, const Function& function, const Instruction& instruction,
                    Holdings& holdings) {
   auto result = [&] { return program.place_type(function, instruction.result); };
   auto last_operand = [&] {
     return program.operand_type(function, function.body->operands_of(instruction).back());
   };
+  auto changes_raw = [&](PlaceId place) {
+    return is_behind_raw(program, function, place) &&
+           holdings.holds_memory(program.place_type(function, place));
+  };
+  auto lends_raw = [&](const Operand& operand) {
+    return operand.kind == OperandKind::Inout && changes_raw(operand.place());
+  };
+  if (function.body->is_unsafe &&
+      (llvm::any_of(function.body->operands_of(instruction), lends_raw) ||
+       (instruction.result != PlaceId::None && changes_raw(instruction.result)))) {
+    return true;
+  }
   switch (instruction.op) {
     case Op::BoxNew: return program.types[result()].box_kind != BoxKind::Unique;
     case Op::ShareSlice:
@@ -61,6 +83,12 @@ bool add_all(Locals& into, List<LocalId> more) {
 }
 
 }  // namespace
+
+bool destroys(const Body& body, const Instruction& instruction) {
+  return instruction.op == Op::Drop ||
+         (instruction.op == Op::Call && instruction.statement != StatementId::None &&
+          body.pooled[instruction.statement].is_pool());
+}
 
 bool may_allocate(const Program& program, const Function& function, const Instruction& instruction) {
   const Op op = instruction.op;
@@ -165,6 +193,7 @@ Flow Flows::flow_of(const Instruction& instruction) {
     callee = program_.types[program_.operand_type(function_, operands[0])].glue;
   }
   const bool runs_code = callee != FunctionId::None;
+  const bool is_drop = destroys(body_, instruction);
   flow.makes = instruction.op == Op::Make || may_allocate(program_, function_, instruction);
   flow.shares = shares_itself(program_, function_, instruction, holdings_) ||
                 (runs_code && effects_.shares[index_of(callee)]);
@@ -177,7 +206,8 @@ Flow Flows::flow_of(const Instruction& instruction) {
   for (const Operand& operand : operands) {
     if (operand.kind != OperandKind::Move && operand.kind != OperandKind::Inout) continue;
     const TypeId type = program_.operand_type(function_, operand);
-    if (holdings_.holds_memory(type)) {
+    // A drop hands over only the parts that have destructors.
+    if (is_drop ? holdings_.destructor_holds_memory(type) : holdings_.holds_memory(type)) {
       const Locals owners = owners_of(operand.place());
       operand.kind == OperandKind::Inout ? changes(owners) : void(add_all(flow.sources, owners));
     }

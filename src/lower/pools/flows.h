@@ -58,6 +58,8 @@ class Flows {
   Store<core::BlockId, std::vector<Flow>> flows_;
 };
 
+/// Whether it is a drop, or the call that releases one of a pool's own bindings.
+bool destroys(const core::Body& body, const core::Instruction& instruction);
 /// Whether the instruction can ask the allocator for memory, itself or in code that it runs.
 bool may_allocate(const core::Program& program, const core::Function& function,
                   const core::Instruction& instruction);

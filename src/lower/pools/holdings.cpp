@@ -35,6 +35,14 @@ uint8_t Holdings::own_flags(TypeId id) const {
   return type.kind == TypeKind::Box || type.kind == TypeKind::Buffer ? kMemory : 0;
 }
 
+bool Holdings::destructor_holds_memory(TypeId id) {
+  bool found = false;
+  for_each_owned(id, [&](TypeId part) {
+    found |= program_.types[part].has_destructor && !program_.types[part].is_guard && holds_memory(part);
+  });
+  return found;
+}
+
 uint8_t Holdings::of(TypeId id) {
   if (program_.types[id].is_scalar()) return 0;
   if (auto known = known_.find(id); known != known_.end()) return known->second;

@@ -15,6 +15,8 @@ class Holdings {
   bool holds_memory(core::TypeId type) { return (of(type) & kMemory) != 0; }
   /// It holds an exclusive view or a guard, through which memory could be stored somewhere else.
   bool reaches_memory(core::TypeId type) { return (of(type) & kReach) != 0; }
+  /// It owns a value that has both a destructor and memory of its own.
+  bool destructor_holds_memory(core::TypeId type);
   bool holds_guard(core::TypeId type) { return (of(type) & kGuard) != 0; }
   bool holds_share(core::TypeId type) { return (of(type) & kShare) != 0; }
   bool holds_raw(core::TypeId type) { return (of(type) & kRaw) != 0; }
