@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from ctypes.util import find_library
@@ -64,3 +65,17 @@ def measure(tenure: Path, programs: list[Program], debug: bool, rounds: int) -> 
             if len(outputs if debug else outputs | {program.output}) != 1:
                 raise SystemExit(f"{program.name}: the outputs differ")
             yield compare(program.name, commands, folder, rounds)
+
+
+def measure_library(tenure: Path, only: list[str] | None, rounds: int) -> Iterator[Comparison]:
+    """One program in each language does every kind of library work; its argument says which."""
+    ours, theirs = (SUITE.parent / "library" / f"operations.{suffix}" for suffix in ("tn", "rs"))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        output_of(Command([str(tenure), "build", "--release", str(ours), "-o", "tenure"]), folder)
+        output_of(Command([*RUSTC, "-C", "opt-level=3", str(theirs), "-o", "rust"]), folder)
+        for operation in only or re.findall(r'"(\w+)" =>', ours.read_text(encoding="utf-8")):
+            commands = {language: Command([f"./{language}", operation]) for language in ("tenure", "rust")}
+            if len({output_of(command, folder) for command in commands.values()}) != 1:
+                raise SystemExit(f"{operation}: the outputs differ")
+            yield compare(operation, commands, folder, rounds)

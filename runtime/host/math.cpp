@@ -2,6 +2,8 @@
 
 #include "runtime/host.h"
 
+size_t tn_choose(bool condition, size_t yes, size_t no) { return condition ? yes : no; }
+
 double tn_floor(double x) { return std::floor(x); }
 double tn_ceil(double x) { return std::ceil(x); }
 double tn_round(double x) { return std::round(x); }

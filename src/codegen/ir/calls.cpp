@@ -115,6 +115,15 @@ llvm::Intrinsic::ID math_intrinsic(const Function& function) {
       .Default(llvm::Intrinsic::not_intrinsic);
 }
 
+/// Without the mark, LLVM turns the choice in a binary search back into a branch.
+Datum choose(Builder& b, List<Datum> arguments, const Datum& wanted) {
+  Value* chosen = b.CreateSelect(b.CreateIsNotNull(b.scalar(arguments[0])), b.scalar(arguments[1]),
+                                 b.scalar(arguments[2]));
+  if (auto* select = llvm::dyn_cast<llvm::SelectInst>(chosen))
+    select->setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(b.getContext(), {}));
+  return {.type = wanted.type, .parts = {chosen}};
+}
+
 /// Every lock asks for it, so only a thread's first call is a real one.
 Datum thread_id(Builder& b, FunctionId host, const Datum& wanted) {
   Value* known = thread_field(b, offsetof(runtime::ThreadState, id));
@@ -174,6 +183,8 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
         llvm::map_to_vector<3>(arguments, [&](const Datum& argument) { return b.scalar(argument); });
     return {.type = wanted.type, .parts = {b.CreateIntrinsic(values[0]->getType(), intrinsic, values)}};
   }
+  if (function.kind == FunctionKind::Host && function.name == "tn_choose")
+    return choose(b, arguments, wanted);
   if (function.kind == FunctionKind::Host && function.name == "tn_thread_id") return thread_id(b, id, wanted);
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {

@@ -201,12 +201,17 @@ Ty Checker::hint_through(Ty param, Ty result, Ty hint) {
 }
 
 /// A lent or `inout` parameter cannot be given away, but its view can be called or iterated in its place.
+/// Nor does searching for a `String` use it up.
 bool Checker::is_passed_as_view(const Expr* argument, Ty type) {
-  if (param_mode(argument) == Mode::Sink || !inference_.is_unknown(type = settled(type)) ||
-      is_copy(argument->type))
+  const bool is_lent = param_mode(argument) != Mode::Sink;
+  const bool is_text =
+      argument->is_place() && inference_.shallow(argument->type)->owner == &context_.known(Known::String);
+  if (!(is_lent || is_text) || !inference_.is_unknown(type = settled(type)) || is_copy(argument->type))
     return false;
   return llvm::any_of(obligations_.waiting_for(type), [&](const Predicate& bound) {
-    return inference_.shallow(bound.args[0]) == type &&
+    if (inference_.shallow(bound.args[0]) != type) return false;
+    if (bound.trait->is_library && bound.trait->name == "Pattern") return true;
+    return is_lent &&
            (is_fn_trait(context_, *bound.trait) || bound.trait == &context_.known(Known::IntoIterator) ||
             bound.trait == &context_.known(Known::Iterator));
   });
