@@ -24,7 +24,7 @@ def time_trees(tenure: Path, folder: Path, rounds: int) -> None:
     # Only a program that has a pool somewhere tests for one when it allocates.
     beside = plain.replace("println(nodes);", "pool { println(nodes); }")
     sources = {"tenure": pooled, "no pool": plain, "a pool elsewhere": beside}
-    programs = {name: build(tenure, folder, name.replace(" ", "_"), source) for name, source in sources.items()}
+    programs = {name: build(tenure, folder, name.replace(" ", "_"), text) for name, text in sources.items()}
     for depth in (6, 12, 18):
         commands = {name: Command([program, str(depth)]) for name, program in programs.items()}
         if len({output_of(command, folder) for command in commands.values()}) != 1:
@@ -41,7 +41,7 @@ def weigh_loops(tenure: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tenure", type=Path, default=Path(__file__).parent.parent / "build" / "bin" / "tenure")
+    parser.add_argument("--tenure", type=Path, default=Path(__file__).parents[1] / "build/bin/tenure")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

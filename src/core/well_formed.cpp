@@ -17,6 +17,13 @@ bool is_in(Id id, const Store<Id, Item>& store) {
 
 bool is_in(Run run, size_t size) { return size_t{run.start} + run.size <= size; }
 
+bool is_empty_list(const Program& program, ConstantId id, TypeId type) {
+  const TypeKind kind = program.types[type].kind;
+  const Constant& constant = program.constants[id];
+  return (kind == TypeKind::Slice || kind == TypeKind::Array) && constant.parts.empty() &&
+         constant.bytes.empty();
+}
+
 bool constant_fits(const Program& program, ConstantId id, TypeId type_id) {
   if (!is_in(id, program.constants)) return false;
   const Constant& constant = program.constants[id];
@@ -31,8 +38,8 @@ bool constant_fits(const Program& program, ConstantId id, TypeId type_id) {
       return is_list_of(constant.bytes.size()) && program.types[type.element].kind == TypeKind::Int &&
              program.types[type.element].bits == 8;
     case Constant::Kind::View:
-      return type.kind == TypeKind::View && !type.is_exclusive && constant.parts.size() == 1 &&
-             is_element(constant.parts[0]);
+      return type.kind == TypeKind::View && constant.parts.size() == 1 && is_element(constant.parts[0]) &&
+             (!type.is_exclusive || is_empty_list(program, constant.parts[0], type.element));
     case Constant::Kind::Function:
       return type.kind == TypeKind::FnPointer && llvm::any_of(type.members, [&](const Member& member) {
                return index_of(member.function) == constant.bits;

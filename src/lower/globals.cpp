@@ -14,6 +14,12 @@ using sema::ExprKind;
 /// A longer `[x; N]` is filled at run time, where it takes no room in the executable.
 constexpr uint64_t kMaxRepeatedParts = 4096;
 
+/// Nothing in it can be changed, so exclusive views may share it.
+bool is_empty_array(const sema::Expr& expr) {
+  return expr.type->is(sema::TypeKind::Array) && expr.is<sema::MakeExpr>() &&
+         expr.as<sema::MakeExpr>().parts.empty();
+}
+
 /// Looks through what changes only the type of read-only data: `&*view`, and an array's becoming a slice.
 const sema::Expr& unwrapped(const sema::Expr& expr) {
   if (const auto* cast = expr.try_as<sema::CastExpr>();
@@ -80,9 +86,11 @@ bool Globals::is_literal_tree(const sema::Expr& written) {
     case ExprKind::Literal: return !expr.type->is(sema::TypeKind::Param);
     case ExprKind::Text: return true;
     case ExprKind::Global: return constant_of(*expr.as<sema::GlobalExpr>().value) != ConstantId::None;
-    case ExprKind::View:
-      return expr.type->is(sema::TypeKind::View) && !expr.type->is_exclusive() &&
-             is_literal_tree(*expr.as<sema::ViewExpr>().place);
+    case ExprKind::View: {
+      const sema::Expr& viewed = *expr.as<sema::ViewExpr>().place;
+      return expr.type->is(sema::TypeKind::View) && (!expr.type->is_exclusive() || is_empty_array(viewed)) &&
+             is_literal_tree(viewed);
+    }
     case ExprKind::Make:
       return llvm::all_of(expr.as<sema::MakeExpr>().parts,
                           [&](auto& part) { return is_literal_tree(*part.value); }) &&

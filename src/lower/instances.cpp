@@ -163,7 +163,9 @@ FunctionId Instances::instantiate(const sema::Item& item, const Template& code, 
   if (!code.is_closure) {
     function.has_c_abi = item.is<sema::Function>() && item.as<sema::Function>().decl().has_c_abi;
     function.is_glue = dismantles(item);
-    function.wants_inlining = item.attribute("inline") != nullptr;
+    const ast::Attribute* hint = item.attribute("inline");
+    function.wants_inlining =
+        hint != nullptr && (hint->arguments.empty() || hint->arguments[0].key.symbol != "never");
     function.is_cold = item.attribute("cold") != nullptr;
   }
   schedule(id, {FillSlots{&code, args}, site});

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 from harness import ROOT, ToolTest
 
@@ -28,7 +29,8 @@ class Destruction(ToolTest):
     def functions(self, attribute: str) -> tuple[dict[str, str], dict[str, str]]:
         """The Core and the machine code of each function, by name."""
         self.write("main.tn", PROGRAM.replace("ATTRIBUTE", attribute))
-        core = re.findall(r"^fn (\S+?)(\(.*?)^}", self.tenure("core", "main.tn").stdout, re.MULTILINE | re.DOTALL)
+        text = self.tenure("core", "main.tn").stdout
+        core = re.findall(r"^fn (\S+?)(\(.*?)^}", text, re.MULTILINE | re.DOTALL)
         self.tenure("build", "--debug", "main.tn", "-o", "main")
         listing = self.call("objdump", "-d", "--no-addresses", "--no-show-raw-insn", "main").stdout
         # A longer function moves what lies after it.
@@ -44,14 +46,19 @@ class Destruction(ToolTest):
 
     def test_valgrind_finds_nothing(self) -> None:
         pools = [ROOT / f"tests/cases/pools/{name}.tn" for name in ("nested_pools", "error_carried_out")]
-        for example in [*sorted(ROOT.glob("examples/*.tn")), *sorted(ROOT.glob("examples/*/main.tn")), *pools]:
+        for example in sorted([*ROOT.glob("examples/*.tn"), *ROOT.glob("examples/*/main.tn"), *pools]):
             with self.subTest(example.relative_to(ROOT)):
                 self.tenure("build", "--debug", "--allocator=system", example, "-o", "example")
-                marked = re.search(r"^//! args: (.*)", example.read_text(encoding="utf-8"), re.MULTILINE)
-                log = self.folder / "valgrind.log"
-                checks = ["--quiet", f"--log-file={log}", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
-                subprocess.run(
-                    ["valgrind", *checks, "./example", *(marked[1].split() if marked else [])], cwd=self.folder,
-                    stdin=subprocess.DEVNULL, capture_output=True, timeout=300, check=False,
-                )
-                self.assertEqual(log.read_text(encoding="utf-8"), "")
+                self.assertEqual(self.valgrind_log(example), "")
+
+    def valgrind_log(self, source: Path) -> str:
+        """Runs `./example` with the arguments and the input that its source names, however it ends."""
+        marked = re.search(r"^//! args: (.*)", source.read_text(encoding="utf-8"), re.MULTILINE)
+        given = source.with_suffix(".in")
+        checks = ["--quiet", "--log-file=log", "--leak-check=full", "--show-leak-kinds=definite,indirect"]
+        subprocess.run(
+            ["valgrind", *checks, "./example", *(marked[1].split() if marked else [])], cwd=self.folder,
+            input=given.read_bytes() if given.exists() else b"", capture_output=True, timeout=300,
+            check=False,
+        )
+        return self.read("log")

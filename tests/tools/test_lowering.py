@@ -27,16 +27,19 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "defers": lambda n: f"fn f(x: i64) {{ {lines(n, 'defer println(#); if x == # { return; }')} }}",
     "breaks": lambda n: f"fn f(x: i64) {{ loop {{ {lines(n, 'let v# = d(#); if x == # { break; }')} }} }}",
     "exits past nodrop": lambda n: (
-        f"fn f(x: i64) {{ let h = nodrop d(0); defer eat(h); {lines(n, 'let v# = d(#); if x == # { return; }')} }}"
+        "fn f(x: i64) { let h = nodrop d(0); defer eat(h);"
+        f"{lines(n, 'let v# = d(#); if x == # { return; }')} }}"
     ),
     "half-built array": lambda n: f"fn f() {{ let all = [{lines(n, 'peek(d(#)),')}]; }}",
     "number arms": lambda n: f"fn f(x: i64) -> i64 {{ match x {{ {lines(n, '# => #,')} _ => 0 }} }}",
     "text arms": lambda n: "fn f(x: str) -> i64 { match x { " + lines(n, '"w#" => #,') + " _ => 0 } }",
     "crossed arms": lambda n: (
-        f"fn f(x: (i64, i64)) -> i64 {{ match x {{ {lines(n, '(#, _) if x.1 > 0 => 1, (_, #) => 2,')} _ => 0 }} }}"
+        "fn f(x: (i64, i64)) -> i64 { match x {"
+        f"{lines(n, '(#, _) if x.1 > 0 => 1, (_, #) => 2,')} _ => 0 }} }}"
     ),
     "variants": lambda n: (
-        f"enum E {{ {lines(n, 'V#(D),')} }} fn f(sink e: E) {{ match e {{ {lines(n, 'E::V#(v) => eat(v),')} }} }}"
+        f"enum E {{ {lines(n, 'V#(D),')} }}"
+        f"fn f(sink e: E) {{ match e {{ {lines(n, 'E::V#(v) => eat(v),')} }} }}"
     ),
     "guarded variants": lambda n: (
         f"enum E {{ {lines(n, 'V#(i64),')} }}"
