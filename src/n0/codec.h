@@ -6,8 +6,9 @@
 
 namespace tenure::n0 {
 
+inline constexpr char kPrefixText[] = "NAUX:core-n0:semantic:v1";
 /// With its zero byte.
-inline constexpr std::string_view kPrefix{"NAUX:core-n0:semantic:v1", 25};
+inline constexpr std::string_view kPrefix{kPrefixText, sizeof kPrefixText};
 
 /// The bytes that follow each OperandTag.
 inline constexpr std::array<size_t, 5> kOperandSizes = {0, 1, 8, 8, 4};

@@ -46,6 +46,7 @@ std::vector<CoreTypes::Alternative> CoreTypes::alternatives(TypeId id) {
   const Type& type = types_[id];
   if (type.tag == TypeTag::Tuple) return {{"", type.parts}};
   std::vector<Alternative> all;
+  all.reserve(type.constructors.size());
   for (const Constructor& constructor : type.constructors)
     all.push_back({concat(".", all.size()), constructor.fields});
   for (const auto& [number, target] : targets_[id])
@@ -56,7 +57,7 @@ std::vector<CoreTypes::Alternative> CoreTypes::alternatives(TypeId id) {
 std::string CoreTypes::declaration(TypeId id) {
   const Type& type = types_[id];
   auto fields = [&](const Alternative& alternative) {
-    std::vector<std::string> labels;
+    llvm::SmallVector<std::string> labels;
     for (const TypeId field : alternative.fields) labels.push_back((*this)(field));
     return concat("{ ", join(labels), " }");
   };

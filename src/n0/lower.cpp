@@ -112,7 +112,7 @@ std::string start(Plan& plan, List<uint64_t> words, uint32_t depth) {
   // No Handle has the number of handler 0.
   out.put(out.local("none", "Handler"), " = make(u64 0, u64 -1, u64 0, u64 0, u64 0, bool false)");
   out.attempt("buffer_push(inout m.handlers, copy none)");
-  std::vector<std::string> arguments;
+  llvm::SmallVector<std::string> arguments;
   for (const Binding& param : entry.params) {
     arguments.push_back(concat(plan.types(param.type), " ", constant(plan.program.types, param.type, words)));
   }

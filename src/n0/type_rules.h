@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
 #include <optional>
@@ -30,7 +31,7 @@ class TypeRules {
   /// Checks that `key` rises strictly over `items`.
   template <typename Items, typename Key>
   void check_ids(const Items& items, Key key, std::string_view what) {
-    std::vector<uint32_t> ids;
+    llvm::SmallVector<uint32_t> ids;
     for (const auto& item : items) ids.push_back(key(item));
     if (std::ranges::adjacent_find(ids, std::greater_equal()) == ids.end()) return;
     faults_.add("NonCanonicalOrder", "the ids of the ", what, " must rise strictly");

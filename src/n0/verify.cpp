@@ -191,6 +191,7 @@ class BodyVerifier {
       return wanted;
     }
     std::vector<TypeId> fields;
+    fields.reserve(value.operands.size());
     for (const Operand& operand : value.operands) fields.push_back(type_of(operand, Use::Move));
     return llvm::is_contained(fields, TypeId::None) ? TypeId::None
                                                     : types_.intern({.tag = TypeTag::Tuple, .parts = fields});

@@ -21,7 +21,7 @@ class OneFile : public tenure::driver::Files {
 
 void tenure::fuzz(const std::string& input) {
   OneFile files(input);
-  const driver::Compilation compilation(files, {.root_file = "fuzz.tn", .checks_core = true});
+  const driver::Compilation compilation(files, {.packages = {{"", {"fuzz.tn"}}}, .checks_core = true});
   render(compilation.diagnostics(), compilation.sources());
   require(compilation.is_accepted() || !presentable(compilation.diagnostics(), compilation.sources()).empty(),
           "a refusal has a message");

@@ -56,7 +56,9 @@ EXCESSES: dict[str, tuple[str, str]] = {
     ),
     "doubling_owners": ("struct S0(String);" + each(20, "struct S@(S$, S$);") + "fn f(sink x: S20) {}", ""),
     "doubling_bounds": (
-        "trait T0 {}" + each(40, "trait A$: T$ {} trait B$: T$ {} trait T@: A$ + B$ {}") + "fn f<X: T40>(x: X) {}",
+        "trait T0 {}"
+        + each(40, "trait A$: T$ {} trait B$: T$ {} trait T@: A$ + B$ {}")
+        + "fn f<X: T40>(x: X) {}",
         "",
     ),
     "endless_goal": (
@@ -64,14 +66,23 @@ EXCESSES: dict[str, tuple[str, str]] = {
         "limit",
     ),
     "long_alias_chain": ("type T0 = u8;" + each(20_000, "type T@ = T$;") + "fn f(x: T20000) {}", ""),
-    "long_struct_chain": ("struct S0(u8);" + each(20_000, "struct S@(Box<S$>);") + "fn f(sink x: S20000) {}", ""),
+    "long_struct_chain": (
+        "struct S0(u8);" + each(20_000, "struct S@(Box<S$>);") + "fn f(sink x: S20000) {}",
+        "",
+    ),
     "long_const_chain": (
         in_main("println(C5000);", "const C0: i64 = 0;" + each(5000, "const C@: i64 = C$ + 1;")),
         "",
     ),
     "moves_from_a_long_array": ("fn f(sink a: [String; 10_000_000]) { let [first, ..] = a; }", "limit"),
     "endless_const": (in_main("println(C);", "const C: i64 = { loop {} };"), "const-failed"),
-    "recursive_const": (in_main("println(C);", "fn f() -> i64 { f() + 1 } const C: i64 = f();"), "const-failed"),
-    "greedy_const": (in_main("println(C);", "const C: usize = Vec::filled(1u8, 1 << 40).len();"), "const-failed"),
+    "recursive_const": (
+        in_main("println(C);", "fn f() -> i64 { f() + 1 } const C: i64 = f();"),
+        "const-failed",
+    ),
+    "greedy_const": (
+        in_main("println(C);", "const C: usize = Vec::filled(1u8, 1 << 40).len();"),
+        "const-failed",
+    ),
     "many_errors": (in_main(each(20_000, "let s$ = String::new(); drop(s$); drop(s$);")), "use-after-move"),
 }

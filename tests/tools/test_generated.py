@@ -11,5 +11,5 @@ class Generated(ToolTest):
         self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "24")
 
     def test_n0_programs(self) -> None:
-        script = ROOT / "tests/generate/n0/compare.py"
+        script = ROOT / "tests/generate/n0/against_model.py"
         self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "60")

@@ -34,7 +34,9 @@ class N0(ToolTest):
         file = self.pack(f"profile P1V3 entry f0 fn f0() effects [Operation {signature}] -> I64 {{ {body} }}")
         answer = json.loads(self.tenure("n0", "run", file, "--format", "json", status=3).stdout)
         del answer["sha256"]
-        self.assertEqual(answer, {"outcome": "unhandled", "operation": 7, "arguments": [-4, True], "steps": 2})
+        self.assertEqual(
+            answer, {"outcome": "unhandled", "operation": 7, "arguments": [-4, True], "steps": 2}
+        )
 
     def test_wrong_calls(self) -> None:
         file = self.pack(EXAMPLE)

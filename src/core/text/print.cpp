@@ -166,7 +166,7 @@ class Printer {
         type.kind == TypeKind::Raw) {
       return {};
     }
-    const std::string name = describe_type(program_, id);
+    std::string name = describe_type(program_, id);
     TypeId* builtin = name == "()" ? &unit_ : name == "!" ? &never_ : nullptr;
     if (builtin == nullptr || *builtin != TypeId::None || !type.name.empty()) return labels.take(name);
     *builtin = id;

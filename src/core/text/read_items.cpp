@@ -188,7 +188,7 @@ class ItemReader {
     if (function == nullptr) return;
     Body body;
     llvm::StringMap<LocalId> locals{{"_0", LocalId::Result}};
-    body.locals.add({});
+    body.locals.add({TypeSlot::None});
     in_.list("(", ")", [&] { param(*function, body, locals); });
     function->result = in_.eat("->") ? in_.type() : in_.unit();
     flags(*function, kFunctionFlags);
@@ -214,8 +214,9 @@ class ItemReader {
     const std::string label = in_.name();
     in_.seek(start);
     in_.declare(locals, LocalId{body.locals.size()});
-    body.locals.add(
-        {.name = is_temporary_label(label) ? Symbol() : name_of_label(label), .span = in_.span_from(start)});
+    body.locals.add({.type = TypeSlot::None,
+                     .name = is_temporary_label(label) ? Symbol() : name_of_label(label),
+                     .span = in_.span_from(start)});
     in_.expect(":");
     function.params.push_back({passed, in_.type()});
   }

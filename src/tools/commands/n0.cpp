@@ -111,7 +111,7 @@ Answer describe(const n0::Program& program, const n0::Outcome& outcome, List<uin
     case n0::Ending::Unhandled: break;
   }
   const n0::Type& signature = program.types[outcome.signature];
-  std::vector<std::string> arguments;
+  llvm::SmallVector<std::string> arguments;
   for (const n0::TypeId type : signature.parts) arguments.push_back(take(type));
   return {ended("unhandled"),
           {"operation", concat(signature.id)},

@@ -62,7 +62,7 @@ class BodyWriter {
   size_t below(size_t limit) { return random_() % limit; }
   std::string fresh() { return concat("k", ++names_); }
 
-  void scope(std::vector<Spot> spots, std::string on_panic, int depth) {
+  void scope(std::vector<Spot> spots, const std::string& on_panic, int depth) {
     const Spot local{fresh(), "LPBEAVWEW"[below(9)]};
     const std::string cleanup = fresh();
     locals_ += concat("let mut ", local.path, ": ", local.type, "\n");

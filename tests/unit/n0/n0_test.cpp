@@ -112,7 +112,13 @@ TEST(N0, ChangedBytesAreRefusedOrAnotherProgram) {
         changed[at] = static_cast<char>(changed[at] ^ flip);
         Program claimed, program;
         EXPECT_FALSE(load(changed, vector.hash, claimed).empty());
-        if (!decode(changed, program)) EXPECT_EQ(encode(program), changed);
+        if (decode(changed, program)) continue;
+        EXPECT_EQ(encode(program), changed);
+        // Whatever it has become, it is refused or runs within its budget.
+        const std::string ended = answer(changed, {3, 0});
+        EXPECT_TRUE(!llvm::StringRef(ended).contains(" in ") ||
+                    std::stoul(ended.substr(ended.rfind(' '))) <= 3)
+            << ended;
       }
     }
   }
