@@ -7,6 +7,7 @@
 #include "sema/check/captures.h"
 #include "sema/check/checker.h"
 #include "sema/check/exhaustiveness.h"
+#include "sema/check/item_checks.h"
 #include "sema/traits/queries.h"
 #include "syntax/parse.h"
 
@@ -167,6 +168,13 @@ void Checker::forget_locals(size_t keep) {
 }
 
 // Inference
+
+Ty Checker::written_type(Ty type, Span span) {
+  llvm::SmallVector<Ty, 2> projecting;
+  find_projecting(context_, type, projecting);
+  for (Ty adt : projecting) require_bounds(adt->item<Adt>(), adt->args, span);
+  return normalize(type, span);
+}
 
 Ty Checker::normalize(Ty type, Span span) {
   if (!type->has(Type::HasProjection)) return type;

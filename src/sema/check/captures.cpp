@@ -35,6 +35,12 @@ bool covers(const Mention& outer, const Mention& inner) {
                     [](Expr** a, Expr** b) { return is_same_step(*a, *b); });
 }
 
+bool mentions_closure(Ty type, const Closure& closure) {
+  return type->has(Type::HasClosure) && (type->owner == &closure || llvm::any_of(type->args, [&](Ty part) {
+                                           return mentions_closure(part, closure);
+                                         }));
+}
+
 std::string spell(const Expr* place) {
   if (const auto* local = place->try_as<LocalExpr>()) return concat(local->local->name);
   const Expr* base = base_of(*place);
@@ -181,6 +187,13 @@ class CaptureFinder {
       if (!is_reborrowed && capture.mode != Mode::Sink)
         value = build_.view(place, capture.mode == Mode::Inout);
       captures.push_back({Symbol(spell(place)), value});
+      if (mentions_closure(place->type, closure_)) {
+        context_.diagnostics
+            .error("infinite-type", capture.span,
+                   "a closure cannot capture a value whose type is made from that closure")
+            .help("for recursion, write a `fn`");
+        value->type = context_.types.error();
+      }
     }
     llvm::SmallVector<std::pair<Expr**, Expr*>, 8> replacements;
     for (const Mention& mention : mentions_) {

@@ -43,7 +43,8 @@ class Checker {
   void analyse_closures();
 
   TypeResolver resolver() { return {context_, owner_, *module_, &inference_}; }
-  Ty resolve_type(const ast::Type& syntax) { return normalize(resolver().resolve(syntax), syntax.span); }
+  Ty resolve_type(const ast::Type& syntax) { return written_type(resolver().resolve(syntax), syntax.span); }
+  Ty written_type(Ty type, Span span);
   Ty normalize(Ty type, Span span);
   void require(const Trait& trait, Args args, Span span);
   void require_bounds(const Item& item, Args args, Span span);

@@ -56,8 +56,9 @@ Stmt Checker::check_statement(const ast::Stmt& syntax) {
 Stmt Checker::check_let(const ast::LetStmt& syntax) {
   Stmt let{.kind = StmtKind::Let, .span = syntax.span, .is_nodrop = syntax.is_nodrop};
   let.is_lexical_drop = find_attribute(syntax.attributes, "lexical_drop") != nullptr;
-  Ty declared =
-      syntax.type == nullptr ? nullptr : normalize(resolver().resolve_sized(*syntax.type), syntax.type->span);
+  Ty declared = syntax.type == nullptr
+                    ? nullptr
+                    : written_type(resolver().resolve_sized(*syntax.type), syntax.type->span);
   const ast::NamePattern* name = as_binding(*syntax.pattern);
   Subject subject{declared};
   if (syntax.value == nullptr) {

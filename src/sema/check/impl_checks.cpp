@@ -6,6 +6,7 @@
 #include "sema/check/item_checks.h"
 #include "sema/check/obligations.h"
 #include "sema/traits/queries.h"
+#include "sema/walk.h"
 
 namespace tenure::sema {
 namespace {
@@ -162,6 +163,29 @@ class ImplChecker {
     }
   }
 
+  bool holds_self(const Function& function) {
+    const Env* env = env_of(context_, function);
+    Ty self = context_.collector.self_type(function);
+    if (llvm::any_of(env->assumptions, [&](const Predicate& bound) {
+          return bound.trait == &context_.known(Known::Sized) && bound.args[0] == self;
+        }))
+      return false;
+    const Body* body = context_.body(function);
+    auto stores = [&](auto& recur, Ty type) -> bool {
+      const bool is_pointer = type->is(TypeKind::View) || type->is(TypeKind::Raw) ||
+                              type->is(TypeKind::Projection) || type->is(TypeKind::Closure);
+      return llvm::any_of(type->args,
+                          [&](Ty part) { return part == self ? !is_pointer : recur(recur, part); });
+    };
+    bool found = false;
+    if (body != nullptr) {
+      walk(*body->code.expr, [&](const Expr& expr) {
+        found |= stores(stores, expr.type) || (expr.type == self && !expr.is_place());
+      });
+    }
+    return found;
+  }
+
   void check_members() {
     const Trait& trait = *impl_.trait;
     const List<const Item*> members = context_.modules.members(impl_);
@@ -171,7 +195,10 @@ class ImplChecker {
                                    ? wanted->as<Function>().source == Function::Source::Written
                                : wanted->is<Alias>() ? wanted->syntax->as<ast::AliasItem>().type != nullptr
                                                      : wanted->syntax->as<ast::ValueItem>().value != nullptr;
-      if (!has_default && find_named(members, wanted->name) == nullptr)
+      // A default that holds a `Self` by value cannot serve a type without a size.
+      const bool is_usable = has_default && (!self_->is_unsized() || wanted->is_library ||
+                                             !wanted->is<Function>() || !holds_self(wanted->as<Function>()));
+      if (!is_usable && find_named(members, wanted->name) == nullptr)
         missing += concat(missing.empty() ? "`" : ", `", wanted->name, "`");
     }
     if (!missing.empty()) {

@@ -27,12 +27,15 @@ void check_attributes(Context& context, const Item& item) {
 
 /// Reports each bound in `type` that does not hold, such as `T::Item` of a `T` that is no iterator.
 void check_type(Context& context, const Item& scope, Ty type, Span span) {
-  if (!type->has(Type::HasProjection)) return;
+  llvm::SmallVector<Ty, 2> projecting;
+  find_projecting(context, type, projecting);
+  if (!type->has(Type::HasProjection) && projecting.empty()) return;
   Inference inference(context, env_of(context, scope));
   Solver solver(context, inference, env_of(context, scope), false);
   Obligations obligations(context, inference, solver);
   Predicates nested;
   solver.normalize(type, span, nested);
+  for (Ty adt : projecting) solver.add_bounds(adt->item<Adt>(), adt->args, span, nested);
   obligations.add(nested);
   obligations.settle();
 }
@@ -124,6 +127,15 @@ void check_value(Context& context, const Value& value) {
 }
 
 }  // namespace
+
+void find_projecting(Context& context, Ty type, llvm::SmallVectorImpl<Ty>& out) {
+  for (Ty part : type->args) find_projecting(context, part, out);
+  if (!type->is(TypeKind::Adt) || type->args.empty() ||
+      context.collector.generics(type->item<Adt>()).predicates.empty())
+    return;
+  if (llvm::any_of(parts_of(context, type), [](Ty part) { return part->has(Type::HasProjection); }))
+    out.push_back(type);
+}
 
 void check_item(Context& context, const Item& item) {
   check_attributes(context, item);

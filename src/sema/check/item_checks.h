@@ -8,6 +8,9 @@ namespace tenure::sema {
 /// for.
 void check_item(Context& context, const Item& item);
 void check_impl(Context& context, const Impl& impl);
+/// Appends the structs and enums in `type` whose fields have no type unless their bounds hold. The bounds of
+/// others matter only where a value is made.
+void find_projecting(Context& context, Ty type, llvm::SmallVectorImpl<Ty>& out);
 /// Checks that the traits written after `dyn` can be used so.
 void check_dyn_uses(Context& context);
 

@@ -21,7 +21,8 @@ class Suggestion {
     const unsigned distance = llvm::StringRef(written_.symbol.text()).edit_distance_insensitive(name.text());
     // Ties go by spelling, since hash tables offer names in no fixed order.
     const bool wins_tie = distance == distance_ && !best_.empty() && name.text() < best_.text();
-    if ((distance < distance_ && distance < name.text().size()) || wins_tie) {
+    if ((distance < distance_ && distance < std::min(name.text().size(), written_.symbol.text().size())) ||
+        wins_tie) {
       best_ = name;
       distance_ = distance;
     }
