@@ -57,7 +57,7 @@ Compiled compile(const Project& project, const std::string& root_file, const Sou
 
 void NativeOptions::declare(Command& command) {
   using codegen::Allocator, codegen::Cpu, codegen::Sanitizer;
-  command.flag("--debug", is_debug, "Compile quickly, without optimising");
+  command.flag("--debug", is_debug, "Compile quickly, without optimising, for a debugger");
   command.flag("--release", is_release, "Optimise");
   command.exclude("--debug", "--release");
   command.flag("-g,--debug-info", codegen.debug_info, "Describe lines and locals for a debugger");
@@ -78,6 +78,7 @@ bool generate(const driver::Compilation& compilation, const SourceOptions& sourc
   options.profile = native.is_debug     ? codegen::Profile::Debug
                     : native.is_release ? codegen::Profile::Release
                                         : usual;
+  options.debug_info |= native.is_debug;
   std::optional<std::string> failure;
   {
     const Activity activity("generating code");

@@ -240,12 +240,13 @@ class Frame {
     const bool runs_code = instruction.op == Op::Call || instruction.op == Op::Drop;
     auto operate = [&](const Datum& wanted) {
       if (runs_code) note_moves(instruction);
-      const Datum result = emit_operation(b_, {instruction.op, operands, wanted, function_, instruction});
-      if (!runs_code) note_moves(instruction);
-      return result;
+      return emit_operation(b_, {instruction.op, operands, wanted, function_, instruction});
     };
-    instruction.result == PlaceId::None ? static_cast<void>(operate({unwanted_type(instruction)}))
-                                        : emit_with_result(instruction, operate);
+    const bool has_result = instruction.result != PlaceId::None;
+    has_result ? emit_with_result(instruction, operate) : static_cast<void>(operate({unwanted_type(instruction)}));
+    if (!b_.is_reachable()) return;
+    if (!runs_code) note_moves(instruction);
+    if (has_result) set_presence(instruction.result, true);
   }
 
   [[nodiscard]] TypeId unwanted_type(const Instruction& instruction) const {
@@ -266,9 +267,7 @@ class Frame {
     const Datum place = find(instruction.result);
     if (is_whole && has_lifetime(root)) b_.CreateLifetimeStart(place.base);
     const Datum result = operate(may_build_in(instruction, place.type) ? place : Datum{place.type});
-    if (!b_.is_reachable()) return;
-    b_.store(place, result);
-    set_presence(instruction.result, true);
+    if (b_.is_reachable()) b_.store(place, result);
   }
 
   void branch(Value* boolean, const Exit& exit) {

@@ -19,21 +19,15 @@ class Pipelines {
     builder_.crossRegisterProxies(loops_, functions_, call_graph_, modules_);
   }
 
-  void run(llvm::StringRef pipeline) {
+  /// Inlines and cleans up.
+  void simplify() { run(builder_.buildModuleSimplificationPipeline(llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None)); }
+  /// Vectorises and unrolls.
+  void tune() { run(builder_.buildModuleOptimizationPipeline(llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None)); }
+
+  void instrument(llvm::StringRef pipeline) {
     llvm::ModulePassManager passes;
     llvm::cantFail(builder_.parsePassPipeline(passes, pipeline));
-    passes.run(module_, modules_);
-    // The module is about to be changed behind the analyses' backs.
-    modules_.clear();
-  }
-  void stage(int n) {
-    if (const char* text = getenv(n == 0 ? "P0" : "P1")) return run(text);
-    (n == 0 ? builder_.buildModuleSimplificationPipeline(llvm::OptimizationLevel::O3,
-                                                         llvm::ThinOrFullLTOPhase::None)
-            : builder_.buildModuleOptimizationPipeline(llvm::OptimizationLevel::O3,
-                                                       llvm::ThinOrFullLTOPhase::None))
-        .run(module_, modules_);
-    modules_.clear();
+    run(std::move(passes));
   }
 
  private:
@@ -41,6 +35,12 @@ class Pipelines {
     llvm::PipelineTuningOptions options;
     options.SLPVectorization = true;
     return options;
+  }
+
+  void run(llvm::ModulePassManager passes) {
+    passes.run(module_, modules_);
+    // The module is about to be changed behind the analyses' backs.
+    modules_.clear();
   }
 
   llvm::Module& module_;
@@ -69,15 +69,15 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine, const Options&
   if (options.profile == Profile::Debug && options.sanitizer == Sanitizer::None) return;
   Pipelines pipelines(module, machine);
   if (options.profile == Profile::Release) {
-    pipelines.stage(0);
+    pipelines.simplify();
     std::optional<WideVersions> versions;
     if (options.cpu == Cpu::Baseline) versions.emplace(module);
-    pipelines.stage(1);
+    pipelines.tune();
     if (versions) versions->choose();
   }
-  if (options.sanitizer == Sanitizer::Address) pipelines.run("asan<use-after-scope>");
+  if (options.sanitizer == Sanitizer::Address) pipelines.instrument("asan<use-after-scope>");
   if (options.sanitizer == Sanitizer::Thread) {
-    pipelines.run("tsan-module,function(tsan)");
+    pipelines.instrument("tsan-module,function(tsan)");
     hide_drops_from_call_stack(module);
   }
 }

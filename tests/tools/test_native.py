@@ -1,0 +1,115 @@
+"""What a built program offers to sanitizers, debuggers and the system."""
+
+from harness import ToolTest
+
+DEBUGGED = """
+    enum Shape { Dot, Line { length: i64 } }
+    struct Item { name: String, shape: Shape }
+    fn weigh(item: Item, scale: i64) -> i64 {
+        let weight = item.name.len() as i64 * scale;
+        weight
+    }
+    fn main() {
+        let numbers = Vec::from([1, 2, 3]);
+        let words = Vec::from([String::from("short"), String::from("a text too long to lie in place")]);
+        let gone = String::from("moved");
+        let item = Item { name: gone, shape: Shape::Line { length: 7 } };
+        let count = 1;
+        let count = count + 41;
+        let weight = weigh(item, count);
+        println(f"{weight} {numbers.len()} {words.len()}");
+    }
+    """
+
+
+class SanitizerTest(ToolTest):
+    def report_of(self, sanitizer: str, source: str, status: int) -> str:
+        self.write("main.tn", source)
+        return self.tenure("run", f"--sanitize={sanitizer}", "main.tn", status=status).stderr
+
+    def test_use_after_free(self) -> None:
+        source = """
+            fn main() {
+                let list = Vec::from([1, 2, 3]);
+                let first = list.as_ptr();
+                drop(list);
+                println(unsafe { *first });
+            }
+            """
+        self.assertIn("heap-use-after-free", self.report_of("address", source, 1))
+
+    def test_leak(self) -> None:
+        source = "fn main() { for i in 0..9 { unsafe { std::mem::forget(Box::new(i)); } } }\n"
+        self.assertIn("detected memory leaks", self.report_of("address", source, 1))
+
+
+class DebuggerTest(ToolTest):
+    def gdb(self, *commands: str) -> str:
+        self.write("main.tn", DEBUGGED)
+        self.tenure("build", "--debug", "main.tn", "-o", "main")
+        steps = [word for command in commands for word in ("-ex", command)]
+        trust = f"add-auto-load-safe-path {self.folder}"
+        return self.call("gdb", "-nx", "-batch", "-iex", trust, *steps, "./main").stdout
+
+    def test_locals(self) -> None:
+        shown = self.gdb("break main.tn:14", "run", "info locals", "print count")
+        self.assertIn("[1, 2, 3]", shown)
+        self.assertIn('{String(b"short"), String("a text too long to lie in place")}', shown)
+        self.assertIn('item = Item {name: String(b"moved"), shape: Line{length: 7}}', shown)
+        self.assertIn("gone = <optimized out>", shown)
+        self.assertIn("$1 = 42", shown)
+
+    def test_stepping_and_backtrace(self) -> None:
+        shown = self.gdb("break weigh", "run", "backtrace", "next", "print weight")
+        self.assertRegex(shown, r"#0  weigh \(item=\.\.\., scale=42\) at main\.tn:4\n#1 .* main \(\) at main\.tn:14")
+        self.assertIn("$1 = 210", shown)
+
+
+class ExecutableTest(ToolTest):
+    def test_a_panic_has_a_backtrace_on_request(self) -> None:
+        self.write("main.tn", """
+            fn inner(list: [i64]) -> i64 { *list.first().unwrap() }
+            fn outer() -> i64 { inner(&[]) }
+            fn main() { outer(); }
+            """)
+        self.tenure("build", "--debug", "main.tn", "-o", "main")
+        self.environment.pop("TENURE_BACKTRACE", None)
+        self.assertEqual(len(self.call("./main", status=101).stderr.splitlines()), 1)
+        self.environment["TENURE_BACKTRACE"] = "1"
+        frames = self.call("./main", status=101).stderr.splitlines()[1:]
+        expected = ["  in inner at main.tn:1", "  in outer at main.tn:2", "  in main at main.tn:3"]
+        self.assertEqual([frame.rpartition(":")[0] for frame in frames], expected)
+
+    def test_a_program_in_several_units_runs_and_is_reproducible(self) -> None:
+        step = "fn step{0}(x: u64) -> u64 {{ Vec::from([x * 3 + {0}, x]).iter().sum::<u64>() % 1009 }}\n"
+        calls = "".join(f"x = step{i}(x);\n" for i in range(300))
+        steps = "".join(step.format(i) for i in range(300))
+        self.write("main.tn", f"{steps}fn main() {{\nlet mut x = 1;\n{calls}println(x);\n}}\n")
+        expected = 1
+        for i in range(300):
+            expected = (expected * 4 + i) % 1009
+        for profile in ("--debug", "--release"):
+            for name in ("first", "second"):
+                self.tenure("build", profile, "main.tn", "-o", name)
+            self.assertEqual(self.call("./first").stdout, f"{expected}\n")
+            self.assertEqual((self.folder / "first").read_bytes(), (self.folder / "second").read_bytes())
+
+    def test_memory_moves_between_sizes_and_goes_back_after_a_peak(self) -> None:
+        self.write("main.tn", """
+            fn megabytes() -> usize {
+                let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+                pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() / 256
+            }
+            fn main() {
+                let blocks: Vec<Vec<u8>> = (0..200_000).map(|_| Vec::filled(1, 1000)).collect();
+                println(megabytes());
+                drop(blocks);
+                println(megabytes());
+                let blocks: Vec<Vec<u8>> = (0..100_000).map(|_| Vec::filled(1, 2000)).collect();
+                println(megabytes());
+            }
+            """)
+        peak, after, again = map(int, self.tenure("run", "main.tn").stdout.split())
+        self.assertGreater(peak, 190)
+        self.assertLess(after, 40)
+        self.assertLess(again, peak + 20)
