@@ -50,5 +50,6 @@ def write_chart(speed_ups: Mapping[str, float]) -> None:
         shapes.append(f'<path d="M{level} {top}H{end:.0f}v17H{level}z" fill="{colour}"/>')
         shapes.append(f'<text x="{max(end, level) + 6:.0f}" y="{top + 13}">{ratio:.2f}x</text>')
     shapes.append(f'<path d="M{level} {pitch}V{height - 10}" stroke="black"/>')
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" font-family="sans-serif" font-size="13">'
+    opening = (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" '
+               'font-family="sans-serif" font-size="13">')
     (DOCS / "speed.svg").write_text("\n".join([opening, *shapes, "</svg>\n"]), encoding="utf-8")

@@ -14,6 +14,8 @@ target_link_options(tenure PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,
 
 include(GNUInstallDirs)
 install(TARGETS tenure)
+# `./dev proof` makes it.
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tenure-verify TYPE BIN OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tenure)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/editors ${PROJECT_SOURCE_DIR}/examples
         DESTINATION ${CMAKE_INSTALL_DATADIR}/tenure PATTERN node_modules EXCLUDE PATTERN build EXCLUDE)

@@ -13,7 +13,7 @@ end
 local function session()
   vim.cmd("edit main.tn")
   local misspelt = wait_for_errors(1)[1]
-  assert(vim.api.nvim_buf_get_lines(0, 2, 3, true)[1]:sub(misspelt.col + 1, misspelt.end_col) == "cuont")
+  assert(vim.api.nvim_buf_get_lines(0, 2, 3, true)[1]:sub(misspelt.col + 1, misspelt.end_col) == "counts")
 
   local start = { line = 2, character = 0 }
   local fixes = request("codeAction", { range = { start = start, ["end"] = start }, context = { diagnostics = {} } })

@@ -137,7 +137,7 @@ class Messages(ToolTest):
         for _ in range(2):
             lines = source.splitlines(keepends=True)
             fixes = [fix for error in self.errors(source) for fix in error["fixes"]]
-            for fix in sorted(fixes, key=lambda fix: -fix["column"]):
+            for fix in sorted(fixes, key=lambda fix: -int(fix["column"])):
                 line = lines[fix["line"] - 1]
                 lines[fix["line"] - 1] = (
                     line[:fix["column"] - 1] + fix["replacement"] + line[fix["end_column"] - 1:]

@@ -198,7 +198,7 @@ class Session(ToolTest):
 
 class Neovim(ToolTest):
     def test_fix_rename_and_format(self) -> None:
-        self.write("main.tn", 'fn main(){\nlet count=1;\nprintln(f"😀é {cuont}");\n}\n')
+        self.write("main.tn", 'fn main(){\nlet count=1;\nprintln(f"😀é {counts}");\n}\n')
         self.environment["HOME"] = str(self.folder)
         self.call("nvim", "--headless", "-n", "-i", "NONE", "--cmd", f"let g:tenure_path = '{TENURE}'",
                   "-u", ROOT / "editors/neovim/tenure.lua", "-S", ROOT / "tests/tools/editor_session.lua")

@@ -83,7 +83,9 @@ class Wrapper {
     size_t best = 0;
     size_t best_length = 0;
     for (const size_t at : outer_) {
-      // Brackets around a single token gain little by opening.
+      // What is matched or assigned stays whole if the other side can open.
+      if (words_[at].kind == Tok::FatArrow || words_[at].kind == Tok::Eq) best_length = 0;
+// Brackets around a single token gain little by opening.
       if (!is_whole(at) || !is_candidate(words_[at]) || words_[at].partner <= at + (words_[at].roles.opens_block ? 1 : 2)) continue;
       if (const size_t size = length(at, words_[at].partner); size > best_length) {
         best = at;
