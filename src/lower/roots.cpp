@@ -31,7 +31,8 @@ void Instances::add_root(const sema::Body& body) {
   const sema::Item& item = *body.owner;
   roots_.push_back(&body);
   root(item, sema_.types().tuple(sema_.generics(item).identity), sema_.env(item));
-  if (item.is<sema::Value>() && item.as<sema::Value>().is_static)
+  // A constant is evaluated, and may fail, even if nothing uses it.
+  if (item.is<sema::Value>() && sema_.generics(item).identity.empty())
     services_.globals.global(item.as<sema::Value>());
 }
 
