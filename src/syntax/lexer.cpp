@@ -10,7 +10,9 @@
 namespace tenure::syntax {
 namespace {
 
+/// These also bound the search for the end of a hole that has none.
 constexpr unsigned kMaxFormatDepth = 32;
+constexpr unsigned kMaxHoleBrackets = 256;
 
 constexpr bool is_digit(char byte) { return '0' <= byte && byte <= '9'; }
 constexpr bool is_ascii(char byte) { return (byte & 0x80) == 0; }
@@ -308,7 +310,7 @@ const char* Lexer::hole_end(const char* at, unsigned depth) const {
       if (token.kind == Tok::Semicolon || is_closer(token.kind)) return nullptr;
       if (token.kind == Tok::Colon) break;
     }
-    if (is_opener(token.kind)) ++brackets;
+    if (is_opener(token.kind) && ++brackets > kMaxHoleBrackets) return nullptr;
     if (is_closer(token.kind)) --brackets;
   }
   at += std::strcspn(at, "}\"\n");

@@ -69,9 +69,18 @@ bool is_outdented(const Lexer& lexer, uint32_t previous_end, const Token& token,
 
 bool starts_item(Tok kind) {
   switch (kind) {
-    case Tok::Fn: case Tok::Pub: case Tok::Struct: case Tok::Enum: case Tok::Impl: case Tok::Trait:
-    case Tok::Use: case Tok::Const: case Tok::Static: case Tok::Type: case Tok::Extern: case Tok::Hash:
-      return true;
+    case Tok::Fn:
+    case Tok::Pub:
+    case Tok::Struct:
+    case Tok::Enum:
+    case Tok::Impl:
+    case Tok::Trait:
+    case Tok::Use:
+    case Tok::Const:
+    case Tok::Static:
+    case Tok::Type:
+    case Tok::Extern:
+    case Tok::Hash: return true;
     default: return false;
   }
 }
@@ -80,7 +89,8 @@ bool starts_item(Tok kind) {
 std::optional<Token> misaligned_brace(const Lexer& lexer, const Token& from) {
   llvm::SmallVector<Token, 16> open;
   uint32_t previous_end = from.span.begin;
-  for (Token token = from; token.kind != Tok::End; previous_end = token.span.end, token = lexer.after(token)) {
+  for (Token token = from; token.kind != Tok::End;
+       previous_end = token.span.end, token = lexer.after(token)) {
     if (token.kind == Tok::OpenBrace) open.push_back(token);
     if (token.kind != Tok::CloseBrace || open.empty()) continue;
     const Token opener = open.pop_back_val();
@@ -123,11 +133,12 @@ Diagnostic& Parser::report_flaw() {
       return give_up(start, "this comment is never closed").help("each `/*` needs its own `*/`");
     case Flaw::OpenText:
       is_hopeless_ = true;
-      return give_up(start, "this string is never closed").help("a `\"` is missing here or in an earlier string");
+      return give_up(start, "this string is never closed")
+          .help("a `\"` is missing here or in an earlier string");
     case Flaw::OpenChar: return give_up(span, "this character literal is never closed");
     case Flaw::OpenHole:
       return give_up(span, "a hole of this f-string is never closed")
-          .help("end the hole with `}`, or write `{{` for a brace");
+          .help("end the hole with `}`, or write `{{` for a brace; quotes inside a hole need no `\\`");
     case Flaw::None:
     case Flaw::StrayCharacter: break;
   }
@@ -136,7 +147,9 @@ Diagnostic& Parser::report_flaw() {
   if (const Lookalike* lookalike = lookalike_of(character)) {
     const std::string_view meant = lookalike->meant;
     return give_up(span, concat("found ", lookalike->name, " (", number, ")"))
-        .help(meant.empty() ? "delete it" : meant == " " ? "write a plain space" : concat("write `", meant, "`"))
+        .help(meant.empty()  ? "delete it"
+              : meant == " " ? "write a plain space"
+                             : concat("write `", meant, "`"))
         .fix(span, std::string(meant));
   }
   const bool is_visible = character > ' ' && (character < 0x7F || character > 0xA0);
@@ -200,7 +213,8 @@ void Parser::resume_after_item(const Token& first) {
   Token token = *stuck_at_;
   for (; token.kind != Tok::End; previous_end = token.span.end, token = lexer_.after(token)) {
     if (token.span == first.span) continue;
-    if (starts_item(token.kind) && is_outdented(lexer_, previous_end, token, is_member ? indentation : 0)) break;
+    if (starts_item(token.kind) && is_outdented(lexer_, previous_end, token, is_member ? indentation : 0))
+      break;
     const bool may_end_members = is_member && indentation != 0 && token.kind == Tok::CloseBrace;
     if (may_end_members && is_outdented(lexer_, previous_end, token, indentation - 1)) break;
   }

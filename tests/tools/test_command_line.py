@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 from typing import Any
 
@@ -60,6 +61,16 @@ class Calls(ToolTest):
     def test_only_building_needs_main(self) -> None:
         self.tenure("check", self.write("part.tn", "pub fn helper() {}"))
         self.assertIn("no `main`", self.tenure("run", "part.tn", status=1).stderr)
+
+    def test_a_crash_says_what_was_being_done(self) -> None:
+        os.mkfifo(self.folder / "slow.tn")
+        with subprocess.Popen([TENURE, "check", self.folder / "slow.tn"], stderr=subprocess.PIPE) as compiler:
+            # This returns once the compiler is reading.
+            with open(self.folder / "slow.tn", "wb"):
+                compiler.send_signal(signal.SIGSEGV)
+                report = compiler.communicate()[1]
+        self.assertEqual(compiler.returncode, 70)
+        self.assertRegex(report, rb"internal error: .*\n  while loading modules")
 
     def test_a_full_disk_is_an_error(self) -> None:
         with open("/dev/full", "w", encoding="utf-8") as full:
