@@ -10,3 +10,6 @@ import Tenure.Theorems
 
 /-- info: 'Tenure.stuck_only_on_views' depends on axioms: [propext, Classical.choice, Quot.sound] -/
 #guard_msgs in #print axioms Tenure.stuck_only_on_views
+
+/-- info: 'Tenure.proved_never_stuck' depends on axioms: [propext, Classical.choice, Quot.sound] -/
+#guard_msgs in #print axioms Tenure.proved_never_stuck

@@ -1,5 +1,6 @@
 import Tenure.Proof.Ownership.Soundness
 import Tenure.Proof.Views.Soundness
+import Tenure.Verify
 
 /-!
 # The theorems
@@ -33,5 +34,13 @@ theorem stuck_only_on_views (owned : checkOwnership program claims) (choices : L
     (fault : Fault) (stuck : run program choices = .error fault) : fault = .endedView := by
   have := orderly_run owned choices
   rwa [stuck] at this
+
+/-- The verdict that `tenure verify` prints is that of these two checks. -/
+theorem proved_never_stuck (verdict : verify program = .proved) (choices : List Nat) (fault : Fault) :
+    run program choices ≠ .error fault := by
+  simp only [verify] at verdict
+  split at verdict <;> try contradiction
+  split at verdict <;> try contradiction
+  exact never_stuck ‹_› ‹_› choices fault
 
 end Tenure

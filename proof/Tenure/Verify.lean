@@ -24,7 +24,8 @@ def ownershipFailure (program : Program) : Option Point :=
 def viewsFailure (program : Program) (certificate : Certificate) (callers : Array (Option Site)) :
     List Point := Id.run do
   let mut site := certificate.zipIdx.findSome? fun (annotation, id) =>
-    ((List.range annotation.states.size).find? (!annotation.checkInstruction program certificate ·)).map (id, ·)
+    let fails (index : Nat) := !annotation.checkInstruction program certificate index
+    ((List.range annotation.states.size).find? fails).map (id, ·)
   let mut points := #[]
   while true do
     let some (id, index) := site | break

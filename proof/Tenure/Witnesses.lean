@@ -1,5 +1,4 @@
 import Tenure.Theorems
-import Tenure.Verify
 
 /-!
 # The theorems say something
@@ -97,13 +96,12 @@ example : Faults (viewOfBox [.drop 1, .load 3 2]) .endedView := rfl
 def viewOfElement (uses : List Op) : Program :=
   let push := newScalar 3 ++ [.push 2 3]
   let steps := ops ([.make 1 .nothing [], .borrow 2 1 true] ++ push ++ [.borrow 4 1 false]) ++
-    [fun next => .op (.select 5 4 none) next (next + uses.length + 1)] ++ ops (uses ++ newScalar 0)
-  let body := function [scalar, list, listView, scalar, slice, shared] steps
-  ⟨types, #[{ body with code := body.code.set! (steps.length) .halt }]⟩
+    [fun next => .op (.select 5 4 none) next (next + uses.length)] ++ ops (uses ++ newScalar 0)
+  ⟨types, #[function [scalar, list, listView, scalar, slice, shared] steps]⟩
 
 -- Growing a list may move its elements.
 example : Faults (viewOfElement (newScalar 3 ++ [.push 2 3, .load 3 5])) .endedView := rfl
-#guard verify (viewOfElement ([.load 3 5] ++ newScalar 3 ++ [.push 2 3])) = .proved
+#guard sound (viewOfElement ([.load 3 5] ++ newScalar 3 ++ [.push 2 3]))
 
 /-- Keeps a view of a box's content across a call that is given an exclusive view of the box. -/
 def acrossCall (callee : List Op) : Program :=

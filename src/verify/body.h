@@ -65,7 +65,7 @@ class Body {
   [[nodiscard]] core::TypeId type_of(const Input& input) const;
 
   // lists.cpp
-  void write_list_operation(const core::Instruction& instruction, List<Input> inputs, const Slot& to);
+  void write_list_operation(const core::Instruction& instruction, List<Input> operands, const Slot& to);
   Slot reallocate(const Input& buffer);
   void copy_elements(const Input& source, llvm::function_ref<void(const Slot&)> use);
   void repeat_value(const Slot& list, const Slot& value, core::TypeId type);

@@ -38,9 +38,9 @@ void Body::free_buffer(const Slot& buffer) {
   code_.emit("release", buffer);
 }
 
-/// Moves all the elements of a buffer or an array into a new one.
+/// Moves all the elements of a buffer or an array into a new one. A box of a slice counts as a buffer.
 void Body::convert(const Slot& to, core::TypeId to_type, const Slot& from, core::TypeId from_type) {
-  auto is_buffer = [&](core::TypeId type) { return program_.types[type].kind == core::TypeKind::Buffer; };
+  auto is_buffer = [&](core::TypeId type) { return program_.types[type].kind != core::TypeKind::Array; };
   if (is_buffer(to_type)) frame_.make(to);
   const Slot target = is_buffer(to_type) ? to / 0 : to;
   const Slot source = is_buffer(from_type) ? from / 0 : from;
@@ -62,9 +62,16 @@ void Body::convert(const Slot& to, core::TypeId to_type, const Slot& from, core:
   if (is_buffer(from_type)) code_.emit("release", from);
 }
 
-void Body::write_list_operation(const core::Instruction& instruction, List<Input> inputs, const Slot& to) {
-  for (const Input& input : inputs) {
-    if (types_.of(type_of(input)) == KernelType::Scalar) touch(input);
+void Body::write_list_operation(const core::Instruction& instruction, List<Input> operands, const Slot& to) {
+  // Each place is viewed first, so that moving the elements of one operand ends another that lies in them.
+  llvm::SmallVector<Input> inputs(operands);
+  for (Input& input : inputs) {
+    if (input.operand.kind >= core::OperandKind::Lent) {
+      input.place =
+          behind(frame_.view(input.place, input.operand.kind == core::OperandKind::Inout), input.place.type);
+    } else if (types_.of(type_of(input)) == KernelType::Scalar) {
+      touch(input);
+    }
   }
   const core::TypeId element =
       inputs.empty() ? core::TypeId::None : program_.types[type_of(inputs[0])].element;
@@ -91,13 +98,14 @@ void Body::write_list_operation(const core::Instruction& instruction, List<Input
       return code_.emit("swap", left, frame_.element(inputs[0].place, true, code_.impossible()));
     }
     case Op::SliceCopy:
-      touch(inputs[0]);
       return copy_elements(inputs[1], [&](const Slot& item) {
         frame_.store(behind(frame_.element(inputs[0].place, true, code_.impossible()), element), item);
       });
     case Op::BufferNew: frame_.make(to); return frame_.make(to / 0);
     case Op::BufferReserve:
     case Op::BufferShrink: reallocate(inputs[0]); return;
+    case Op::ShareSlice:
+    case Op::ShareDrain:
     case Op::BufferConvert:
       return convert(to, program_.place_type(function_, instruction.result), value_of(inputs[0]),
                      type_of(inputs[0]));

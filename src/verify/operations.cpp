@@ -1,5 +1,4 @@
 #include "base/diagnostic.h"
-#include "core/describe.h"
 #include "core/flow.h"
 #include "verify/body.h"
 
@@ -77,7 +76,8 @@ void Body::write_instruction(const core::Instruction& instruction) {
 
   if (has_result) forget_variants(instruction.result);
   for (const core::Operand& operand : operands) {
-    if (operand.kind == OperandKind::Inout && instruction.op != Op::End) forget_variants(operand.place());
+    if (operand.kind == OperandKind::Move || operand.kind == OperandKind::Inout)
+      forget_variants(operand.place());
   }
 }
 
@@ -115,17 +115,16 @@ void Body::write_unsize(const core::Instruction& instruction, const Input& input
   const core::Type& made = program_.types[to_type];
   const Slot from = value_of(input);
   if (made.kind == TypeKind::Raw) return frame_.make(to);
-  if (made.kind == TypeKind::Buffer) {
+  const bool is_dyn = made.kind != TypeKind::Buffer && program_.types[made.element].kind == TypeKind::Dyn;
+  if (!is_dyn && made.kind != TypeKind::View) {
     convert(to, to_type, from / 0, program_.types[type_of(input)].element);
     return code_.emit("release", from);
   }
-  const bool is_dyn = program_.types[made.element].kind == TypeKind::Dyn;
   const uint32_t member = is_dyn ? program_.member_index(function_, instruction) : 0;
   if (made.kind == TypeKind::View) {
     auto review = [&](const Slot& view) { code_.emit("project", view, from, Numbers{}, made.is_exclusive); };
     return is_dyn ? frame_.make_variant(to, member, review) : review(to);
   }
-  if (!is_dyn) return frame_.unit.refuse("a share of a slice", code_.span);
   frame_.make(to);
   code_.emit("wrap", to / 0, Duty::Nothing, member, from / 0);
   code_.emit("release", from);
@@ -163,11 +162,7 @@ void Body::write_operation(const core::Instruction& instruction, List<Input> inp
       end_local(local);
       return code_.emit("clear", locals_[local]);
     }
-    case Op::BoxNew:
-      if (program_.types[type].box_kind != core::BoxKind::Unique)
-        return frame_.unit.refuse(concat("the share `", core::describe_type(program_, type), '`'),
-                                  code_.span);
-      return write_make(inputs, to);
+    case Op::BoxNew: return write_make(inputs, to);
     case Op::BoxFree:
       if (program_.types[type_of(inputs[0])].kind == TypeKind::Buffer) return free_buffer(owned(inputs[0]));
       return code_.emit("release", owned(inputs[0]));
@@ -200,6 +195,8 @@ void Body::write_operation(const core::Instruction& instruction, List<Input> inp
     case Op::BufferExtend:
     case Op::BufferFill:
     case Op::BufferTruncate:
+    case Op::ShareSlice:
+    case Op::ShareDrain:
     case Op::BufferMove: return write_list_operation(instruction, inputs, to);
 
     case Op::PoolOpen:
@@ -209,27 +206,20 @@ void Body::write_operation(const core::Instruction& instruction, List<Input> inp
 
     case Op::RawRead: return frame_.copy(to, through_raw(type));
     case Op::RawWrite: return frame_.store(through_raw(type_of(inputs[1])), value_of(inputs[1]));
+    case Op::Forget:
+      // Glue forgets a counted handle that is not the last, and none has been cloned.
+      if (function_.is_glue && program_.types[type_of(inputs[0])].box_kind != core::BoxKind::Unique)
+        return code_.jump(code_.impossible());
+      [[fallthrough]];
     case Op::RawSlice:
     case Op::BoxIntoRaw:
-    case Op::BoxFromRaw:
-    case Op::Forget: return refuse("an unsafe change of ownership");
+    case Op::BoxFromRaw: return refuse("an unsafe change of ownership");
 
-    case Op::ShareSlice:
     case Op::ShareClone:
     case Op::ShareUpgrade:
-    case Op::ShareUnwrap:
-    case Op::ShareStrongCount:
-    case Op::ShareWeakCount:
-    case Op::ShareAddress:
-    case Op::ShareRelease:
-    case Op::ShareDrain:
+    case Op::ShareUnwrap: return refuse("a share with several handles");
     case Op::CellSwap:
-    case Op::CellPeek:
-    case Op::AtomicLoad:
-    case Op::AtomicSwap:
-    case Op::AtomicAdd:
-    case Op::AtomicCas:
-    case Op::AtomicRelease: return refuse("a share");
+    case Op::CellPeek: return refuse("a share whose payload changes");
     case Op::Spawn:
     case Op::Join: return refuse("a thread");
 
@@ -276,6 +266,15 @@ void Body::write_operation(const core::Instruction& instruction, List<Input> inp
     case Op::BytesStore:
     case Op::BytesMatch:
     case Op::BufferCapacity:
+    case Op::ShareStrongCount:
+    case Op::ShareWeakCount:
+    case Op::ShareAddress:
+    case Op::ShareRelease:
+    case Op::AtomicLoad:
+    case Op::AtomicSwap:
+    case Op::AtomicAdd:
+    case Op::AtomicCas:
+    case Op::AtomicRelease:
     case Op::RawOf:
     case Op::RawOffset:
       for (const Input& input : inputs) touch(input);

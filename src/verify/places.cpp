@@ -1,5 +1,4 @@
 #include "core/access.h"
-#include "core/describe.h"
 #include "verify/body.h"
 
 namespace tenure::verify {
@@ -120,10 +119,7 @@ Location Body::step_into(Location from, core::Step step, bool is_written) {
       if (types_[types_.of(from.type)].shape != Types::Shape::List) return part({step.first});
       return behind(frame_.element(from, is_written, code_.impossible()), type);
     case StepKind::Payload: return part({step.second, step.first});
-    case StepKind::Inner:
-      if (whole.box_kind != core::BoxKind::Unique)
-        frame_.unit.refuse(concat("the share `", core::describe_type(program_, from.type), '`'), code_.span);
-      return part({0});
+    case StepKind::Inner: return part({0});
     case StepKind::Target: {
       if (whole.kind == TypeKind::Raw) return through_raw(type);
       if (from.kind == Kind::Owned) return behind(from.slot, type);

@@ -39,7 +39,7 @@ class Verify(ToolTest):
 
     def test_names_what_is_outside_the_theorem(self) -> None:
         for body, named in [
-            ("let shared = Rc::new(1); println(*shared);", "the share `Rc<i64>`"),
+            ("let shared = Rc::new(1); println(*shared.clone());", "a share with several handles"),
             ("unsafe { std::mem::forget(Box::new(1)); }", "`forget`"),
         ]:
             with self.subTest(named):
@@ -76,6 +76,38 @@ class Verify(ToolTest):
                 println(root.names.len());
             }
         """)
+
+    def test_finds_dangling_views_without_the_compilers_help(self) -> None:
+        helpers = """
+            struct Keeper { kept: &str }
+            impl Drop for Keeper { fn drop(inout self) { println(self.kept); } }
+            trait Grows { fn grow(inout self); }
+            impl Grows for Vec<i64> { fn grow(inout self) { self.push(2); } }
+            fn keep(inout all: Vec<&str>, one: str) { all.push(one); }
+            fn clear(inout slots: Vec<Option<String>>) -> bool { slots[0] = None; false }
+            fn grow_then_read(inout v: Vec<i64>, x: &i64) -> i64 { v.push(1); *x }
+            fn keep_then_panic(inout keeper: Keeper, text: str) { keeper.kept = text; panic("no"); }
+        """
+        numbers = "let mut v = Vec::from([1]);"
+        for body in [
+            numbers + "let x = &v[0]; v.pop(); println(*x);",
+            numbers + "let all = &v[..]; v.reserve(9); println(all.len());",
+            numbers + "let x = &v[0]; let moved = v; println(*x);",
+            numbers + "let x = &v[0]; let any: &mut dyn Grows = &mut v; any.grow(); println(*x);",
+            numbers + "let x = &v[0]; let mut grow = || v.push(2); grow(); println(*x);",
+            numbers + "let x = &v[0]; grow_then_read(&mut v, x);",
+            numbers + "for x in &v { v.push(*x); }",
+            'let mut s = String::from("a"); s.push_str(&s);',
+            'let mut all = Vec::new(); { let s = String::from("a"); keep(&mut all, &s); } println(all[0]);',
+            'let mut k = Keeper { kept: "" }; let s = String::from("a"); k.kept = &s;',
+            'let mut k = Keeper { kept: "" }; let s = String::from("a"); keep_then_panic(&mut k, &s);',
+            'let mut v = Vec::from([Some(String::from("a"))]);'
+            "match v[0] { Some(_) if clear(&mut v) => {} Some(text) => println(text), None => {} }",
+        ]:
+            with self.subTest(body):
+                file = self.write("main.tn", f"{helpers}fn main() {{ {body} }}")
+                result = self.tenure("verify", "--despite-views", file, status=1)
+                self.assertRegex(result.stderr, "cannot prove that the views|the proved checker refuses")
 
     def test_a_refused_program_gets_its_errors(self) -> None:
         claim, error = self.verify("fn main() { let a = Box::new(1); drop(a); drop(a); }", status=1)

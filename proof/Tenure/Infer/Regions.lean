@@ -78,7 +78,8 @@ def place (drafts : Array Draft) (stem : Name) (origin : Name) (ancestors : List
   let type := (reach.typing.ofName stem).getD default
   let fits (index : Nat) := drafts[index]!.type = type && drafts[index]!.anchor.isNone
   let sibling := (List.range drafts.size).find? fun index => fits index && drafts[index]!.origin = origin
-  let recurring := if (ancestors.filter (drafts[·]!.type = type)).length < 2 then none else ancestors.find? fits
+  let recurring :=
+    if (ancestors.filter (drafts[·]!.type = type)).length < 2 then none else ancestors.find? fits
   match sibling <|> recurring with
   | some index => drafts.modify index fun draft => { draft with stems := draft.stems ++ [stem] }
   | none => drafts.push { stems := [stem], type, origin, ancestors }

@@ -94,7 +94,8 @@ partial def request (caller : Nat) (entry : Entry) (regionTypes : List Target) :
         known := s.known.insert (entry, regionTypes) id }
       settle id
       pure id
-  modify fun s => { s with jobs := s.jobs.modify id fun job => { job with callers := job.callers.insert caller } }
+  modify fun s => { s with
+    jobs := s.jobs.modify id fun job => { job with callers := job.callers.insert caller } }
   return id
 
 /-- Does a new job, and then any job that is as new and has gone stale. -/
@@ -154,7 +155,8 @@ abbrev Site := Nat × Nat
 /-- The certificate, without the jobs that only earlier rounds needed; and for each of its
 annotations, a call that leads to it. -/
 def inferViews : Certificate × Array (Option Site) := Id.run do
-  let jobs := (settle program 0 |>.run { jobs := #[{ annotation := { summary := { function := 0 } } }] }).2.jobs
+  let entry : Job := { annotation := { summary := { function := 0 } } }
+  let jobs := (settle program 0 |>.run { jobs := #[entry] }).2.jobs
   let mut order : Array (Nat × Option Site) := #[(0, none)]
   let mut numbers : Std.HashMap Nat Nat := {(0, 0)}
   let mut certificate : Certificate := #[]

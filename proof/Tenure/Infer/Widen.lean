@@ -98,7 +98,8 @@ def cut (name : Name) : Name := ⟨name.base, typing.program.cut (typing.ofBase 
 def widenContents (base : Base) (contents : Contents) : Contents :=
   let rename (change : Name → Name) := fun ((slot, aim) : Pattern × Option Aim) =>
     ((change ⟨base, slot⟩).pattern, aim.map fun aim => { aim with name := change aim.name })
-  shrink Contents.subsumed (fun entry limit => rename (fun name => ⟨name.base, name.pattern.truncate limit⟩) entry)
+  shrink Contents.subsumed
+    (fun entry limit => rename (fun name => ⟨name.base, name.pattern.truncate limit⟩) entry)
     (contents.map (rename typing.cut))
 
 def widen (state : Loans) : Loans :=

@@ -33,6 +33,10 @@ struct Flags {
                           cl::cat(category)};
 };
 
+/// What the ownership check must say. A variant that is no longer known is its matter, but the compiler's
+/// view check reports it.
+enum class Expect : uint8_t { Accept, Refuse, Either };
+
 /// The programs of one seed, which the checker is given all at once.
 class Batch {
  public:
@@ -43,13 +47,13 @@ class Batch {
   Batch(const Batch&) = delete;
   ~Batch() { (void)llvm::sys::fs::remove_directories(folder_); }
 
-  void add(const core::Program& program, std::string kind, bool is_broken) {
+  void add(const core::Program& program, std::string kind, Expect expect) {
     const verify::Translation translation = verify::translate(program);
     if (translation.unsupported) internal_error(translation.unsupported->what);
     std::error_code error;
     llvm::raw_fd_ostream(path(entries_.size()), error) << translation.text;
     if (error) internal_error(error.message());
-    entries_.push_back({std::move(kind), is_broken, core::print_program(program)});
+    entries_.push_back({std::move(kind), expect, core::print_program(program)});
   }
 
   /// False, after printing the program, if the ownership check gives a wrong verdict.
@@ -67,7 +71,7 @@ class Batch {
     for (const auto [entry, line] : llvm::zip_equal(entries_, lines)) {
       const std::string verdict = line.split(' ').first.str();
       ++counts[concat(entry.kind, ": ", verdict == "proved" ? verdict : "refused for " + verdict)];
-      if ((verdict == "ownership") == entry.is_broken) continue;
+      if (entry.expect != (verdict == "ownership" ? Expect::Accept : Expect::Refuse)) continue;
       llvm::outs() << entry.text << "\n// " << entry.kind << ": " << line << '\n';
       return false;
     }
@@ -77,7 +81,7 @@ class Batch {
  private:
   struct Entry {
     std::string kind;
-    bool is_broken;
+    Expect expect;
     std::string text;
   };
 
@@ -106,7 +110,7 @@ void add_mutants(const core::Program& program, Batch& batch) {
         auto add = [&](const char* kind) {
           // A drop on a path that cannot be taken may be left out with no harm.
           Diagnostics diagnostics;
-          if (!moves::check_placed(program, function, diagnostics)) batch.add(program, kind, true);
+          if (!moves::check_placed(program, function, diagnostics)) batch.add(program, kind, Expect::Refuse);
         };
         code.erase(code.begin() + index);
         add("a drop left out");
@@ -124,10 +128,11 @@ bool run_seed(const Flags& flags, uint64_t seed, std::map<std::string, uint64_t>
   for (uint32_t step = 0; step < flags.steps; ++step) {
     const Verdict::Kind kind = grower.grow(0).kind;
     if (kind == Verdict::Kind::Unmovable) continue;
-    batch.add(grower.world().program,
-              kind == Verdict::Kind::Refused ? "views that the compiler refuses"
-                                             : "views that the compiler accepts",
-              false);
+    if (kind == Verdict::Kind::Refused) {
+      batch.add(grower.world().program, "views that the compiler refuses", Expect::Either);
+    } else {
+      batch.add(grower.world().program, "views that the compiler accepts", Expect::Accept);
+    }
   }
   grower.settle();
   add_mutants(grower.world().program, batch);

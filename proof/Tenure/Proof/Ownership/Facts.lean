@@ -142,8 +142,9 @@ theorem Holds.put {new old} (h : facts.Holds w root) (found : w.memory.get ⟨ro
   · subst path
     exact ⟨⟨by simpa [after] using described.holes, by simpa [after] using described.known⟩,
       fun q _ _ => sealed q⟩
-  have cases {q present} (mem : (q, present) ∈ new.known.map (fun (part, present) => (path ++ part, present)) ++
-      facts.known.filter (!path.isPrefixOf ·.1)) :
+  have cases {q present} (mem : (q, present) ∈
+      new.known.map (fun (part, present) => (path ++ part, present)) ++
+        facts.known.filter (!path.isPrefixOf ·.1)) :
       (∃ part, (part, present) ∈ new.known ∧ q = path ++ part) ∨
         (q, present) ∈ facts.known ∧ ¬ path <+: q := by
     simp only [List.mem_append, List.mem_map, List.mem_filter] at mem

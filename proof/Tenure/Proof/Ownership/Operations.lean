@@ -215,7 +215,8 @@ theorem Inv.followList {element} (h : f.Inv state w) (check : f.followList state
   simp only [Typed, shape, Shape.part, Option.some.injEq, exists_eq_left'] at typed
   refine ⟨duty, keys, part, rfl, writes rfl,
     fun i mem => ⟨typed.2.2 i mem, List.all_eq_true.1 whole i mem⟩, fun keys part each => ?_⟩
-  refine h.replace points.loan (writes rfl) points.type ⟨?_, List.all_eq_true.2 fun i mem => (each i mem).whole⟩
+  refine h.replace points.loan (writes rfl) points.type
+    ⟨?_, List.all_eq_true.2 fun i mem => (each i mem).whole⟩
   exact ⟨typed.1, by rw [shape]; rfl, fun i mem => ⟨element, by rw [shape]; rfl, (each i mem).typed⟩⟩
 
 theorem Inv.push (h : f.Inv state w)

@@ -1,5 +1,5 @@
 import Tenure.Check.Types
-import Tenure.Proof.Ownership.Value
+import Tenure.Proof.Value
 
 /-! # Well-typed values -/
 

@@ -1,4 +1,4 @@
-import Tenure.Proof.Ownership.Value
+import Tenure.Proof.Value
 import Tenure.Proof.Views.Names
 
 /-! # Memory, seen as the views that it holds and nothing else -/

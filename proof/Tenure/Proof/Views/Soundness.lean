@@ -27,7 +27,8 @@ def Runs (program : Program) (certificate : Certificate) (depth function : Nat) 
   self.scope = ⟨depth, function⟩ ∧ self.summary.function = function ∧
     self.annotation.check program certificate
 
-theorem leave {program state exit} {m : Memory} {result : Option Value} (h : self.Inv self.entry state m.cells)
+theorem leave {program state exit} {m : Memory} {result : Option Value}
+    (h : self.Inv self.entry state m.cells)
     (declared : (if result.isSome then self.summary.returns else self.summary.unwinds) = some exit)
     (implies : state.leaving.implies exit) {rest : Memory}
     (fewer : ∀ a held, rest.cells a held →
@@ -134,7 +135,7 @@ theorem Activation.call {self : Activation} {m : Memory} {value : Value} {callee
     ⟨_, (Bool.and_eq_true_iff.1 checked).1, begins⟩, self, runs, awaits, ?_, ?_⟩
   · exact congrArg (fun scope => Scope.mk (scope.depth + 1) _) runs.1
   · intro after ⟨exit, (declared : callee.summary.unwinds = _), done, _⟩
-    exact ⟨_, each (panicked, _) 
+    exact ⟨_, each (panicked, _)
       (by simp only [Loans.successors, declared]; exact List.mem_append_right _ (.head _)),
       inv.write (call.effect inv done) (permitted exit (by simp [declared]))⟩
   · intro result after ⟨exit, (declared : callee.summary.returns = _), done, described⟩
@@ -195,7 +196,8 @@ theorem Tracked.start (accepted : checkViews program certificate) :
   obtain ⟨⟨annotation, found, entry⟩, each⟩ := accepted
   have checked := Array.all_eq_true'.1 each annotation (Array.mem_of_getElem? found)
   have empty {a held} (cell : Memory.empty.cells a held) : False := Value.has_hole cell
-  exact ⟨⟨⟨⟨0, 0⟩, annotation.summary, fun _ _ => False, nofun, nofun, nofun⟩, annotation, rfl, Memory.empty.cells⟩,
+  let setting : Setting := ⟨⟨0, 0⟩, annotation.summary, fun _ _ => False, nofun, nofun, nofun⟩
+  exact ⟨⟨setting, annotation, rfl, Memory.empty.cells⟩,
     ⟨rfl, entry, checked⟩, ⟨_, (Bool.and_eq_true_iff.1 checked).1,
       fun _ _ _ _ _ _ _ cell => (empty cell).elim, fun _ _ _ _ cell => (empty cell).elim,
       fun _ _ _ cell => (empty cell).elim⟩, trivial⟩
