@@ -96,7 +96,10 @@ void SliceParts::for_each(llvm::function_ref<bool(const Pattern&)> wanted,
     visit(*part, is_fixed ? slice_.then(StepKind::Field, i)
                           : slice_.then(StepKind::Element, index_of(from_start(i))));
   }
-  if (pattern_.rest != nullptr && wanted(*pattern_.rest)) {
+  const bool wants_rest = pattern_.rest != nullptr && wanted(*pattern_.rest);
+  if (wants_rest && pattern_.rest->type->is(TypeKind::Array)) {
+    visit(*pattern_.rest, builder_.take_elements(slice_, pattern_.before.size(), *pattern_.rest));
+  } else if (wants_rest) {
     const LocalId low = from_start(pattern_.before.size());
     visit(*pattern_.rest,
           slice_.then(StepKind::Range, index_of(low), index_of(from_end(slice_, pattern_.after.size()))));

@@ -44,6 +44,8 @@ class Builder {
   LocalId compute(Op op, Ty type, List<Operand> operands, Span span);
   LocalId length_of(const Path& slice, Span span);
   Path as_slice(const Path& array, Span span);
+  /// Moves or copies what `rest` matches of an array, from `first` on, into an array of its own.
+  LocalId take_elements(const Path& array, uint32_t first, const sema::Pattern& rest);
 
  private:
   struct KnownType {

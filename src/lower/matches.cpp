@@ -158,6 +158,19 @@ void Builder::bind(const BindPattern& pattern, const Path& source) {
   scopes_.emit_infallible(out_.instruction(is_view ? Op::View : Op::Use, local, bound, pattern.span));
 }
 
+LocalId Builder::take_elements(const Path& array, uint32_t first, const Pattern& rest) {
+  Operands elements;
+  for (uint32_t i = 0; i < rest.type->args[1]->value; ++i) {
+    // One at a time, since to the view check all elements are one place.
+    const Ty type = rest.type->args[0];
+    const Operand element = take(array.then(StepKind::Field, first + i), type, rest.span);
+    elements.push_back(take(compute(Op::Use, type, element, rest.span), type, rest.span));
+  }
+  const LocalId taken = compute(Op::Make, rest.type, elements, rest.span);
+  scopes_.add(scopes_.innermost(), taken);
+  return taken;
+}
+
 void Builder::declare_bindings(const Pattern& pattern) {
   for_each_binding(pattern, [&](const BindPattern& binding) { declare(*binding.local); });
 }

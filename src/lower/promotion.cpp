@@ -1,7 +1,7 @@
 // Values that are viewed where they are written, and yet last for ever: each becomes a global without a name.
 
 #include "lower/builder.h"
-#include "lower/walk.h"
+#include "sema/walk.h"
 
 namespace tenure::lower {
 namespace {

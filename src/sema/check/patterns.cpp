@@ -349,7 +349,12 @@ Pattern* Checker::check_slice_pattern(const ast::SlicePattern& syntax, Subject s
       continue;
     }
     Subject middle = subject.part(types_.slice(type->args[0]));
-    if (middle.binds == Binds::Owner) middle.binds = Binds::CopyOrView;
+    Ty length = type->is(TypeKind::Array) ? inference_.shallow(type->args[1]) : types_.error();
+    if (middle.binds == Binds::Owner && length->is(TypeKind::Const) && length->value >= fixed) {
+      middle.type = types_.array(type->args[0], types_.constant(length->value - fixed));
+    } else if (middle.binds == Binds::Owner) {
+      middle.binds = Binds::CopyOrView;
+    }
     node->rest = part->is<ast::NamePattern>() ? check_binding(part->as<ast::NamePattern>(), middle, bindings)
                                               : build_.make<WildPattern>(middle.type, part->span);
   }
