@@ -72,8 +72,8 @@ std::string History::quote(NameId name, std::string_view otherwise) const {
 
 std::string History::quote(PathId path, std::string_view otherwise) const {
   if (path == PathId::None || function().kind != core::FunctionKind::Defined) return std::string(otherwise);
-  const std::string text = describe_path(frame().program, frame().summaries, function(), path);
-  return text.empty() ? std::string(otherwise) : concat("`", text, "`");
+  const std::string text = quote_path(frame().program, frame().summaries, function(), path);
+  return text.empty() ? std::string(otherwise) : text;
 }
 
 const History& Histories::operator[](FunctionId function) {

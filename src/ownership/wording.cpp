@@ -1,5 +1,6 @@
 #include "ownership/wording.h"
 
+#include "base/text.h"
 #include "core/describe.h"
 
 namespace tenure::ownership {
@@ -24,6 +25,7 @@ class Speller {
         break;
       case PartKind::Entry:
         walk_to_slot(link.part.first);
+        is_held_ |= is_open_;
         take({StepKind::Target});
         break;
       case PartKind::Field: take({StepKind::Field, link.part.first}); break;
@@ -31,7 +33,7 @@ class Speller {
       case PartKind::Inner: take({StepKind::Inner}); break;
       case PartKind::Element: take({StepKind::Element}); break;
       case PartKind::Through: take({StepKind::Target}); break;
-      case PartKind::Beyond:
+      case PartKind::Beyond: is_held_ = is_open_ = true; break;
       case PartKind::Raw:
       case PartKind::Ended:
       case PartKind::Kept:
@@ -52,6 +54,9 @@ class Speller {
     return local_ == core::LocalId::None ? "" : core::describe_place(program_, function_, local_, steps_);
   }
 
+  /// The path goes on from that place through some view in it.
+  [[nodiscard]] bool is_held() const { return is_held_; }
+
  private:
   void take(Step step) {
     if (is_open_) return;
@@ -66,6 +71,7 @@ class Speller {
   llvm::SmallVector<Step, 8> steps_;
   core::TypeId type_ = core::TypeId::None;
   bool is_open_ = false;
+  bool is_held_ = false;
 };
 
 }  // namespace
@@ -75,6 +81,15 @@ std::string describe_path(const core::Program& program, const Summaries& summari
   Speller speller(program, summaries, function);
   speller.walk(path);
   return speller.text();
+}
+
+std::string quote_path(const core::Program& program, const Summaries& summaries,
+                       const core::Function& function, PathId path) {
+  Speller speller(program, summaries, function);
+  speller.walk(path);
+  const std::string text = speller.text();
+  if (text.empty()) return "";
+  return speller.is_held() ? concat("what `", text, "` holds") : concat('`', text, '`');
 }
 
 std::string describe_slot(const core::Program& program, const Summaries& summaries,

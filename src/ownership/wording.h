@@ -11,7 +11,11 @@ namespace tenure::ownership {
 std::string describe_path(const core::Program& program, const Summaries& summaries,
                           const core::Function& function, PathId path);
 
-/// The same for the place where a slot of a root is stored.
+/// In backticks; or "what `x` holds", where the views in a folded value are not told apart. Empty likewise.
+std::string quote_path(const core::Program& program, const Summaries& summaries,
+                       const core::Function& function, PathId path);
+
+/// Like `describe_path`, for the place where a slot of a root is stored.
 std::string describe_slot(const core::Program& program, const Summaries& summaries,
                           const core::Function& function, PathId root, uint32_t slot);
 

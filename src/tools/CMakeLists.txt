@@ -3,8 +3,8 @@ find_library(CMARK libcmark.a REQUIRED)
 target_link_libraries(tenure_tools PRIVATE ${CMARK})
 set_source_files_properties(command.cpp lsp/server.cpp lsp/workspace.cpp
                             PROPERTIES COMPILE_DEFINITIONS TENURE_VERSION="${PROJECT_VERSION}")
-file(GLOB embedded ${PROJECT_SOURCE_DIR}/docs/errors.md doc/*.css doc/*.js)
-set_source_files_properties(commands/help.cpp doc/site.cpp PROPERTIES OBJECT_DEPENDS "${embedded}"
+file(GLOB embedded ${PROJECT_SOURCE_DIR}/docs/errors.md doc/*.css doc/*.js explain/*.css)
+set_source_files_properties(commands/help.cpp doc/site.cpp explain/page.cpp PROPERTIES OBJECT_DEPENDS "${embedded}"
                             COMPILE_DEFINITIONS TENURE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(tenure main.cpp)

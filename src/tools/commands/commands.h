@@ -9,6 +9,7 @@ void add_run(Command& tenure);
 void add_build(Command& tenure);
 void add_check(Command& tenure);
 void add_verify(Command& tenure);
+void add_explain(Command& tenure);
 void add_core(Command& tenure);
 void add_test(Command& tenure);
 void add_fmt(Command& tenure);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "syntax/parse.h"
 #include "tools/describe.h"
-#include "tools/facts.h"
+#include "tools/explain/lives.h"
 #include "tools/format/format.h"
 #include "tools/lsp/features.h"
 
@@ -138,8 +138,9 @@ Answer drop_hints(const Query& query) {
   const Inferred inferred(query.analysis.compilation);
   for (const core::FunctionId id : inferred.functions()) {
     if (!query.holds(program.functions[id].span)) continue;
-    for (const auto& [span, place] : drop_points(program, id)) {
-      const bool is_wanted = wanted.begin <= span.end && span.end <= wanted.end;
+    for (const auto& [kind, span, variable, place] : moments_of(program, program.functions[id])) {
+      const bool is_wanted =
+          kind >= Moment::Kind::MaybeDestroyed && wanted.begin <= span.end && span.end <= wanted.end;
       if (is_wanted && !llvm::is_contained(places_at[span.end], place)) places_at[span.end].push_back(place);
     }
   }
