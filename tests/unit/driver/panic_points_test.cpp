@@ -21,7 +21,7 @@ class Disk final : public driver::Files {
   bool is_folder(const std::string& path) override { return llvm::sys::fs::is_directory(path); }
 };
 
-interp::Outcome run_quietly(const driver::Compilation& compilation, interp::Options options) {
+interp::Outcome run_quietly(const driver::Compilation& compilation, const interp::Options& options) {
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
   interp::Outcome outcome = interp::run(compilation.program(), compilation.sources(), options);
