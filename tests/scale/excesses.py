@@ -63,7 +63,7 @@ EXCESSES: dict[str, tuple[str, str]] = {
     ),
     "endless_goal": (
         in_main("f(1);", "trait T {} impl<X> T for X where Option<X>: T {} fn f<X: T>(x: X) {}"),
-        "limit",
+        "missing-impl",
     ),
     "long_alias_chain": ("type T0 = u8;" + each(20_000, "type T@ = T$;") + "fn f(x: T20000) {}", ""),
     "long_struct_chain": (
