@@ -55,7 +55,7 @@ using EntryStates = Store<BlockId, std::optional<State>>;
 /// It sweeps the blocks in order rather than restarting at each back edge, so that a long row of loops costs
 /// no more sweeps than one loop.
 template <typename State, typename Transfer, typename Join>
-EntryStates<State> solve_forward(const BlockOrder& order, State entry, Transfer transfer, Join join) {
+EntryStates<State> solve_forward(const BlockOrder& order, const State& entry, Transfer transfer, Join join) {
   EntryStates<State> states(order.block_count());
   llvm::BitVector pending(order.blocks().size());
   auto flow = [&](BlockId target, const State& state) {

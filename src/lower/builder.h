@@ -63,7 +63,7 @@ class Builder {
 
   /// The `let` whose initialiser is being lowered, for the temporaries that last as long as its bindings.
   struct Extension {
-    ScopeId scope;
+    ScopeId scope = ScopeId::None;
     llvm::SmallPtrSet<const Expr*, 4> extended;
     bool keeps_memory = false;
   };
@@ -149,7 +149,7 @@ class Builder {
   void make(const sema::MakeExpr& expr, LocalId result);
   void make_closure(const sema::ClosureExpr& expr, LocalId result);
   void call(const sema::CallExpr& expr, LocalId result);
-  void call_intrinsic(const sema::CallExpr& expr, Operands operands, LocalId result);
+  void call_intrinsic(const sema::CallExpr& expr, List<Operand> operands, LocalId result);
 
   // control.cpp
   void choose(const sema::IfExpr& expr, LocalId result);
@@ -228,7 +228,7 @@ class Builder {
   llvm::SmallVector<Breakable, 4> breakables_;
   ScopeId temporaries_ = ScopeId::None;
   const Extension* extension_ = nullptr;
-  Extension initializer_{};
+  Extension initializer_;
   /// How many loops are around, whose code may be run again.
   uint32_t repeat_depth_ = 0;
   uint32_t defer_depth_ = 0;

@@ -121,8 +121,7 @@ void Builder::call(const CallExpr& expr, LocalId result) {
     operands = arguments(list, list.size() == 2 && is_operator(item));
   }
   if (!out_.is_reachable()) return scopes_.close_consumed();
-  if (is_intrinsic(item) && !is_crossing_intrinsic(item))
-    return call_intrinsic(expr, std::move(operands), result);
+  if (is_intrinsic(item) && !is_crossing_intrinsic(item)) return call_intrinsic(expr, operands, result);
 
   CalleeUse use{
       .item = &item, .subject = types().tuple(expr.callee.args), .result = expr.type, .span = expr.span};
@@ -131,7 +130,7 @@ void Builder::call(const CallExpr& expr, LocalId result) {
   consume(Op::Call, result, operands, expr.span, callee_slot(std::move(use)));
 }
 
-void Builder::call_intrinsic(const CallExpr& expr, Operands operands, LocalId result) {
+void Builder::call_intrinsic(const CallExpr& expr, List<Operand> operands, LocalId result) {
   const std::string_view name = intrinsic_name(*expr.callee.item);
   if (name == "raise") {
     scopes_.close_consumed();

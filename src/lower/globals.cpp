@@ -21,17 +21,17 @@ bool is_empty_array(const sema::Expr& expr) {
 }
 
 /// Looks through what changes only the type of read-only data: `&*view`, and an array's becoming a slice.
-const sema::Expr& unwrapped(const sema::Expr& expr) {
-  if (const auto* cast = expr.try_as<sema::CastExpr>();
-      cast != nullptr && cast->cast == sema::CastKind::Unsize) {
-    if (expr.type->is(sema::TypeKind::View) && expr.type->args[0]->is(sema::TypeKind::Slice)) {
-      return unwrapped(*cast->operand);
-    }
+/// Null for anything else.
+const sema::Expr* wrapped_by(const sema::Expr& expr) {
+  if (const auto* cast = expr.try_as<sema::CastExpr>()) {
+    const bool makes_slice = cast->cast == sema::CastKind::Unsize && expr.type->is(sema::TypeKind::View) &&
+                             expr.type->args[0]->is(sema::TypeKind::Slice);
+    return makes_slice ? cast->operand : nullptr;
   }
   const auto* view = expr.try_as<sema::ViewExpr>();
-  if (view == nullptr || !view->place->is<sema::DerefExpr>()) return expr;
-  const sema::Expr& viewed = *base_of(*view->place);
-  return viewed.type == expr.type ? unwrapped(viewed) : expr;
+  if (view == nullptr || !view->place->is<sema::DerefExpr>()) return nullptr;
+  const sema::Expr* viewed = base_of(*view->place);
+  return viewed->type == expr.type ? viewed : nullptr;
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ ConstantId Globals::constant(const sema::Expr& expr) {
   return is_literal_tree(expr) ? add_tree(expr) : ConstantId::None;
 }
 
-bool Globals::is_literal_tree(const sema::Expr& written) {
-  const sema::Expr& expr = unwrapped(written);
+bool Globals::is_literal_tree(const sema::Expr& expr) {
+  if (const sema::Expr* inner = wrapped_by(expr)) return is_literal_tree(*inner);
   switch (expr.kind) {
     case ExprKind::Literal: return !expr.type->is(sema::TypeKind::Param);
     case ExprKind::Text: return true;
@@ -106,8 +106,8 @@ bool Globals::is_literal_tree(const sema::Expr& written) {
   }
 }
 
-ConstantId Globals::add_tree(const sema::Expr& written) {
-  const sema::Expr& expr = unwrapped(written);
+ConstantId Globals::add_tree(const sema::Expr& expr) {
+  if (const sema::Expr* inner = wrapped_by(expr)) return add_tree(*inner);
   Constant constant{.kind = Constant::Kind::Aggregate};
   switch (expr.kind) {
     case ExprKind::Literal: constant = {.bits = expr.as<sema::LiteralExpr>().bits}; break;

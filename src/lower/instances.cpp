@@ -51,7 +51,7 @@ FunctionId Instances::declare(FunctionKind kind, Symbol name, const Shape& shape
 }
 
 void Instances::schedule(FunctionId function, Job job) {
-  jobs_[function] = std::move(job);
+  jobs_[function] = job;
   pending_.push_back(function);
 }
 

@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "lower/emitter.h"
-#include "sema/items.h"
+#include "sema/tree.h"
 
 namespace tenure::lower {
 

@@ -122,7 +122,7 @@ std::optional<Path> Builder::take_held(const Expr& expr) {
   if (held_.empty()) return std::nullopt;
   const auto held = held_.find(&expr);
   if (held == held_.end()) return std::nullopt;
-  const Path path = held->second;
+  Path path = std::move(held->second);
   held_.erase(held);
   return path;
 }

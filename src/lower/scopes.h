@@ -74,7 +74,7 @@ class Scopes {
 
   /// Runs `write`, whose code is run on only some paths, or more than once.
   template <typename Write>
-  void conditionally(Write write) {
+  void conditionally(const Write& write) {
     ++branch_depth_;
     write();
     --branch_depth_;
