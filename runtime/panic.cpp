@@ -110,6 +110,19 @@ void tn_panic_copy_message(uint8_t* out, size_t length) {
   if (length != 0) std::memcpy(out, state.message, length);
 }
 
+size_t tn_panic_place_length() { return state.place == nullptr ? 0 : std::strlen(state.place); }
+
+void tn_panic_copy_place(uint8_t* out, size_t length) {
+  if (length > tn_panic_place_length()) length = tn_panic_place_length();
+  if (length != 0) std::memcpy(out, state.place, length);
+}
+
+void tn_panic_resume(const uint8_t* message, size_t length, const uint8_t* place, size_t place_length) {
+  if (!state.is_pending && place_length != 0)
+    state.place = strndup(reinterpret_cast<const char*>(place), place_length);
+  tn_panic_start(message, length);
+}
+
 void tn_recover_begin() {
   auto* outer = static_cast<PanicState*>(allocate(sizeof(PanicState)));
   *outer = state;

@@ -100,7 +100,7 @@ std::string describe_place(const Program& program, const Function& function, Loc
         } else if (base.is_closure) {
           text = base.variants[0].fields[step.first].name.text();
           stars = 0;
-        } else {
+        } else if (base.variants[0].fields[step.first].name != "*") {
           extend(field_text(base.variants[0].fields[step.first], step.first));
         }
         break;

@@ -86,6 +86,10 @@ void Instances::finish() {
     }
   }
   finish_crossings();
+  // A type that can own itself through a share is refused even if no code mentions it.
+  if (!services_.diagnostics.has_errors()) {
+    for (const Ty type : sema_.program_types()) types_.of(type, nullptr);
+  }
   refuse_share_cycles(program_, types_, services_.diagnostics);
   finish_pools();
   order_startup(program_, services_.diagnostics);

@@ -178,7 +178,13 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   for (const sema::Variant* variant : adt.variants) {
     core::Variant made{.name = variant->name, .discriminant = adt.is_enum ? sema_.discriminant(*variant) : 0};
     for (auto [i, field] : llvm::enumerate(sema_.fields(origin, variant->index, env))) {
-      made.fields.push_back({variant->decl->fields[i].name.symbol, own(id, field)});
+      const ast::FieldDecl& declared = variant->decl->fields[i];
+      // People reach a guard's box by `*`, and never see its name.
+      const bool derefs =
+          adt.is_library && llvm::any_of(declared.attributes, [](const ast::Attribute& attribute) {
+            return attribute.name.symbol == "derefs";
+          });
+      made.fields.push_back({derefs ? Symbol("*") : declared.name.symbol, own(id, field)});
     }
     type.variants.push_back(std::move(made));
   }

@@ -61,6 +61,15 @@ std::vector<const Body*> Sema::check_program(List<std::string> library_modules) 
   return bodies;
 }
 
+std::vector<Ty> Sema::program_types() {
+  std::vector<Ty> found;
+  for (const Item* item : context_->modules.items()) {
+    if (!item->is<Adt>() || item->module->is_library || !generics(*item).identity.empty()) continue;
+    found.push_back(types().of_item(TypeKind::Adt, *item, {}));
+  }
+  return found;
+}
+
 const Function* Sema::main_function() {
   const Item* item =
       context_->modules.member(context_->modules.program(), Symbol("main"), Namespace::Values).item;

@@ -64,6 +64,8 @@ class Sema {
   /// Checks every item of the user's, and gives those that have a body without errors. Given the paths of
   /// modules of `std`, it loads them, and treats the library as the user's too.
   std::vector<const Body*> check_program(List<std::string> library_modules = {});
+  /// The structs and enums of the user's that have no generic parameters.
+  std::vector<Ty> program_types();
   /// Null if the root file has none.
   const Function* main_function();
   /// Adds a file to a checked program, and gives its `main`. It may name private items, such as tests.
