@@ -91,8 +91,9 @@ void Frame::make_any(const Slot& to) {
 }
 
 void Frame::view_static(const Slot& to, uint32_t field) {
-  if (owns_statics) return code.emit("borrow", to, statics / field, false);
-  code.emit("project", to, statics, Numbers{field}, false);
+  const bool is_exclusive = types[type_of(to)].is_exclusive;
+  if (owns_statics) return code.emit("borrow", to, statics / field, is_exclusive);
+  code.emit("project", to, statics, Numbers{field}, is_exclusive);
 }
 
 void Frame::view(const Slot& to, const Location& target) {
@@ -188,9 +189,9 @@ void Frame::call(const Slot& to, core::FunctionId callee, Mark panicked,
   fill(argument);
   const Slot last = argument / static_cast<uint32_t>(unit.program.functions[callee].params.size());
   if (owns_statics) {
-    code.emit("borrow", last, statics, false);
+    code.emit("borrow", last, statics, true);
   } else {
-    code.emit("project", last, statics, Numbers{}, false);
+    code.emit("project", last, statics, Numbers{}, true);
   }
   code.attempt(panicked, "call", to, unit.function(callee, code.span), argument);
 }

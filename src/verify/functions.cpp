@@ -96,8 +96,8 @@ Code write_startup(Unit& unit) {
   for (const core::GlobalId id : program.startup) {
     const Slot cell = frame.statics / unit.static_of(id);
     const Slot value = frame.temporary(unit.types.of(program.globals[id].type));
-    code.attempt(code.impossible(), "test", cell / 0);
     frame.call(value, program.globals[id].initializer, panicked, [](const Slot&) {});
+    code.attempt(code.impossible(), "test", cell / 0);
     code.emit("wrap", cell, Duty::Nothing, 1U, value);
   }
   frame.call(kResult, program.entry, panicked, [](const Slot&) {});

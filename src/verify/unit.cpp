@@ -21,7 +21,7 @@ KernelType Unit::argument_of(core::FunctionId function) {
   Numbers fields;
   for (const core::Param param : program.functions[function].params)
     fields.push_back(index_of(types.of(param)));
-  fields.push_back(index_of(types.view_of(statics_type, false)));
+  fields.push_back(index_of(types.view_of(statics_type, true)));
   return types.record(fields);
 }
 
@@ -46,7 +46,8 @@ std::string Unit::outline(core::ConstantId value, core::TypeId type) {
     const std::set<std::string> distinct(parts.begin(), parts.end());
     parts.assign(distinct.begin(), distinct.end());
   }
-  std::string text = concat(static_cast<uint32_t>(constant.bits), '(');
+  std::string text =
+      concat(static_cast<uint32_t>(constant.kind), ' ', static_cast<uint32_t>(constant.bits), '(');
   for (const std::string& part : parts) text += concat(part, ',');
   return text + ')';
 }

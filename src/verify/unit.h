@@ -26,7 +26,8 @@ class Unit {
 
   /// The kernel function for a callee, which will be translated in its turn.
   uint32_t function(core::FunctionId callee, Span called_at);
-  /// A record of the parameters, and last the view of the statics.
+  /// A record of the parameters, and last a view of the statics, which is exclusive for the sake of `&mut
+  /// []`.
   KernelType argument_of(core::FunctionId function);
 
   uint32_t static_of(core::ConstantId value, core::TypeId type);
