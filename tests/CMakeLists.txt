@@ -24,7 +24,9 @@ foreach(mode debug release interpret asan)
                                       $<TARGET_FILE:tenure> --mode ${mode})
 endforeach()
 add_test(NAME cases/tsan COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
-                                 $<TARGET_FILE:tenure> --mode tsan threads)
+                                 $<TARGET_FILE:tenure> --mode tsan threads stress)
+add_test(NAME cases/schedules COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
+                                      $<TARGET_FILE:tenure> --mode interpret --seeds 50 threads stress)
 add_test(NAME cases/verify COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                    $<TARGET_FILE:tenure> --mode verify c_interop drops language last_use ownership
                                    panics pools programs)
