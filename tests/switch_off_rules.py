@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Shows that switching off any one rule of the view check makes a test fail.
 
-It compiles copies of the checker's sources in which an environment variable switches a rule off, links them into
-the checker's unit tests, and runs those once for each rule.
+It compiles copies of the checker's sources in which an environment variable switches a rule off, links them
+into the checker's unit tests, and runs those once for each rule.
 """
 
 import argparse
@@ -55,13 +55,16 @@ RULES = [
     Rule("a view has its parent's loans", "places", "llvm::append_range(place.names, loans[view]);"),
     Rule("a payload needs its variant", "places", "known != LoansId::None && !loans.is_ended(known)", OR),
     Rule("a write forgets a variant", "places", "!loans.is_ended(known)", OR),
-    Rule("a variant is spelled with its index", "places", "number = spell(number, {PartKind::Element, step.first});"),
+    Rule("a variant is spelled with its index", "places",
+         "number = spell(number, {PartKind::Element, step.first});"),
     Rule("a variant watches its index", "places", "watched.push_back(static_cast<NameId>(step.first));"),
-    Rule("a join forgets variants", "state", "(node.prefix & Key::kVariant) != 0)", "OFF) return state; if ($"),
+    Rule("a join forgets variants", "state", "(node.prefix & Key::kVariant) != 0)",
+         "OFF) return state; if ($"),
     Rule("a join unites", "state", "loans_.unite(left.loans, right.loans)", "OFF ? left.loans : $"),
     Rule("ended absorbs all", "loans", "is_ended(a) ? a : b", "OFF ? (is_ended(a) ? b : a) : $"),
     Rule("a join keeps what came in", "contents", "loans.unite(view, on_entry(key))", "OFF ? view : $"),
-    Rule("only one home is cleared", "contents", "home != NameId::None ||", "(!OFF && home != NameId::None) ||"),
+    Rule("only one home is cleared", "contents", "home != NameId::None ||",
+         "(!OFF && home != NameId::None) ||"),
     Rule("only an exact home is cleared", "contents", "!names[name].is_exact", NOT),
     Rule("a store discards", "contents", "access(place, Access::Discard);"),
     Rule("a move writes", "arguments", "is_move ? moving : Access::Read", "OFF ? Access::Read : $"),
@@ -98,7 +101,8 @@ RULES = [
     Rule("a panicking callee stores", "call", "apply(on_unwind_);"),
     Rule("a kept slot is not cleared", "call", "!change.is_kept", OR),
     Rule("a return ends the locals", "analysis", "!name.is_route() || name.root == kResult", "!OFF && ($)"),
-    Rule("views move about in a dyn", "analysis", "is_single && name.parent", "(OFF || is_single) && name.parent"),
+    Rule("views move about in a dyn", "analysis", "is_single && name.parent",
+         "(OFF || is_single) && name.parent"),
     Rule("the user returns no ended view", "analysis",
          "frame_.report({.kind = ProblemKind::Returned, .loans = views});"),
     Rule("nor leaves one behind", "analysis",
@@ -108,7 +112,7 @@ RULES = [
     Rule("unsafe code moves views in", "analysis", "worst->move_views_outside();"),
     Rule("unsafe code moves views out", "analysis", "worst->move_views_into(result);"),
     Rule("unsafe code touches all", "unsafe",
-          "frame.record(given.root, given.is_writable ? Claim::Write : Claim::Read);"),
+         "frame.record(given.root, given.is_writable ? Claim::Write : Claim::Read);"),
     Rule("a body keeps its contract", "contracts", "bound.allows(loan)", OR),
     Rule("callers see the contract", "contracts", "!frame.loans.is_ended(views)", NOT),
     Rule("a cycle takes rounds", "check", "pending.push_back(caller);"),
@@ -155,7 +159,8 @@ def build_tests(build: Path, scratch: Path) -> Path:
 
 def passes(tests: Path, rule: int) -> bool:
     environment = dict(os.environ, RULE_OFF=str(rule))
-    return subprocess.run([tests], env=environment, capture_output=True, timeout=120, check=False).returncode == 0
+    result = subprocess.run([tests], env=environment, capture_output=True, timeout=120, check=False)
+    return result.returncode == 0
 
 
 def main() -> int:

@@ -1,5 +1,7 @@
 #include "ownership/arguments.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace tenure::ownership {
 
 using core::OperandKind;
@@ -79,9 +81,7 @@ void Arguments::check() {
   }
   frame_.now = context;
   if (touched_.empty()) return;
-  for (size_t later = 1; later < touched_.size() && list_.size() > 1; ++later) {
-    for (size_t earlier = 0; earlier < later; ++earlier) check_overlap(touched_[later], touched_[earlier]);
-  }
+  if (list_.size() > 1) check_pairs();
   // The result's place was found first, so what it was found in must stay as it is.
   if (has_result() && result_.anchor != NameId::None) {
     const Touched anchor{size(),
@@ -89,6 +89,20 @@ void Arguments::check() {
                          false,
                          {.action = Action::Assign, .span = span_, .place = result_.written}};
     for (const Touched& touched : touched_) check_overlap(anchor, touched);
+  }
+}
+
+/// Only accesses to one local can overlap.
+void Arguments::check_pairs() {
+  auto root_of = [&](const Touched& touched) { return frame_.names[touched.written].root; };
+  llvm::sort(touched_, [&](const Touched& a, const Touched& b) {
+    return std::tuple(root_of(a), a.index, a.written, a.is_write) <
+           std::tuple(root_of(b), b.index, b.written, b.is_write);
+  });
+  for (size_t later = 1, first = 0; later < touched_.size(); ++later) {
+    if (root_of(touched_[later]) != root_of(touched_[first])) first = later;
+    for (size_t earlier = first; earlier < later; ++earlier)
+      check_overlap(touched_[later], touched_[earlier]);
   }
 }
 

@@ -58,6 +58,7 @@ class Arguments {
     Event event;
   };
 
+  void check_pairs();
   void check_guards(const Place& place);
   void check_overlap(const Touched& touched, const Touched& other);
 

@@ -31,6 +31,7 @@ std::vector<FunctionId> dispatch_targets(const core::Program& program, const cor
   const core::Type& subject = program.types[dispatch.params.front().type];
   if (subject.kind != core::TypeKind::FnPointer) return dispatch.targets;
   std::vector<FunctionId> targets;
+  targets.reserve(subject.members.size());
   for (const core::Member& member : subject.members) targets.push_back(member.function);
   return targets;
 }

@@ -89,5 +89,6 @@ class ExplainTest(ToolTest):
         self.environment["HOME"] = str(self.folder)
         page = self.call("chromium", "--headless", "--no-sandbox", "--disable-background-networking",
                          "--dump-dom", (self.folder / "out.html").as_uri()).stdout
-        self.assertEqual(re.findall(r"<span>(.*?)</span>", page), ["names", "first → names[..]", "view-ended"])
+        lanes = re.findall(r"<span>(.*?)</span>", page)
+        self.assertEqual(lanes, ["names", "first → names[..]", "view-ended"])
         self.assertEqual(re.findall(r'<tr class="blamed"><td class="number">(\d+)', page), ["3", "4", "5"])

@@ -88,7 +88,7 @@ void Grower::add_random_function(bool is_method) {
 
 /// Calls `main` with several sets of choices, and counts its panics.
 void Grower::add_entry(FunctionId main) {
-  Draft entry{.function = {.name = Symbol("start"), .result = world_.status}};
+  Draft entry{.id = FunctionId::None, .function = {.name = Symbol("start"), .result = world_.status}};
   const PlaceId count = entry.body.add_place(entry.add_local(world_.status, false));
   auto block = [&](Instruction instruction, uint32_t next) {
     entry.body.blocks.add({{instruction}, {.kind = ExitKind::Goto, .targets = {static_cast<BlockId>(next)}}});
