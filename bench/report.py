@@ -29,12 +29,16 @@ def table(rows: list[Comparison], with_mean: bool) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def write_table(section: str, rows: list[Comparison], with_mean: bool) -> None:
+def write_section(section: str, text: str) -> None:
     """Replaces what stands between the section's two marks."""
     page = DOCS / "speed.md"
     marks = re.compile(rf"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
-    text = marks.sub(lambda found: found[1] + table(rows, with_mean) + found[2], page.read_text(encoding="utf-8"))
-    page.write_text(text, encoding="utf-8")
+    whole = marks.sub(lambda found: f"{found[1]}\n{text}\n{found[2]}", page.read_text(encoding="utf-8"))
+    page.write_text(whole, encoding="utf-8")
+
+
+def write_table(section: str, rows: list[Comparison], with_mean: bool) -> None:
+    write_section(section, table(rows, with_mean))
 
 
 def write_chart(speed_ups: Mapping[str, float]) -> None:
@@ -50,6 +54,7 @@ def write_chart(speed_ups: Mapping[str, float]) -> None:
         shapes.append(f'<path d="M{level} {top}H{end:.0f}v17H{level}z" fill="{colour}"/>')
         shapes.append(f'<text x="{max(end, level) + 6:.0f}" y="{top + 13}">{ratio:.2f}x</text>')
     shapes.append(f'<path d="M{level} {pitch}V{height - 10}" stroke="black"/>')
-    opening = (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" '
-               'font-family="sans-serif" font-size="13">')
+    font = 'font-family="sans-serif" font-size="13"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" {font}>'
     (DOCS / "speed.svg").write_text("\n".join([opening, *shapes, "</svg>\n"]), encoding="utf-8")
+    write_section("chart", "![Speed-up over Rust for each program](speed.svg)\n")

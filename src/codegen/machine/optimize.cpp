@@ -8,6 +8,44 @@
 namespace tenure::codegen {
 namespace {
 
+// These follow LLVM's -O3, without the passes that serve other languages, and cleaning up less often.
+#define COMBINE "instcombine<max-iterations=1;no-verify-fixpoint>"
+#define TIDY "simplifycfg<switch-range-to-icmp>"
+
+/// Inlines and simplifies.
+constexpr llvm::StringLiteral kSimplify =
+    "inferattrs,function<eager-inv>(sroa<modify-cfg>,early-cse," TIDY
+    "),ipsccp,globalopt,require<profile-summary>,"
+    "cgscc(inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,function<eager-inv;no-rerun>"
+    "("
+    "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY "," COMBINE
+    ",aggressive-instcombine,"
+    "tailcallelim,reassociate,constraint-elimination,"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-"
+    "unswitch<nontrivial>)," TIDY
+    ",loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
+    "sroa<modify-cfg>,gvn,sccp," COMBINE
+    ",jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm),"
+    "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>),"
+    "function-attrs,function(require<should-not-run-function-passes>)),"
+    "deadargelim,globalopt,globaldce";
+
+/// Vectorises and unrolls.
+constexpr llvm::StringLiteral kTune =
+    "function<eager-inv>(drop-unnecessary-assumes,lower-constant-intrinsics,loop(loop-rotate,loop-deletion),"
+    "loop-vectorize,"
+    "infer-alignment," COMBINE
+    ",simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-lookup;no-keep-loops;"
+    "hoist-common-insts;sink-common-insts>,slp-vectorizer,vector-combine,loop-unroll<O3>,sroa<preserve-cfg>"
+    "," COMBINE
+    ","
+    "loop-mssa(licm),instsimplify,div-rem-pairs,tailcallelim,simplifycfg<switch-range-to-icmp;speculate-"
+    "unpredictables>),"
+    "globaldce,constmerge";
+
+#undef COMBINE
+#undef TIDY
+
 class Pipelines {
  public:
   Pipelines(llvm::Module& module, llvm::TargetMachine& machine)
@@ -19,15 +57,12 @@ class Pipelines {
     builder_.crossRegisterProxies(loops_, functions_, call_graph_, modules_);
   }
 
-  /// Inlines and cleans up.
-  void simplify() { run(builder_.buildModuleSimplificationPipeline(llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None)); }
-  /// Vectorises and unrolls.
-  void tune() { run(builder_.buildModuleOptimizationPipeline(llvm::OptimizationLevel::O3, llvm::ThinOrFullLTOPhase::None)); }
-
-  void instrument(llvm::StringRef pipeline) {
+  void run(llvm::StringRef pipeline) {
     llvm::ModulePassManager passes;
     llvm::cantFail(builder_.parsePassPipeline(passes, pipeline));
-    run(std::move(passes));
+    passes.run(module_, modules_);
+    // The module is about to be changed behind the analyses' backs.
+    modules_.clear();
   }
 
  private:
@@ -35,12 +70,6 @@ class Pipelines {
     llvm::PipelineTuningOptions options;
     options.SLPVectorization = true;
     return options;
-  }
-
-  void run(llvm::ModulePassManager passes) {
-    passes.run(module_, modules_);
-    // The module is about to be changed behind the analyses' backs.
-    modules_.clear();
   }
 
   llvm::Module& module_;
@@ -69,15 +98,15 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine, const Options&
   if (options.profile == Profile::Debug && options.sanitizer == Sanitizer::None) return;
   Pipelines pipelines(module, machine);
   if (options.profile == Profile::Release) {
-    pipelines.simplify();
+    pipelines.run(kSimplify);
     std::optional<WideVersions> versions;
     if (options.cpu == Cpu::Baseline) versions.emplace(module);
-    pipelines.tune();
+    pipelines.run(kTune);
     if (versions) versions->choose();
   }
-  if (options.sanitizer == Sanitizer::Address) pipelines.instrument("asan<use-after-scope>");
+  if (options.sanitizer == Sanitizer::Address) pipelines.run("asan<use-after-scope>");
   if (options.sanitizer == Sanitizer::Thread) {
-    pipelines.instrument("tsan-module,function(tsan)");
+    pipelines.run("tsan-module,function(tsan)");
     hide_drops_from_call_stack(module);
   }
 }
