@@ -124,7 +124,7 @@ const char* skip_exponent(const char* at) {
 
 uint32_t Lexer::code_start() const {
   const bool has_shebang = text_.starts_with("#!") && !text_.starts_with("#![");
-  return has_shebang ? offset_of(std::find(text_.data(), end(), '\n')) : start_;
+  return has_shebang ? offset_of(std::find(pointer(start_), end(), '\n')) : start_;
 }
 
 Token Lexer::token_at(uint32_t offset) const {
@@ -242,7 +242,7 @@ Lexer::Scan Lexer::scan_word(const char* at, unsigned depth) const {
 }
 
 Lexer::Scan Lexer::scan_number(const char* at) const {
-  const std::string_view before(text_.data(), at);
+  const std::string_view before(pointer(start_), at);
   const bool is_field = before.ends_with('.') && !before.ends_with("..");
   const bool has_base = at[0] == '0' && (at[1] == 'x' || at[1] == 'o' || at[1] == 'b');
   if (is_field || has_base) return {Tok::Int, name_end(at)};

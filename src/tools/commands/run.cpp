@@ -24,7 +24,7 @@ struct RunOptions {
   interp::Options machine;
 };
 
-int interpret(const driver::Compilation& compilation, interp::Options options) {
+int interpret(const driver::Compilation& compilation, const interp::Options& options) {
   const Activity activity("interpreting the program");
   const interp::Outcome outcome = interp::run(compilation.program(), compilation.sources(), options);
   if (outcome.report) print_diagnostic(*outcome.report, compilation.sources());
@@ -43,8 +43,8 @@ int become(int executable, std::vector<std::string> arguments) {
 
 int run_as_child(const std::string& path, const std::vector<std::string>& arguments) {
   std::string why;
-  const int status = llvm::sys::ExecuteAndWait(path, std::vector<llvm::StringRef>(arguments.begin(), arguments.end()),
-                                               std::nullopt, {}, 0, 0, &why);
+  const int status = llvm::sys::ExecuteAndWait(
+      path, std::vector<llvm::StringRef>(arguments.begin(), arguments.end()), std::nullopt, {}, 0, 0, &why);
   return status >= 0 ? status : fail(kRefused, "the program did not end by itself: " + why);
 }
 
@@ -58,15 +58,17 @@ int run(const RunOptions& options) {
   interp::Options machine = options.machine;
   const std::string name = llvm::sys::path::stem(compilation->sources().files().front().path).str();
   machine.arguments.insert(machine.arguments.begin(), name);
-  if (options.interprets) return interpret(*compilation, std::move(machine));
+  if (options.interprets) return interpret(*compilation, machine);
 
   int executable = -1;
   {
     const Scratch scratch;
     const std::string path = scratch.path("program");
-    if (!scratch || !generate(*compilation, source, options.native, codegen::Profile::Debug, path)) return kRefused;
+    if (!scratch || !generate(*compilation, source, options.native, codegen::Profile::Debug, path))
+      return kRefused;
     // A sanitizer reads the file by its name to word a report, so the file has to stay until the end.
-    if (options.native.codegen.sanitizer != codegen::Sanitizer::None) return run_as_child(path, machine.arguments);
+    if (options.native.codegen.sanitizer != codegen::Sanitizer::None)
+      return run_as_child(path, machine.arguments);
     executable = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   }
   return become(executable, machine.arguments);
@@ -80,7 +82,8 @@ void add_run(Command& tenure) {
     command.rest("ARGS", options.machine.arguments, "The program's arguments, after `--`");
     options.native.declare(command);
     command.flag("--interpret", options.interprets, "Run in the checking interpreter");
-    for (const char* native : {"--release", "--sanitize", "--allocator"}) command.exclude("--interpret", native);
+    for (const char* native : {"--release", "--sanitize", "--allocator"})
+      command.exclude("--interpret", native);
     command.option("--seed", options.machine.seed, "Picks the interpreter's schedule of threads");
     command.option("--panic-at", options.machine.panic_at, "");
   });
