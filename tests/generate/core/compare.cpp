@@ -45,7 +45,9 @@ class Batch {
       internal_error("cannot make a temporary folder");
   }
   Batch(const Batch&) = delete;
-  ~Batch() { (void)llvm::sys::fs::remove_directories(folder_); }
+  ~Batch() {
+    if (llvm::sys::fs::remove_directories(folder_)) llvm::errs() << "cannot remove " << folder_ << '\n';
+  }
 
   void add(const core::Program& program, std::string kind, Expect expect) {
     const verify::Translation translation = verify::translate(program);
