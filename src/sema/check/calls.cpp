@@ -206,8 +206,9 @@ bool Checker::is_passed_as_view(const Expr* argument, Ty type) {
   const bool is_lent = param_mode(argument) != Mode::Sink;
   const bool is_text =
       argument->is_place() && inference_.shallow(argument->type)->owner == &context_.known(Known::String);
-  if (!(is_lent || is_text) || !inference_.is_unknown(type = settled(type)) || is_copy(argument->type))
-    return false;
+  if (!is_lent && !is_text) return false;
+  type = settled(type);
+  if (!inference_.is_unknown(type) || is_copy(argument->type)) return false;
   return llvm::any_of(obligations_.waiting_for(type), [&](const Predicate& bound) {
     if (inference_.shallow(bound.args[0]) != type) return false;
     if (bound.trait->is_library && bound.trait->name == "Pattern") return true;
