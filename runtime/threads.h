@@ -30,6 +30,7 @@ void tn_thread_yield();
 void tn_thread_sleep(uint64_t nanoseconds);
 /// Lets a little time pass while another core does something; twice as much for each `round`.
 void tn_spin(uint32_t round);
+/// 0 if the system does not say.
 size_t tn_core_count();
 
 /// Waits for a `tn_wake` of the word, provided that it is still `expected`.

@@ -279,7 +279,7 @@ void tn_spin(uint32_t round) {
 
 size_t tn_core_count() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 0;
 }
 
 Waking tn_park(const uint64_t* word, uint64_t expected, uint64_t nanoseconds) {

@@ -155,6 +155,17 @@ void Transfer::discard(Action action, Span span) {
   frame_.clear(arguments_[0].place);
 }
 
+/// A place that turns out to be absent holds no thread, whatever it held on the paths that met before the
+/// test.
+static void unpin_absent(Frame& frame, core::PlaceId absent) {
+  auto is_field = [](core::Step step) { return step.kind == core::StepKind::Field; };
+  if (!llvm::all_of(frame.function->body->steps_of(absent), is_field)) return;
+  const Place place = frame.find(absent);
+  for (uint32_t slot = 0; slot < frame.slots_of(place.type).size(); ++slot) {
+    if (frame.slots_of(place.type)[slot].kind.is_pinned()) frame.clear(place.names, place.type, slot);
+  }
+}
+
 void Transfer::run_exit(const core::Exit& exit, Flow flow) {
   frame_.doing(Action::Read, exit.subject.span.is_known() ? exit.subject.span : exit.span);
   Place subject;
@@ -168,8 +179,13 @@ void Transfer::run_exit(const core::Exit& exit, Flow flow) {
     case ExitKind::Goto:
     case ExitKind::Branch:
     case ExitKind::SwitchValue:
-    case ExitKind::IfPresent:
       for (const BlockId target : exit.targets) flow(target, before);
+      break;
+    case ExitKind::IfPresent:
+      flow(exit.targets[0], before);
+      frame_.state = before;
+      unpin_absent(frame_, exit.subject.place());
+      flow(exit.targets[1], frame_.state);
       break;
     case ExitKind::SwitchVariant:
       for (uint32_t variant = 0; variant < exit.targets.size(); ++variant) {
