@@ -88,7 +88,9 @@ char* tn_text_append(Text* text, size_t more) {
   return reinterpret_cast<char*>(text) + length;
 }
 
-void tn_copy_into_room(void* to, const void* from, size_t size, size_t /*room*/) { std::memcpy(to, from, size); }
+void tn_copy_into_room(void* to, const void* from, size_t size, size_t /*room*/) {
+  std::memcpy(to, from, size);
+}
 
 void tn_text_shrink(Text* text) {
   if (!is_on_heap(*text)) return;

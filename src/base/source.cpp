@@ -5,7 +5,8 @@
 namespace tenure {
 
 const SourceFile& Sources::add(std::string path, std::string text, Span origin) {
-  return place({.path = std::move(path), .text = owned_text_.emplace_back(std::move(text)), .origin = origin});
+  return place(
+      {.path = std::move(path), .text = owned_text_.emplace_back(std::move(text)), .origin = origin});
 }
 
 const SourceFile& Sources::add_library(std::string path, std::string_view text) {

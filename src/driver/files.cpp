@@ -19,15 +19,16 @@ bool is_utf16(std::string_view bytes) {
 
 }  // namespace
 
-const SourceFile& add_source(Sources& sources, std::string path, std::string bytes, Diagnostics& diagnostics) {
+const SourceFile& add_source(Sources& sources, std::string path, std::string bytes,
+                             Diagnostics& diagnostics) {
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
   const bool is_wide = is_utf16(bytes);
   size_t fault = 0;
   if (!is_wide && llvm::json::isUTF8(bytes, &fault)) return sources.add(std::move(path), std::move(bytes));
 
-  const std::string message =
-      is_wide ? "this file is UTF-16, not UTF-8"
-              : concat("this file is not UTF-8: it has the byte 0x", llvm::toHex(bytes.substr(fault, 1)), " here");
+  const std::string message = is_wide ? "this file is UTF-16, not UTF-8"
+                                      : concat("this file is not UTF-8: it has the byte 0x",
+                                               llvm::toHex(bytes.substr(fault, 1)), " here");
   const SourceFile& shown = sources.add(path, is_wide ? "" : llvm::json::fixUTF8(bytes));
   const uint32_t at = shown.start + static_cast<uint32_t>(fault);
   diagnostics.error("encoding", {at, at}, message).help("save it as UTF-8").shadow = kEverywhere;

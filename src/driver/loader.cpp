@@ -12,12 +12,15 @@ namespace {
 /// Null if there is none.
 const LibraryFile* first_library_file_from(std::string_view module) {
   const List<LibraryFile> all = library_files();
-  const auto* found = llvm::partition_point(all, [&](const LibraryFile& file) { return file.module < module; });
+  const auto* found =
+      llvm::partition_point(all, [&](const LibraryFile& file) { return file.module < module; });
   return found == all.end() ? nullptr : found;
 }
 
 /// Empty, or ending in `/`.
-std::string folder_of(const Package& package) { return package.root_file.substr(0, package.root_file.rfind('/') + 1); }
+std::string folder_of(const Package& package) {
+  return package.root_file.substr(0, package.root_file.rfind('/') + 1);
+}
 
 }  // namespace
 
@@ -37,7 +40,8 @@ const SourceFile* Loader::root() { return file(Root::Program, ""); }
 const SourceFile* Loader::file(Root root, std::string_view path) {
   if (root == Root::Program) {
     const Package& package = take_package(path);
-    return path.empty() ? read(package.root_file, true) : read(concat(folder_of(package), path, ".tn"), false);
+    return path.empty() ? read(package.root_file, true)
+                        : read(concat(folder_of(package), path, ".tn"), false);
   }
   const LibraryFile* found = first_library_file_from(path);
   if (found == nullptr || found->module != path) return nullptr;
@@ -46,9 +50,9 @@ const SourceFile* Loader::file(Root root, std::string_view path) {
 
 bool Loader::has_folder(Root root, std::string_view path) {
   if (root == Root::Program) {
-const Package& package = take_package(path);
-return files_.is_folder(concat(folder_of(package), path));
-}
+    const Package& package = take_package(path);
+    return files_.is_folder(concat(folder_of(package), path));
+  }
   const std::string prefix = concat(path, '/');
   const LibraryFile* found = first_library_file_from(prefix);
   return found != nullptr && found->module.starts_with(prefix);
@@ -59,8 +63,10 @@ const SourceFile* Loader::read(const std::string& path, bool is_required) {
   if (bytes) return &add_source(sources_, path, std::move(*bytes), diagnostics_);
   const std::error_code why = bytes.getError();
   if (is_required || (why != std::errc::no_such_file_or_directory && why != std::errc::not_a_directory)) {
-    Diagnostic& error = diagnostics_.error("unreadable", {}, concat("cannot read `", path, "`: ", why.message()));
-    if (why == std::errc::file_too_large) error.help(concat("the limit is ", kMaxFileBytes >> 20, " MiB a file"));
+    Diagnostic& error =
+        diagnostics_.error("unreadable", {}, concat("cannot read `", path, "`: ", why.message()));
+    if (why == std::errc::file_too_large)
+      error.help(concat("the limit is ", kMaxFileBytes >> 20, " MiB a file"));
     error.shadow = kEverywhere;
   }
   return nullptr;

@@ -23,7 +23,7 @@ using Packages = std::map<std::string, Package, std::less<>>;
 class Loader final : public sema::ModuleLoader {
  public:
   Loader(Files& files, const Packages& packages, Sources& sources, Diagnostics& diagnostics)
- : files_(files), packages_(packages), sources_(sources), diagnostics_(diagnostics) {}
+      : files_(files), packages_(packages), sources_(sources), diagnostics_(diagnostics) {}
 
   /// Null if the root file cannot be read, which is reported.
   const SourceFile* root();

@@ -23,7 +23,8 @@ struct Name {
   Span span;
 };
 
-/// `#[name]`, `#[name(a, b)]` or `#[name(key = "value")]`. `#[name = "value"]` has one argument, without a key.
+/// `#[name]`, `#[name(a, b)]` or `#[name(key = "value")]`. `#[name = "value"]` has one argument, without a
+/// key.
 struct Attribute {
   struct Argument {
     Name key;
@@ -185,8 +186,36 @@ struct OrPattern : NodeOf<Pattern, PatternKind::Or> {
 // Expressions
 
 enum class ExprKind : uint8_t {
-  Literal, Format, Path, Unary, View, Binary, Assign, Cast, Is, Let, Range, Call, MethodCall, Field, Index, Try,
-  Tuple, Array, Repeat, Struct, Closure, Block, If, Match, Loop, While, For, Break, Continue, Return,
+  Literal,
+  Format,
+  Path,
+  Unary,
+  View,
+  Binary,
+  Assign,
+  Cast,
+  Is,
+  Let,
+  Range,
+  Call,
+  MethodCall,
+  Field,
+  Index,
+  Try,
+  Tuple,
+  Array,
+  Repeat,
+  Struct,
+  Closure,
+  Block,
+  If,
+  Match,
+  Loop,
+  While,
+  For,
+  Break,
+  Continue,
+  Return,
   Wild,  ///< `_`, on the left of an assignment
   Error,
 };
@@ -250,7 +279,26 @@ struct ViewExpr : NodeOf<Expr, ExprKind::View> {
   bool is_raw = false;
 };
 
-enum class BinaryOp : uint8_t { Add, Sub, Mul, Div, Rem, BitAnd, BitOr, BitXor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge, And, Or };
+enum class BinaryOp : uint8_t {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Rem,
+  BitAnd,
+  BitOr,
+  BitXor,
+  Shl,
+  Shr,
+  Eq,
+  Ne,
+  Lt,
+  Le,
+  Gt,
+  Ge,
+  And,
+  Or
+};
 struct BinaryExpr : NodeOf<Expr, ExprKind::Binary> {
   BinaryOp op;
   const Expr* left;

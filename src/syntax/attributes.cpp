@@ -32,7 +32,8 @@ void Parser::extend_doc(Span& doc) const {
   Span gap{previous_end_, here()};
   for (Span comment = lexer_.comment_in(gap); comment.is_known(); comment = lexer_.comment_in(gap)) {
     const std::string_view written = lexer_.text(comment);
-    if (written.starts_with("///") && !written.starts_with("////")) doc = doc.is_known() ? doc.to(comment) : comment;
+    if (written.starts_with("///") && !written.starts_with("////"))
+      doc = doc.is_known() ? doc.to(comment) : comment;
     gap.begin = comment.end;
   }
 }

@@ -7,26 +7,41 @@ using ast::Expr;
 Parser::Precedence Parser::precedence() const {
   switch (token_.kind) {
     case Tok::As: return Precedence::Cast;
-    case Tok::Star: case Tok::Slash: case Tok::Percent: return Precedence::Product;
-    case Tok::Plus: case Tok::Minus: return Precedence::Sum;
-    case Tok::Shl: case Tok::Shr: return Precedence::Shift;
+    case Tok::Star:
+    case Tok::Slash:
+    case Tok::Percent: return Precedence::Product;
+    case Tok::Plus:
+    case Tok::Minus: return Precedence::Sum;
+    case Tok::Shl:
+    case Tok::Shr: return Precedence::Shift;
     case Tok::Amp: return Precedence::BitAnd;
     case Tok::Caret: return Precedence::BitXor;
     case Tok::Pipe: return Precedence::BitOr;
-    case Tok::EqEq: case Tok::NotEq: case Tok::Lt: case Tok::Le: case Tok::Gt: case Tok::Ge:
-      return Precedence::Compare;
+    case Tok::EqEq:
+    case Tok::NotEq:
+    case Tok::Lt:
+    case Tok::Le:
+    case Tok::Gt:
+    case Tok::Ge: return Precedence::Compare;
     case Tok::Name: return text() == "is" ? Precedence::Compare : Precedence::None;
     case Tok::AmpAmp: return Precedence::And;
     case Tok::PipePipe: return Precedence::Or;
-    case Tok::DotDot: case Tok::DotDotEq: return Precedence::Range;
-    default: return at(Tok::Eq) || is_compound_assignment(token_.kind) ? Precedence::Assign : Precedence::None;
+    case Tok::DotDot:
+    case Tok::DotDotEq: return Precedence::Range;
+    default:
+      return at(Tok::Eq) || is_compound_assignment(token_.kind) ? Precedence::Assign : Precedence::None;
   }
 }
 
 /// For the places where an expression is optional.
 bool Parser::at_expression() const {
   switch (token_.kind) {
-    case Tok::End: case Tok::Semicolon: case Tok::Comma: case Tok::FatArrow: case Tok::Eq: case Tok::Else:
+    case Tok::End:
+    case Tok::Semicolon:
+    case Tok::Comma:
+    case Tok::FatArrow:
+    case Tok::Eq:
+    case Tok::Else:
     case Tok::Colon: return false;
     case Tok::OpenBrace: return allows_struct_;
     default: return !is_closer(token_.kind);
@@ -199,11 +214,16 @@ Expr* Parser::primary() {
     case Tok::Format: return format_string();
     case Tok::OpenParen: return tuple();
     case Tok::OpenBracket: return array();
-    case Tok::Pipe: case Tok::PipePipe: case Tok::Move: return closure();
-    case Tok::Return: case Tok::Break: case Tok::Continue: return jump();
+    case Tok::Pipe:
+    case Tok::PipePipe:
+    case Tok::Move: return closure();
+    case Tok::Return:
+    case Tok::Break:
+    case Tok::Continue: return jump();
     case Tok::Underscore: return leaf<Expr>(ast::ExprKind::Wild, advance().begin);
     case Tok::Let:
-      expected("an expression").help("`let` may start a statement, or stand in the `&&` chain of a condition");
+      expected("an expression")
+          .help("`let` may start a statement, or stand in the `&&` chain of a condition");
       break;
     default: expected("an expression");
   }

@@ -75,7 +75,8 @@ uint32_t Parser::format_hole(uint32_t brace, ast::FormatExpr::Piece& piece) {
     return token_.span.end;
   }
   const std::string_view rest = lexer_.text({token_.span.end, lexer_.whole().end});
-  const Span spec{token_.span.end, token_.span.end + static_cast<uint32_t>(std::min(rest.find('}'), rest.size()))};
+  const Span spec{token_.span.end,
+                  token_.span.end + static_cast<uint32_t>(std::min(rest.find('}'), rest.size()))};
   piece.spec = format_spec(spec);
   return spec.end + 1;
 }
@@ -122,7 +123,8 @@ const ast::Expr* Parser::format_count(Span& rest) {
     return number;
   }
   const Token word = lexer_.token_at(rest.begin);
-  if (word.kind != Tok::Name || word.span.end >= rest.end || lexer_.byte(word.span.end) != '$') return nullptr;
+  if (word.kind != Tok::Name || word.span.end >= rest.end || lexer_.byte(word.span.end) != '$')
+    return nullptr;
   rest.begin = word.span.end + 1;
   return path_expr(path_of({symbol_of(word.span), word.span}));
 }

@@ -46,7 +46,9 @@ std::string as_f_string(List<std::string_view> arguments, std::string_view endin
 
 /// Empty if Tenure has nothing like the macro.
 std::string spelling_of(std::string_view macro, List<std::string_view> parts, List<std::string_view> repeat) {
-  auto is_any = [&](std::initializer_list<std::string_view> names) { return llvm::is_contained(names, macro); };
+  auto is_any = [&](std::initializer_list<std::string_view> names) {
+    return llvm::is_contained(names, macro);
+  };
   if (is_any({"print", "println", "eprint", "eprintln", "panic", "todo", "unreachable"})) {
     return concat(macro, '(', parts.empty() ? "" : as_f_string(parts), ')');
   }
@@ -118,7 +120,8 @@ void Parser::skip_mod() {
   const Symbol module = name().symbol;
   Diagnostic& error = habit(since(begin), "Tenure has no `mod`: each file is a module");
   if (eat(Tok::Semicolon)) {
-    error.help(concat("remove this line; `use ", module, "::Name;` reads `", module, ".tn`")).fix(since(begin), "");
+    error.help(concat("remove this line; `use ", module, "::Name;` reads `", module, ".tn`"))
+        .fix(since(begin), "");
     return;
   }
   error.help(concat("move its items to `", module, ".tn`; tests are `#[test]` functions in any file"));
@@ -153,7 +156,8 @@ void Parser::mend_exclusive_param(Mode& mode, const ast::Type*& type, uint32_t b
   const std::string spelling =
       concat("inout ", lexer_.text({begin, type->span.begin}), lexer_.text(view->target->span));
   habit(written, concat("a parameter lent for changing is spelled `", spelling, "`"))
-      .help(concat("write `", spelling, "`, or `sink ", lexer_.text(written), "` to hand over the view itself"))
+      .help(
+          concat("write `", spelling, "`, or `sink ", lexer_.text(written), "` to hand over the view itself"))
       .fix(written, spelling);
   mode = Mode::Inout;
   type = view->target;

@@ -7,9 +7,18 @@ using ast::Item;
 
 bool Parser::at_item() const {
   switch (token_.kind) {
-    case Tok::Fn: case Tok::Pub: case Tok::Struct: case Tok::Enum: case Tok::Impl: case Tok::Trait:
-    case Tok::Use: case Tok::Static: case Tok::Type: case Tok::Extern: return true;
-    case Tok::Const: case Tok::Unsafe: return peek().kind != Tok::OpenBrace;
+    case Tok::Fn:
+    case Tok::Pub:
+    case Tok::Struct:
+    case Tok::Enum:
+    case Tok::Impl:
+    case Tok::Trait:
+    case Tok::Use:
+    case Tok::Static:
+    case Tok::Type:
+    case Tok::Extern: return true;
+    case Tok::Const:
+    case Tok::Unsafe: return peek().kind != Tok::OpenBrace;
     case Tok::Name: return text() == "newtype" && peek().kind == Tok::Name;
     default: return false;
   }
@@ -20,7 +29,7 @@ void Parser::items_until(Tok closer, Home home, Items& items, Attributes inherit
     const Token first = token_;
     const size_t first_error = errors_.size();
     lifetime_error_ = nullptr;
-  roles_.starts_statement = true;
+    roles_.starts_statement = true;
     Preamble before = preamble();
     if (!inherited.empty()) {
       Buffer<ast::Attribute> all(inherited);
@@ -58,7 +67,8 @@ void Parser::item(const Preamble& preamble, Home home, Items& items) {
 Item* Parser::declaration(const Preamble& preamble, Home home) {
   const Tok kind = at(Tok::Unsafe) ? peek().kind : token_.kind;
   const bool is_value = kind == Tok::Const && (peek().kind == Tok::Name || peek().kind == Tok::Underscore);
-  if (kind == Tok::Fn || kind == Tok::Extern || (kind == Tok::Const && !is_value)) return function(preamble, home);
+  if (kind == Tok::Fn || kind == Tok::Extern || (kind == Tok::Const && !is_value))
+    return function(preamble, home);
   if (home == Home::Extern) {
     if (at_word("safe")) return function(preamble, home);
     expected("`fn`").help("an `extern` block declares only functions");

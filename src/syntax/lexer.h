@@ -27,7 +27,9 @@ class Lexer {
   /// The end of the `}` that closes the `{` at `offset`. Faster, but only for well-formed text.
   [[nodiscard]] uint32_t skip_braces(uint32_t offset) const;
 
-  [[nodiscard]] std::string_view text(Span span) const { return {pointer(span.begin), span.end - span.begin}; }
+  [[nodiscard]] std::string_view text(Span span) const {
+    return {pointer(span.begin), span.end - span.begin};
+  }
   [[nodiscard]] char byte(uint32_t offset) const { return *pointer(offset); }
   [[nodiscard]] Span whole() const { return {start_, start_ + static_cast<uint32_t>(text_.size())}; }
   /// The white space that starts the line of `offset`.

@@ -65,9 +65,7 @@ ast::LiteralExpr* Parser::literal() {
     case Tok::Float: read_number(*node); break;
     case Tok::Char: read_char(*node); break;
     case Tok::Text: read_text(*node); break;
-    default:
-      node->literal = LiteralKind::Bool;
-      node->value = at(Tok::True) ? 1 : 0;
+    default: node->literal = LiteralKind::Bool; node->value = at(Tok::True) ? 1 : 0;
   }
   advance();
   return finish(node);
@@ -87,7 +85,8 @@ void Parser::read_number(ast::LiteralExpr& literal) {
     literal.suffix = Symbol(suffix);
   } else {
     report(token_.span, concat("`", suffix, "` is no suffix for this number"))
-        .help(is_float ? "a float may end in `f32` or `f64`" : "a suffix names a type, such as `u8` or `i64`");
+        .help(is_float ? "a float may end in `f32` or `f64`"
+                       : "a suffix names a type, such as `u8` or `i64`");
   }
 
   literal.literal = is_float ? LiteralKind::Float : LiteralKind::Int;
@@ -104,7 +103,8 @@ void Parser::read_char(ast::LiteralExpr& literal) {
   const Span inside{here() + (is_byte ? 2 : 1), token_.span.end - 1};
   std::string decoded;
   if (inside.begin == inside.end || decode_one(inside, literal.literal, decoded) != inside.end) {
-    report(token_.span, "a character literal holds exactly one character").help("a string is written in `\"`");
+    report(token_.span, "a character literal holds exactly one character")
+        .help("a string is written in `\"`");
   } else if (!decoded.empty()) {
     literal.value = is_byte ? static_cast<unsigned char>(decoded[0]) : first_character(decoded).value;
   }
@@ -119,7 +119,8 @@ void Parser::read_text(ast::LiteralExpr& literal) {
   Span rest{here() + static_cast<uint32_t>(prefix.size()) + 1,
             token_.span.end - static_cast<uint32_t>(llvm::count(prefix, '#')) - 1};
   literal.text = lexer_.text(rest);
-  if (literal.literal == LiteralKind::Text && literal.text.find_first_of("\\\r") == std::string_view::npos) return;
+  if (literal.literal == LiteralKind::Text && literal.text.find_first_of("\\\r") == std::string_view::npos)
+    return;
 
   std::string decoded;
   while (rest.begin < rest.end) {
@@ -142,7 +143,8 @@ uint32_t Parser::decode_one(Span rest, LiteralKind kind, std::string& out) {
   if (written.starts_with("\r\n")) return rest.begin + 1;
   const unsigned size = first_character(written).size;
   if (size > 1 && holds_bytes(kind)) {
-    report({rest.begin, rest.begin + size}, "a byte literal holds only ASCII").help("write other bytes as `\\xFF`");
+    report({rest.begin, rest.begin + size}, "a byte literal holds only ASCII")
+        .help("write other bytes as `\\xFF`");
   }
   out += written.substr(0, size);
   return rest.begin + size;
@@ -186,7 +188,8 @@ uint32_t Parser::decode_unicode_escape(Span rest, LiteralKind kind, std::string&
   Uint128 value = 0;
   if (holds_bytes(kind)) {
     report(escape, "a byte literal cannot hold a Unicode escape");
-  } else if (!read_integer(digits, 16, value).empty() || value > 0x10FFFF || (value >> 11) == (0xD800 >> 11)) {
+  } else if (!read_integer(digits, 16, value).empty() || value > 0x10FFFF ||
+             (value >> 11) == (0xD800 >> 11)) {
     report(escape, concat("`", lexer_.text(escape), "` is not a Unicode scalar value"));
   } else {
     append_character(out, static_cast<char32_t>(value));

@@ -31,8 +31,8 @@ struct OutlineToken {
   Span span;
 };
 
-/// The file's tokens as the parser reads them, so that `>>` may be two, and then the End. Whatever lies between
-/// two of them is white space and comments. It is of use only if no error is reported.
+/// The file's tokens as the parser reads them, so that `>>` may be two, and then the End. Whatever lies
+/// between two of them is white space and comments. It is of use only if no error is reported.
 std::vector<OutlineToken> outline(const SourceFile& file, Diagnostics& diagnostics);
 
 }  // namespace tenure::syntax

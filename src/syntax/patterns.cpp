@@ -16,10 +16,10 @@ const ast::Pattern* Parser::pattern() {
   if (!at(Tok::Pipe)) return first;
   Buffer<const ast::Pattern*> choices{first};
   while (at(Tok::Pipe)) {
-  roles_.is_infix = true;
-advance();
-choices.push_back(single_pattern());
-}
+    roles_.is_infix = true;
+    advance();
+    choices.push_back(single_pattern());
+  }
   auto* node = start<ast::OrPattern>(begin);
   node->choices = arena_.copy(choices);
   return node;
@@ -82,7 +82,8 @@ const ast::Pattern* Parser::path_pattern() {
   return node;
 }
 
-/// In `if x is Shape { … }`, the braces hold fields only if the condition goes on, or a body comes, after them.
+/// In `if x is Shape { … }`, the braces hold fields only if the condition goes on, or a body comes, after
+/// them.
 bool Parser::at_pattern_fields() const {
   const Token first = peek();
   if (first.kind == Tok::DotDot) return true;
@@ -90,7 +91,8 @@ bool Parser::at_pattern_fields() const {
   if (first.kind != Tok::Name && first.kind != Tok::Int) return false;
   if (second == Tok::Colon || second == Tok::Comma) return true;
   const Tok next = lexer_.after(lexer_.after(first)).kind;
-  return second == Tok::CloseBrace && (next == Tok::OpenBrace || next == Tok::AmpAmp || next == Tok::PipePipe);
+  return second == Tok::CloseBrace &&
+         (next == Tok::OpenBrace || next == Tok::AmpAmp || next == Tok::PipePipe);
 }
 
 const ast::Pattern* Parser::tuple_pattern(const ast::Path* path, uint32_t begin) {

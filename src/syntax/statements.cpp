@@ -101,20 +101,32 @@ bool Parser::at_prefix_word(std::string_view word) const {
   const bool is_apart = next.span.begin != token_.span.end;
   switch (next.kind) {
     // `defer *x = 1` against `defer * x`, and `defer (a).b()` against `defer(a)`.
-    case Tok::Star: case Tok::Amp: case Tok::Minus: case Tok::Bang: case Tok::Pipe:
-      return is_apart && lexer_.byte(next.span.end) != ' ';
-    case Tok::OpenParen: case Tok::OpenBracket: return is_apart;
+    case Tok::Star:
+    case Tok::Amp:
+    case Tok::Minus:
+    case Tok::Bang:
+    case Tok::Pipe: return is_apart && lexer_.byte(next.span.end) != ' ';
+    case Tok::OpenParen:
+    case Tok::OpenBracket: return is_apart;
     case Tok::OpenBrace: return true;
     case Tok::Name: return lexer_.text(next.span) != "is";
-    case Tok::As: case Tok::Else: return false;
+    case Tok::As:
+    case Tok::Else: return false;
     default: return is_between(next.kind, Tok::Label, Tok::Underscore);
   }
 }
 
 bool Parser::at_block_like() const {
   switch (token_.kind) {
-    case Tok::OpenBrace: case Tok::If: case Tok::Match: case Tok::Loop: case Tok::While: case Tok::For:
-    case Tok::Unsafe: case Tok::Const: case Tok::Label: return true;
+    case Tok::OpenBrace:
+    case Tok::If:
+    case Tok::Match:
+    case Tok::Loop:
+    case Tok::While:
+    case Tok::For:
+    case Tok::Unsafe:
+    case Tok::Const:
+    case Tok::Label: return true;
     case Tok::Name: return allows_struct_ && text() == "pool" && peek().kind == Tok::OpenBrace;
     default: return false;
   }
@@ -170,8 +182,8 @@ Expr* Parser::let_chain() {
   bool has_let = false;
   Expr* chain = condition_operand(has_let);
   for (unsigned links = 0; at(Tok::AmpAmp); count_link(links)) {
-  roles_.is_infix = true;
-advance();
+    roles_.is_infix = true;
+    advance();
     chain = binary(ast::BinaryOp::And, chain, condition_operand(has_let));
   }
   if (has_let && at(Tok::PipePipe)) give_up(token_.span, "a condition with `let` can be joined only by `&&`");

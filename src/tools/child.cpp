@@ -19,10 +19,12 @@ llvm::Expected<Finished> run_child(const std::vector<std::string>& words) {
   }
   const llvm::FileRemover remover(log);
   std::string why;
-  const int status = llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end()),
-                                               std::nullopt, {"", log.str(), log.str()}, 0, 0, &why);
+  const int status =
+      llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end()),
+                                std::nullopt, {"", log.str(), log.str()}, 0, 0, &why);
   const llvm::ErrorOr<std::string> output = Disk().read(std::string(log));
-  return Finished{status, (output ? *output : "its output cannot be read: " + output.getError().message()) + why};
+  return Finished{status,
+                  (output ? *output : "its output cannot be read: " + output.getError().message()) + why};
 }
 
 }  // namespace tenure::tools

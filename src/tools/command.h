@@ -51,7 +51,8 @@ class Command {
   void exclude(const std::string& name, const std::string& other);
 
   template <typename Enum>
-  void choice(const std::string& name, Enum& value, const std::map<std::string, Enum>& words, const std::string& help) {
+  void choice(const std::string& name, Enum& value, const std::map<std::string, Enum>& words,
+              const std::string& help) {
     std::vector<std::string> keys;
     keys.reserve(words.size());
     for (const auto& [key, meaning] : words) keys.push_back(key);

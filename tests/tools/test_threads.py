@@ -70,6 +70,6 @@ class Threads(ToolTest):
         self.tenure("build", ROOT / "examples/word_count.tn", "-o", "word_count")
         self.write("words.txt", "oak, willow; oak\nélan oak willow\n" * 50_000)
         expected = "   150000 oak\n   100000 willow\n    50000 élan\n3 different words\n"
-        one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-        for prefix in [[], one_core]:
+        one_core: tuple[str, ...] = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+        for prefix in ((), one_core):
             self.assertEqual(self.call(*prefix, "./word_count", "words.txt").stdout, expected)

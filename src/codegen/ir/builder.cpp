@@ -7,9 +7,10 @@ Value* thread_field(llvm::IRBuilder<>& b, size_t offset) {
   llvm::Module& module = *b.GetInsertBlock()->getModule();
   llvm::GlobalVariable* state = module.getNamedGlobal("tn_thread");
   if (state == nullptr) {
-    state = new llvm::GlobalVariable(module, llvm::ArrayType::get(b.getInt8Ty(), sizeof(runtime::ThreadState)), false,
-                                     llvm::GlobalValue::ExternalLinkage, nullptr, "tn_thread", nullptr,
-                                     llvm::GlobalValue::LocalExecTLSModel);
+    state =
+        new llvm::GlobalVariable(module, llvm::ArrayType::get(b.getInt8Ty(), sizeof(runtime::ThreadState)),
+                                 false, llvm::GlobalValue::ExternalLinkage, nullptr, "tn_thread", nullptr,
+                                 llvm::GlobalValue::LocalExecTLSModel);
     state->setAlignment(llvm::Align(alignof(runtime::ThreadState)));
   }
   return b.CreateInBoundsPtrAdd(b.CreateThreadLocalAddress(state), b.getInt64(offset));

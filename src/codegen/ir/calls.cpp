@@ -83,7 +83,8 @@ Datum call_pointer(Builder& b, List<Datum> arguments, const Datum& wanted) {
   const Type& type = b.type(pointer);
   const Callee callee{b.scalar(arguments[0]), b.plan.is_c_pointer(pointer)
                                                   ? c_signature(b.unit, type.params, type.element)
-                                                  : own_signature(b.unit, type.params, type.element, true, &b.plan.pointers.at(pointer))};
+                                                  : own_signature(b.unit, type.params, type.element, true,
+                                                                  &b.plan.pointers.at(pointer))};
   return call_through(b, callee, arguments.drop_front(), wanted);
 }
 

@@ -155,8 +155,9 @@ void FunctionDebugInfo::set_presence(LocalId local, bool is_present) {
   if (found == movables_.end()) return;
   const Movable& movable = found->second;
   info_.builder.insertDbgValueIntrinsic(is_present ? movable.slot : llvm::PoisonValue::get(b_.getPtrTy()),
-                                        movable.variable, is_present ? movable.path : info_.builder.createExpression(), location_in(movable.variable),
-                                        b_.GetInsertBlock());
+                                        movable.variable,
+                                        is_present ? movable.path : info_.builder.createExpression(),
+                                        location_in(movable.variable), b_.GetInsertBlock());
 }
 
 }  // namespace tenure::codegen

@@ -16,7 +16,8 @@ Datum make_variant(Builder& b, const Datum& wanted, uint32_t variant, List<Datum
   const Tag& tag = b.layout(whole.type).tag;
   if (const std::optional<uint64_t> value = tag_value(b.type(whole.type), tag, variant)) {
     b.write(whole, tag.part.offset, b.coerce(tag_constant(b, tag, *value), b.unit.type_of(tag.part.scalar)));
-  } else if (b.plan.is_release() && tag.kind == Tag::Kind::Niche && tag.part.scalar == Scalar::Pointer && !whole.in_memory()) {
+  } else if (b.plan.is_release() && tag.kind == Tag::Kind::Niche && tag.part.scalar == Scalar::Pointer &&
+             !whole.in_memory()) {
     // LLVM loses track of this in a loop, and would test each item of an iterator for null.
     b.CreateAssumption(b.CreateIsNotNull(b.read(whole, tag.part)));
   }

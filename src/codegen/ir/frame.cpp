@@ -243,7 +243,8 @@ class Frame {
       return emit_operation(b_, {instruction.op, operands, wanted, function_, instruction});
     };
     const bool has_result = instruction.result != PlaceId::None;
-    has_result ? emit_with_result(instruction, operate) : static_cast<void>(operate({unwanted_type(instruction)}));
+    has_result ? emit_with_result(instruction, operate)
+               : static_cast<void>(operate({unwanted_type(instruction)}));
     if (!b_.is_reachable()) return;
     if (!runs_code) note_moves(instruction);
     if (has_result) set_presence(instruction.result, true);
@@ -305,7 +306,9 @@ class Frame {
         return_span_ = exit.span;
         b_.CreateBr(exit_ != nullptr ? exit_ : exit_ = b_.new_block());
         return;
-      case ExitKind::Unwind: b_.panic_edge = caller_; return b_.pass_panic_on(plan_.blame_index == kNoId || !b_.plan.traces_panics());
+      case ExitKind::Unwind:
+        b_.panic_edge = caller_;
+        return b_.pass_panic_on(plan_.blame_index == kNoId || !b_.plan.traces_panics());
       case ExitKind::Trap: b_.CreateIntrinsic(llvm::Intrinsic::trap, {}); return b_.end_unreachable();
     }
   }

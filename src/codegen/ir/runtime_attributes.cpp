@@ -65,10 +65,12 @@ void add_runtime_attributes(const Plan& plan, llvm::Function& function) {
     describe_host(function, runtime::Effect::Pure);
     function.addParamAttr(0, Attribute::WriteOnly);
     function.addParamAttr(1, Attribute::ReadOnly);
-  } else if ( name.starts_with("tn_deque_") || name == "tn_heap_grow") {
+  } else if (name.starts_with("tn_deque_") || name == "tn_heap_grow") {
     // The others also reach the elements, through the buffer that they are given.
     if (name == "tn_heap_grow") function.setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
-    if (name.starts_with("tn_deque_")) function.getArg(0)->addAttr(Attribute::getWithCaptureInfo(function.getContext(), llvm::CaptureInfo::none()));
+    if (name.starts_with("tn_deque_"))
+      function.getArg(0)->addAttr(
+          Attribute::getWithCaptureInfo(function.getContext(), llvm::CaptureInfo::none()));
   } else if (plan.uses_own_allocator() && name == "tn_alloc") {
     describe_allocator(function, llvm::AllocFnKind::Alloc | llvm::AllocFnKind::Uninitialized);
   } else if (plan.uses_own_allocator() && name == "tn_free") {

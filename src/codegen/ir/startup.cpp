@@ -61,8 +61,7 @@ void define_main(Builder& b, const Signature& /*signature*/) {
   b.call(TENURE_RUNTIME(tn_start), {b.function.getArg(0), b.function.getArg(1)});
   make_globals(b);
   const FunctionId entry = b.plan.program.entry;
-  const Datum status =
-      call_root(b, entry, {b.plan.program.functions[entry].result});
+  const Datum status = call_root(b, entry, {b.plan.program.functions[entry].result});
   if (b.is_reachable()) b.CreateRet(b.call(TENURE_RUNTIME(tn_finish), {b.scalar(status)}));
   b.begin(panicked);
   b.CreateRet(b.call(TENURE_RUNTIME(tn_finish_panicking), {}));

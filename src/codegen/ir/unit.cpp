@@ -186,11 +186,13 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
   const Callee* callee = &function(id);
   if (plan.is_c_pointer(fn_pointer)) {
     if (program.functions[id].kind != FunctionKind::Foreign) callee = &entry_from_c(id);
-  } else if (Signature wanted = own_signature(*this, type.params, type.element, true, &plan.pointers.at(fn_pointer));
+  } else if (Signature wanted =
+                 own_signature(*this, type.params, type.element, true, &plan.pointers.at(fn_pointer));
              !callee->signature.may_panic || wanted.params != callee->signature.params ||
              !llvm::equal(type.params, program.functions[id].params)) {
     callee = &helper(Helper::Pointer, uint64_t{index_of(fn_pointer)} << 32 | index_of(id), [&] {
-      const std::string name = (callee->address->getName() + ".pointer" + llvm::Twine(index_of(fn_pointer))).str();
+      const std::string name =
+          (callee->address->getName() + ".pointer" + llvm::Twine(index_of(fn_pointer))).str();
       return merged_at_link(add_function(name, std::move(wanted), forward_to(id)));
     });
   }

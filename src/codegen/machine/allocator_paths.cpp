@@ -9,75 +9,75 @@ namespace tenure::codegen {
 using runtime::PageHead;
 using runtime::ThreadState;
 
-  void FastPath::allocate() {
-    const auto* known = llvm::dyn_cast<llvm::ConstantInt>(call_->getArgOperand(0));
-    const uint64_t size = known != nullptr ? known->getZExtValue() : 0;
-    if (size == 0 || size > runtime::kMaxSmallSize) return;
-    auto from_heap = [&] { return take_listed(runtime::size_class(size)); };
-    Value* result = nullptr;
-    if (unit_.plan.has_pools) {
-      Value* cursor = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_cursor)));
-      result = choose(CreateIsNull(cursor), false, from_heap,
-                      [&] { return bump(cursor, llvm::alignTo(size, 8)); });
-    } else {
-      result = from_heap();
-    }
-replace_call(result);
+void FastPath::allocate() {
+  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(call_->getArgOperand(0));
+  const uint64_t size = known != nullptr ? known->getZExtValue() : 0;
+  if (size == 0 || size > runtime::kMaxSmallSize) return;
+  auto from_heap = [&] { return take_listed(runtime::size_class(size)); };
+  Value* result = nullptr;
+  if (unit_.plan.has_pools) {
+    Value* cursor = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_cursor)));
+    result =
+        choose(CreateIsNull(cursor), false, from_heap, [&] { return bump(cursor, llvm::alignTo(size, 8)); });
+  } else {
+    result = from_heap();
   }
+  replace_call(result);
+}
 
-  void FastPath::free() {
-    Value* block = call_->getArgOperand(0);
-    Value* size = call_->getArgOperand(1);
-    if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(size)) {
-      if (known->isZero()) return replace_call(nullptr);
-      if (known->getZExtValue() > runtime::kMaxSmallSize) return;
-    } else {
-      // Empty buffers are common, and own nothing.
-      llvm::Instruction* owning =
-          llvm::SplitBlockAndInsertIfThen(CreateIsNotNull(size), call_->getIterator(), false);
-      call_->moveBefore(owning->getIterator());
-      SetInsertPoint(call_);
-      leave_to_call_if(CreateICmpUGT(size, getInt64(runtime::kMaxSmallSize)));
-    }
-    Value* page =
-        CreateIntToPtr(CreateAnd(CreatePtrToInt(block, getInt64Ty()), ~(runtime::kPageSize - 1)), getPtrTy());
-    auto field = [&](size_t offset) { return CreatePtrAdd(page, getInt64(offset)); };
-    if (unit_.plan.has_pools || unit_.plan.has_threads) {
-      Value* owner = CreateLoad(getInt64Ty(), field(offsetof(PageHead, owner)));
-      if (unit_.plan.has_pools)
-        SetInsertPoint(fork(CreateICmpEQ(owner, getInt64(runtime::kPoolOwner)), false).second);
-      if (unit_.plan.has_threads)
-        leave_to_call_if(
-            CreateICmpNE(owner, CreateLoad(getInt64Ty(), thread_field(*this, offsetof(ThreadState, heap)))));
-    }
-    Value* list = field(offsetof(PageHead, free));
-    CreateStore(CreateLoad(getPtrTy(), list), block);
-    CreateStore(block, list);
-    Value* countdown = field(offsetof(PageHead, countdown));
-    Value* left = CreateSub(CreateLoad(getInt32Ty(), countdown), getInt32(1));
-    CreateStore(left, countdown);
-    SetInsertPoint(fork(CreateIsNull(left)).first);
-    CreateCall(unit_.runtime(TENURE_RUNTIME(tn_review_page)), {page});
-    replace_call(nullptr);
+void FastPath::free() {
+  Value* block = call_->getArgOperand(0);
+  Value* size = call_->getArgOperand(1);
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(size)) {
+    if (known->isZero()) return replace_call(nullptr);
+    if (known->getZExtValue() > runtime::kMaxSmallSize) return;
+  } else {
+    // Empty buffers are common, and own nothing.
+    llvm::Instruction* owning =
+        llvm::SplitBlockAndInsertIfThen(CreateIsNotNull(size), call_->getIterator(), false);
+    call_->moveBefore(owning->getIterator());
+    SetInsertPoint(call_);
+    leave_to_call_if(CreateICmpUGT(size, getInt64(runtime::kMaxSmallSize)));
   }
+  Value* page =
+      CreateIntToPtr(CreateAnd(CreatePtrToInt(block, getInt64Ty()), ~(runtime::kPageSize - 1)), getPtrTy());
+  auto field = [&](size_t offset) { return CreatePtrAdd(page, getInt64(offset)); };
+  if (unit_.plan.has_pools || unit_.plan.has_threads) {
+    Value* owner = CreateLoad(getInt64Ty(), field(offsetof(PageHead, owner)));
+    if (unit_.plan.has_pools)
+      SetInsertPoint(fork(CreateICmpEQ(owner, getInt64(runtime::kPoolOwner)), false).second);
+    if (unit_.plan.has_threads)
+      leave_to_call_if(
+          CreateICmpNE(owner, CreateLoad(getInt64Ty(), thread_field(*this, offsetof(ThreadState, heap)))));
+  }
+  Value* list = field(offsetof(PageHead, free));
+  CreateStore(CreateLoad(getPtrTy(), list), block);
+  CreateStore(block, list);
+  Value* countdown = field(offsetof(PageHead, countdown));
+  Value* left = CreateSub(CreateLoad(getInt32Ty(), countdown), getInt32(1));
+  CreateStore(left, countdown);
+  SetInsertPoint(fork(CreateIsNull(left)).first);
+  CreateCall(unit_.runtime(TENURE_RUNTIME(tn_review_page)), {page});
+  replace_call(nullptr);
+}
 
-  llvm::Value* FastPath::take_listed(unsigned size_class) {
-    Value* list = thread_field(*this, offsetof(ThreadState, free) + (size_class * sizeof(void*)));
-    Value* block = CreateLoad(getPtrTy(), list);
-    return choose(
-        CreateIsNull(block), true,
-        [&] { return CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {getInt64(size_class)}); },
-        [&] { return CreateStore(CreateLoad(getPtrTy(), block), list), block; });
-  }
+llvm::Value* FastPath::take_listed(unsigned size_class) {
+  Value* list = thread_field(*this, offsetof(ThreadState, free) + (size_class * sizeof(void*)));
+  Value* block = CreateLoad(getPtrTy(), list);
+  return choose(
+      CreateIsNull(block), true,
+      [&] { return CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {getInt64(size_class)}); },
+      [&] { return CreateStore(CreateLoad(getPtrTy(), block), list), block; });
+}
 
-  llvm::Value* FastPath::bump(Value* cursor, uint64_t size) {
-    Value* block =
-        size % 16 != 0 ? cursor : CreatePtrAdd(cursor, CreateAnd(CreatePtrToInt(cursor, getInt64Ty()), 8));
-    Value* end = CreatePtrAdd(block, getInt64(size));
-    Value* limit = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_limit)));
-    return choose(
-        CreateICmpUGT(end, limit), true, [&] { return Insert(call_->clone()); },
-        [&] { return CreateStore(end, thread_field(*this, offsetof(ThreadState, pool_cursor))), block; });
-  }
+llvm::Value* FastPath::bump(Value* cursor, uint64_t size) {
+  Value* block =
+      size % 16 != 0 ? cursor : CreatePtrAdd(cursor, CreateAnd(CreatePtrToInt(cursor, getInt64Ty()), 8));
+  Value* end = CreatePtrAdd(block, getInt64(size));
+  Value* limit = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_limit)));
+  return choose(
+      CreateICmpUGT(end, limit), true, [&] { return Insert(call_->clone()); },
+      [&] { return CreateStore(end, thread_field(*this, offsetof(ThreadState, pool_cursor))), block; });
+}
 
 }  // namespace tenure::codegen

@@ -1,5 +1,5 @@
-// Comparing and copying a few bytes, with no branch on how many. Both read a whole vector, past the end of the
-// bytes, which cannot fault as long as it stays in their page.
+// Comparing and copying a few bytes, with no branch on how many. Both read a whole vector, past the end of
+// the bytes, which cannot fault as long as it stays in their page.
 #include "codegen/machine/fast_paths.h"
 
 namespace tenure::codegen {
@@ -21,7 +21,8 @@ llvm::Value* FastPath::is_not_short(Value* size, List<Value*> addresses) {
 }
 
 llvm::Value* FastPath::load_vector(Value* address) {
-  return CreateAlignedLoad(llvm::FixedVectorType::get(getInt8Ty(), kVectorSize), address, llvm::Align(1), true);
+  return CreateAlignedLoad(llvm::FixedVectorType::get(getInt8Ty(), kVectorSize), address, llvm::Align(1),
+                           true);
 }
 
 void FastPath::compare(bool needs_order) {
@@ -32,15 +33,19 @@ void FastPath::compare(bool needs_order) {
   if (llvm::isa<llvm::Constant>(size)) return;
   auto quickly = [&]() -> Value* {
     Value* left_bytes = load_vector(left);
-    Value* equal = CreateZExt(CreateBitCast(CreateICmpEQ(left_bytes, load_vector(right)), getInt16Ty()), getInt64Ty());
+    Value* equal =
+        CreateZExt(CreateBitCast(CreateICmpEQ(left_bytes, load_vector(right)), getInt16Ty()), getInt64Ty());
     Value* common = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateNot(equal), getTrue());
     if (!needs_order) return CreateZExt(CreateICmpULT(common, size), call_->getType());
     Value* at = CreateBinaryIntrinsic(llvm::Intrinsic::umin, common, CreateSub(size, getInt64(1)));
-    auto byte = [&](Value* bytes) { return CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(bytes, at)), call_->getType()); };
+    auto byte = [&](Value* bytes) {
+      return CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(bytes, at)), call_->getType());
+    };
     Value* left_byte = byte(left);
     return CreateSub(left_byte, byte(right));
   };
-  replace_call(choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
+  replace_call(
+      choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
 }
 
 void FastPath::copy() {
@@ -50,11 +55,13 @@ void FastPath::copy() {
   if (!llvm::isa<llvm::Constant>(size)) {
     // A word that was just stored is loaded as a word, since a wider load would have to wait for it.
     const auto* slot = llvm::dyn_cast<llvm::AllocaInst>(from);
-    const bool is_word = slot != nullptr && slot->getAllocationSize(unit_.module.getDataLayout()) == llvm::TypeSize::getFixed(8);
+    const bool is_word = slot != nullptr &&
+                         slot->getAllocationSize(unit_.module.getDataLayout()) == llvm::TypeSize::getFixed(8);
     Value* is_tight = CreateICmpULT(call_->getArgOperand(3), getInt64(is_word ? 8 : kVectorSize));
     const auto [rare, usual] = fork(is_word ? is_tight : CreateOr(is_not_short(size, {from}), is_tight));
     SetInsertPoint(usual);
-    CreateAlignedStore(is_word ? CreateAlignedLoad(getInt64Ty(), from, llvm::Align(1)) : load_vector(from), to, llvm::Align(1));
+    CreateAlignedStore(is_word ? CreateAlignedLoad(getInt64Ty(), from, llvm::Align(1)) : load_vector(from),
+                       to, llvm::Align(1));
     SetInsertPoint(rare);
   }
   CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), size);

@@ -18,8 +18,10 @@ constexpr uint64_t kRareFactor = 64;
 using Expand = void (*)(FastPath&&);
 
 constexpr std::pair<const char*, Expand> kExpansions[] = {
-    {"tn_alloc", [](FastPath&& path) { path.allocate(); }},    {"tn_free", [](FastPath&& path) { path.free(); }},
-    {"memcmp", [](FastPath&& path) { path.compare(true); }},   {"bcmp", [](FastPath&& path) { path.compare(false); }},
+    {"tn_alloc", [](FastPath&& path) { path.allocate(); }},
+    {"tn_free", [](FastPath&& path) { path.free(); }},
+    {"memcmp", [](FastPath&& path) { path.compare(true); }},
+    {"bcmp", [](FastPath&& path) { path.compare(false); }},
     {"tn_copy_into_room", [](FastPath&& path) { path.copy(); }}};
 
 void keep_frequent(llvm::Function& function, std::vector<CallInst*>& calls) {
@@ -28,7 +30,9 @@ void keep_frequent(llvm::Function& function, std::vector<CallInst*>& calls) {
   const llvm::BranchProbabilityInfo probabilities(function, loops);
   const llvm::BlockFrequencyInfo frequencies(function, probabilities, loops);
   const uint64_t least = frequencies.getEntryFreq().getFrequency() / kRareFactor;
-  llvm::erase_if(calls, [&](CallInst* call) { return frequencies.getBlockFreq(call->getParent()).getFrequency() < least; });
+  llvm::erase_if(calls, [&](CallInst* call) {
+    return frequencies.getBlockFreq(call->getParent()).getFrequency() < least;
+  });
 }
 
 }  // namespace
@@ -53,8 +57,9 @@ void inline_fast_paths(Unit& unit) {
 std::pair<llvm::Instruction*, llvm::Instruction*> FastPath::fork(Value* condition, bool is_rare) {
   llvm::Instruction* then = nullptr;
   llvm::Instruction* otherwise = nullptr;
-  llvm::SplitBlockAndInsertIfThenElse(condition, GetInsertPoint(), &then, &otherwise,
-                                      is_rare ? llvm::MDBuilder(getContext()).createUnlikelyBranchWeights() : nullptr);
+  llvm::SplitBlockAndInsertIfThenElse(
+      condition, GetInsertPoint(), &then, &otherwise,
+      is_rare ? llvm::MDBuilder(getContext()).createUnlikelyBranchWeights() : nullptr);
   return {then, otherwise};
 }
 

@@ -41,8 +41,10 @@ uint64_t count_units(const Plan& plan, List<FunctionId> live) {
     total += plan.of(function).cost;
     if (!plan.program.functions[function].is_library) users += plan.of(function).cost;
   }
-  if (plan.options.output != Output::Executable || (plan.is_release() ? users : total) < kLeastSplitCost) return 1;
-  return std::bit_floor(std::clamp<uint64_t>(total / (plan.is_release() ? kReleaseUnitCost : kDebugUnitCost), 2, kMaxUnits));
+  if (plan.options.output != Output::Executable || (plan.is_release() ? users : total) < kLeastSplitCost)
+    return 1;
+  return std::bit_floor(
+      std::clamp<uint64_t>(total / (plan.is_release() ? kReleaseUnitCost : kDebugUnitCost), 2, kMaxUnits));
 }
 
 /// Marks what is copied, and gives for each function its cost with that of the copies that it brings along.
@@ -78,7 +80,8 @@ void partition(Plan& plan, List<FunctionId> order) {
   }
   for (const FunctionId function : live) {
     for (const FunctionId callee : plan.of(function).calls) {
-      plan.functions[callee].is_shared |= !plan.of(callee).is_copied && plan.of(callee).unit != plan.of(function).unit;
+      plan.functions[callee].is_shared |=
+          !plan.of(callee).is_copied && plan.of(callee).unit != plan.of(function).unit;
     }
   }
   for (const FunctionId function : live) {

@@ -32,7 +32,8 @@ class Planner {
     for_each_component<FunctionId>(
         program_.functions.size(), plan_.roots,
         [&](FunctionId function, std::vector<FunctionId>& list) {
-          for_each_reference(program_.functions[function], [&](FunctionId callee) { list.push_back(callee); });
+          for_each_reference(program_.functions[function],
+                             [&](FunctionId callee) { list.push_back(callee); });
         },
         [&](List<FunctionId> members, bool is_cycle) {
           if (members.size() == 1 && find_twin(members[0])) return;
@@ -67,7 +68,8 @@ class Planner {
         if (instruction.op == Op::Call || instruction.op == Op::Spawn) {
           add(function.callees[static_cast<CalleeSlot>(instruction.index)]);
         } else if (instruction.op == Op::Drop) {
-          add(program_.types[program_.operand_type(function, function.body->operands_of(instruction)[0])].glue);
+          add(program_.types[program_.operand_type(function, function.body->operands_of(instruction)[0])]
+                  .glue);
         }
       }
     }
@@ -150,7 +152,8 @@ void plan_pointers(Plan& plan) {
     common.locals.resize(type.params.size() + 1);
     for (const Member& member : type.members) {
       if (!plan.is_runnable(member.function)) continue;
-      for (auto [all, own] : llvm::zip(common.locals, plan.of(member.function).locals)) all.is_viewed |= own.is_viewed;
+      for (auto [all, own] : llvm::zip(common.locals, plan.of(member.function).locals))
+        all.is_viewed |= own.is_viewed;
     }
   }
 }

@@ -82,7 +82,8 @@ class Survey {
     // A chain of iterators is many functions, each called once. Joining them at once spares LLVM both their
     // overhead and cleaning up after each in turn. The user's keep what their parameters promise it.
     const bool is_closure = !function_.params.empty() && program_.types[function_.params[0].type].is_closure;
-    if ((function_.is_library || is_closure) && plan_.call_sites[id_] == 1 && result_.may_return) return kSoleCallInlineCost;
+    if ((function_.is_library || is_closure) && plan_.call_sites[id_] == 1 && result_.may_return)
+      return kSoleCallInlineCost;
     if (plan_.is_release()) return kReleaseInlineCost;
     return function_.is_library ? int64_t{kDebugInlineCost} : -1;
   }

@@ -61,22 +61,26 @@ int build(const BuildOptions& options) {
   const std::optional<Project> project = open(options.source);
   if (!project) return kWrongCall;
   const Output kind = options.native.codegen.output;
-  const std::string& root_file = kind == Output::StaticLibrary ? project->root_files.back() : project->root_files.front();
+  const std::string& root_file =
+      kind == Output::StaticLibrary ? project->root_files.back() : project->root_files.front();
   const auto [compilation, status] =
-      compile(*project, root_file, options.source, kind == Output::Executable ? driver::Entry::Main : driver::Entry::Optional);
+      compile(*project, root_file, options.source,
+              kind == Output::Executable ? driver::Entry::Main : driver::Entry::Optional);
   if (status != kSuccess) return status;
 
   const std::string output = options.output.empty() ? usual_output(*project, kind) : options.output;
   const std::vector<std::string> inputs = inputs_of(*project, compilation->sources());
   for (const std::string& made : {output, options.depfile}) {
-    if (llvm::any_of(inputs, [&](const std::string& input) { return llvm::sys::fs::equivalent(input, made); })) {
+    if (llvm::any_of(inputs,
+                     [&](const std::string& input) { return llvm::sys::fs::equivalent(input, made); })) {
       return fail(kWrongCall, concat("the output `", made, "` is one of the program's own files"));
     }
   }
   const bool needs_folder = options.output.empty() && !project->settings.empty();
-  const bool is_made = (!needs_folder || make_folder(project->folder + "build")) &&
-                       generate(*compilation, options.source, options.native, codegen::Profile::Release, output) &&
-                       (options.depfile.empty() || write_file(options.depfile, make_rules(output, inputs)));
+  const bool is_made =
+      (!needs_folder || make_folder(project->folder + "build")) &&
+      generate(*compilation, options.source, options.native, codegen::Profile::Release, output) &&
+      (options.depfile.empty() || write_file(options.depfile, make_rules(output, inputs)));
   return is_made ? kSuccess : kRefused;
 }
 
@@ -87,9 +91,10 @@ void add_build(Command& tenure) {
     options.source.declare(command);
     command.option("-o,--output", options.output, "The file to make; in a package, build/NAME if none");
     options.native.declare(command);
-    command.choice("--emit", options.native.codegen.output,
-                   {{"exe", Output::Executable}, {"staticlib", Output::StaticLibrary}, {"llvm", Output::LlvmIr}},
-                   "What kind of file to make");
+    command.choice(
+        "--emit", options.native.codegen.output,
+        {{"exe", Output::Executable}, {"staticlib", Output::StaticLibrary}, {"llvm", Output::LlvmIr}},
+        "What kind of file to make");
     command.option("--depfile", options.depfile, "Also write the files that were read, for Make or Ninja");
   });
 }

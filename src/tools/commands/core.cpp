@@ -19,7 +19,8 @@ int print_core(const CoreOptions& options) {
   if (!options.function.empty()) {
     const std::string text = core::print_functions(
         program, [&](core::FunctionId id) { return program.functions[id].name == options.function; });
-    if (text.empty() && status == kSuccess) return fail(kWrongCall, "no function is named `" + options.function + "`");
+    if (text.empty() && status == kSuccess)
+      return fail(kWrongCall, "no function is named `" + options.function + "`");
     print(text);
   } else if (status == kSuccess) {
     print(core::print_program(program));

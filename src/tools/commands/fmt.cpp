@@ -53,10 +53,11 @@ int format_all(const FormatOptions& options) {
 }  // namespace
 
 void add_fmt(Command& tenure) {
-  tenure.add("fmt", "Rewrite files in the one style", format_all, [](Command& command, FormatOptions& options) {
-    command.option("PATH", options.paths, "Files, folders (this one if none), or `-` for standard input");
-    command.flag("--check", options.only_checks, "Change nothing, and fail if a file would change");
-  });
+  tenure.add(
+      "fmt", "Rewrite files in the one style", format_all, [](Command& command, FormatOptions& options) {
+        command.option("PATH", options.paths, "Files, folders (this one if none), or `-` for standard input");
+        command.flag("--check", options.only_checks, "Change nothing, and fail if a file would change");
+      });
 }
 
 }  // namespace tenure::tools

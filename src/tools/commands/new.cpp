@@ -39,7 +39,8 @@ int make_package(const NewOptions& options) {
 
   const bool is_made =
       make_folder(folder + "/src") &&
-      write_file(folder + "/tenure.toml", concat("[package]\nname = \"", name, "\"\nversion = \"0.1.0\"\n\n[dependencies]\n")) &&
+      write_file(folder + "/tenure.toml",
+                 concat("[package]\nname = \"", name, "\"\nversion = \"0.1.0\"\n\n[dependencies]\n")) &&
       write_file(folder + "/.gitignore", "/build/\n/.tenure/\n") &&
       (options.is_library ? write_file(folder + "/src/lib.tn", kGreeting)
                           : write_file(folder + "/src/main.tn", concat(kMain, kGreeting)));

@@ -44,7 +44,8 @@ bool has_unsafe_code(const SourceFile& file) {
   const syntax::Lexer lexer(file);
   syntax::Token token = lexer.token_at(lexer.code_start());
   for (; token.kind != syntax::Tok::End; token = lexer.after(token)) {
-    const bool is_in_hole = token.kind == syntax::Tok::Format && llvm::StringRef(lexer.text(token.span)).contains("unsafe");
+    const bool is_in_hole =
+        token.kind == syntax::Tok::Format && llvm::StringRef(lexer.text(token.span)).contains("unsafe");
     if (token.kind == syntax::Tok::Unsafe || is_in_hole) return true;
   }
   return false;
@@ -59,7 +60,9 @@ std::string complaint_about(const driver::Test& test, const Finished& run) {
   }
   if (run.status != kPanicStatus) return "it did not panic";
   const llvm::StringRef message = output.substr(output.rfind("panicked at ")).split(": ").second;
-  return test.expected.empty() || message.contains(test.expected) ? "" : concat("its panic does not say `", test.expected, "`");
+  return test.expected.empty() || message.contains(test.expected)
+             ? ""
+             : concat("its panic does not say `", test.expected, "`");
 }
 
 Verdict judge(const driver::Test& test, const std::string& executable, size_t index) {
@@ -69,7 +72,8 @@ Verdict judge(const driver::Test& test, const std::string& executable, size_t in
 }
 
 /// Each test has a process of its own. They run side by side, and are reported in order.
-void run_tests(const std::vector<driver::Test>& tests, const std::string& executable, const TestOptions& options, Tally& tally) {
+void run_tests(const std::vector<driver::Test>& tests, const std::string& executable,
+               const TestOptions& options, Tally& tally) {
   llvm::DefaultThreadPool pool(llvm::hardware_concurrency(options.jobs));
   std::vector<std::pair<const driver::Test*, std::shared_future<Verdict>>> started;
   for (size_t index = 0; index < tests.size(); ++index) {
@@ -84,7 +88,8 @@ void run_tests(const std::vector<driver::Test>& tests, const std::string& execut
     const Verdict& verdict = future.get();
     const bool has_passed = verdict.complaint.empty();
     ++(has_passed ? tally.passed : tally.failed);
-    print(has_passed ? concat("ok    ", test->name, '\n') : concat("FAIL  ", test->name, ": ", verdict.complaint, '\n'));
+    print(has_passed ? concat("ok    ", test->name, '\n')
+                     : concat("FAIL  ", test->name, ": ", verdict.complaint, '\n'));
     for (llvm::StringRef rest = verdict.output; (!has_passed || options.shows_output) && !rest.empty();) {
       const auto [line, after] = rest.split('\n');
       print(concat("      ", line, '\n'));
@@ -94,16 +99,19 @@ void run_tests(const std::vector<driver::Test>& tests, const std::string& execut
   }
 }
 
-int test_root(const Project& project, const std::string& root_file, const TestOptions& options, Tally& tally) {
+int test_root(const Project& project, const std::string& root_file, const TestOptions& options,
+              Tally& tally) {
   const auto [compilation, status] = compile(project, root_file, options.source, driver::Entry::Tests);
   if (status != kSuccess || compilation->tests().empty()) return status;
   NativeOptions native = options.native;
-  if (native.codegen.sanitizer == codegen::Sanitizer::None && llvm::any_of(compilation->sources().files(), has_unsafe_code)) {
+  if (native.codegen.sanitizer == codegen::Sanitizer::None &&
+      llvm::any_of(compilation->sources().files(), has_unsafe_code)) {
     native.codegen.sanitizer = codegen::Sanitizer::Address;
   }
   const Scratch scratch;
   const std::string executable = scratch.path("tests");
-  if (!scratch || !generate(*compilation, options.source, native, codegen::Profile::Debug, executable)) return kRefused;
+  if (!scratch || !generate(*compilation, options.source, native, codegen::Profile::Debug, executable))
+    return kRefused;
   run_tests(compilation->tests(), executable, options, tally);
   return kSuccess;
 }
@@ -134,7 +142,8 @@ void add_test(Command& tenure) {
     options.source.declare(command);
     command.option("FILTER", options.filter, "Only the tests whose names contain this");
     options.native.declare(command);
-    command.option("-j,--jobs", options.jobs, "How many to run at once; as many as there are processors if 0");
+    command.option("-j,--jobs", options.jobs,
+                   "How many to run at once; as many as there are processors if 0");
     command.flag("--show-output", options.shows_output, "Also show what the tests that pass print");
     command.flag("--include-ignored", options.runs_ignored, "Also run the tests marked #[ignore]");
   });

@@ -18,7 +18,8 @@ std::vector<Line> fit(Words& words) {
     bool has_changed = false;
     for (const Line& line : lines) {
       const std::string_view first_row = std::string_view(line.text).substr(0, line.text.find('\n'));
-      if (line.end != 0 && columns(first_row) > kLineWidth) has_changed |= wrap_line(words, line.first, line.end);
+      if (line.end != 0 && columns(first_row) > kLineWidth)
+        has_changed |= wrap_line(words, line.first, line.end);
     }
     if (!has_changed || round == kMaxRounds) return lines;
   }
@@ -54,7 +55,9 @@ void verify(const Words& words, const std::string& formatted) {
   const SourceFile& file = sources.add("", formatted);
   const std::vector<syntax::OutlineToken> tokens = syntax::outline(file, errors);
   auto is_same = [](const Word& a, const Word& b) {
-    return a.text == b.text && a.roles == b.roles && llvm::equal(a.comments, b.comments, [](const Comment& x, const Comment& y) { return x.text == y.text; });
+    return a.text == b.text && a.roles == b.roles &&
+           llvm::equal(a.comments, b.comments,
+                       [](const Comment& x, const Comment& y) { return x.text == y.text; });
   };
   if (errors.has_errors() || !llvm::equal(words, read_words(file, tokens), is_same)) {
     internal_error("formatting would change the file's meaning, so it is left as it was");

@@ -7,7 +7,8 @@
 
 namespace tenure::tools::format {
 
-/// The file in the one style, as docs/formatting.md gives it. None if it has syntax errors, which are reported.
+/// The file in the one style, as docs/formatting.md gives it. None if it has syntax errors, which are
+/// reported.
 std::optional<std::string> format(const SourceFile& file, Diagnostics& diagnostics);
 
 }  // namespace tenure::tools::format

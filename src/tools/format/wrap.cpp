@@ -16,13 +16,15 @@ class Wrapper {
  public:
   Wrapper(Words& words, size_t first, size_t end) : words_(words), first_(first), end_(end) {
     // The parts of the line that no bracket on the line encloses.
-    for (size_t at = first; at < end; at = is_whole(at) ? next_sibling(words, at) : at + 1) outer_.push_back(at);
+    for (size_t at = first; at < end; at = is_whole(at) ? next_sibling(words, at) : at + 1)
+      outer_.push_back(at);
   }
 
   bool wrap() {
     return break_elements() || open_widest([](const Word& it) { return it.roles.opens_block; }) ||
            break_before(Tok::PipePipe) || break_before(Tok::AmpAmp) || break_chain() ||
-           open_widest([](const Word&) { return true; }) || break_before(Tok::Pipe) || break_before(Tok::Plus);
+           open_widest([](const Word&) { return true; }) || break_before(Tok::Pipe) ||
+           break_before(Tok::Plus);
   }
 
  private:
@@ -32,7 +34,8 @@ class Wrapper {
 
   [[nodiscard]] size_t length(size_t first, size_t end) const {
     size_t sum = 0;
-    for (size_t at = first; at < end; ++at) sum += words_[at].text.size() + (has_space_between(words_, at + 1) ? 1 : 0);
+    for (size_t at = first; at < end; ++at)
+      sum += words_[at].text.size() + (has_space_between(words_, at + 1) ? 1 : 0);
     return sum;
   }
 
@@ -50,13 +53,15 @@ class Wrapper {
   }
 
   bool break_before(Tok kind) {
-    return break_at(outer_where([&](size_t at) { return words_[at].kind == kind && words_[at].roles.is_infix; }));
+    return break_at(
+        outer_where([&](size_t at) { return words_[at].kind == kind && words_[at].roles.is_infix; }));
   }
 
   /// For a line that holds several elements of a list that is already open.
   bool break_elements() {
     if (!words_[first_].roles.starts_element) return false;
-    const std::vector<size_t> starts = outer_where([&](size_t at) { return words_[at].roles.starts_element; });
+    const std::vector<size_t> starts =
+        outer_where([&](size_t at) { return words_[at].roles.starts_element; });
     size_t column = (words_[first_].depth + 2) * kIndentWidth;
     std::vector<size_t> filled;
     for (size_t i = 0; i <= starts.size(); ++i) {
@@ -72,7 +77,8 @@ class Wrapper {
 
   bool break_chain() {
     std::vector<size_t> calls = outer_where([&](size_t at) {
-      return words_[at].kind == Tok::Dot && (words_[at + 2].kind == Tok::OpenParen || words_[at + 2].kind == Tok::PathSep);
+      return words_[at].kind == Tok::Dot &&
+             (words_[at + 2].kind == Tok::OpenParen || words_[at + 2].kind == Tok::PathSep);
     });
     const bool has_operators = !outer_where([&](size_t at) { return words_[at].roles.is_infix; }).empty();
     if (calls.size() < 2 || has_operators) return false;
@@ -85,8 +91,10 @@ class Wrapper {
     for (const size_t at : outer_) {
       // What is matched or assigned stays whole if the other side can open.
       if (words_[at].kind == Tok::FatArrow || words_[at].kind == Tok::Eq) best_length = 0;
-// Brackets around a single token gain little by opening.
-      if (!is_whole(at) || !is_candidate(words_[at]) || words_[at].partner <= at + (words_[at].roles.opens_block ? 1 : 2)) continue;
+      // Brackets around a single token gain little by opening.
+      if (!is_whole(at) || !is_candidate(words_[at]) ||
+          words_[at].partner <= at + (words_[at].roles.opens_block ? 1 : 2))
+        continue;
       if (const size_t size = length(at, words_[at].partner); size > best_length) {
         best = at;
         best_length = size;

@@ -42,10 +42,12 @@ llvm::Expected<std::string> fetch(const GitSource& source, const std::string& ca
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) unsetenv(name);
   const std::string clone = concat(cache, "/fetching-", getpid());
   const llvm::scope_exit clean_up([&] { std::ignore = fs::remove_directories(clone); });
-  if (auto done = git({"clone", "--quiet", "--no-checkout", "--", source.url, clone}); !done) return done.takeError();
+  if (auto done = git({"clone", "--quiet", "--no-checkout", "--", source.url, clone}); !done)
+    return done.takeError();
   llvm::Expected<std::string> commit = commit_of(clone, source.revision);
   if (!commit) return commit;
-  if (auto done = git({"-C", clone, "checkout", "--quiet", "--detach", *commit}); !done) return done.takeError();
+  if (auto done = git({"-C", clone, "checkout", "--quiet", "--detach", *commit}); !done)
+    return done.takeError();
 
   const std::string folder = concat(cache, '/', *commit);
   const std::error_code error = fs::rename(clone, folder);

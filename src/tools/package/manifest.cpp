@@ -69,12 +69,14 @@ class Reader {
 
 Dependency read_dependency(Reader& reader, const toml::key& name, const toml::node& node) {
   const toml::table& table = reader.table(&node, {"path", "git", "branch", "tag", "rev"});
-  Dependency dependency{std::string(name.str()), reader.text(table, "path"), {.url = reader.text(table, "git")}};
+  Dependency dependency{
+      std::string(name.str()), reader.text(table, "path"), {.url = reader.text(table, "git")}};
   for (const char* key : {"branch", "tag", "rev"}) dependency.git.revision += reader.text(table, key);
   if (!is_package_name(name.str())) reader.refuse(name.source(), kPackageNameRule);
   const size_t most_keys = dependency.path.empty() ? 2 : 1;
   if (dependency.path.empty() == dependency.git.url.empty() || table.size() > most_keys) {
-    reader.refuse(node.source(), "a dependency has either `path`, or `git` and at most one of `branch`, `tag`, `rev`");
+    reader.refuse(node.source(),
+                  "a dependency has either `path`, or `git` and at most one of `branch`, `tag`, `rev`");
   }
   return dependency;
 }
@@ -84,14 +86,16 @@ Dependency read_dependency(Reader& reader, const toml::key& name, const toml::no
 bool is_package_name(std::string_view name) {
   const std::string text(name);
   const SourceFile file{.text = text, .start = 1};
-  return llvm::all_of(name, [](char it) { return llvm::isAlnum(it) || it == '_'; }) && llvm::isAlpha(text[0]) &&
-         name != "std" && syntax::Lexer(file).token_at(file.start).kind == syntax::Tok::Name;
+  return llvm::all_of(name, [](char it) { return llvm::isAlnum(it) || it == '_'; }) &&
+         llvm::isAlpha(text[0]) && name != "std" &&
+         syntax::Lexer(file).token_at(file.start).kind == syntax::Tok::Name;
 }
 
 llvm::Expected<Manifest> read_manifest(const std::string& path) {
   Reader reader(path);
   const toml::table& root = reader.table(&reader.root(), {"package", "dependencies"});
-  const toml::table& package = reader.table(root.get("package"), {"name", "version", "description", "license"});
+  const toml::table& package =
+      reader.table(root.get("package"), {"name", "version", "description", "license"});
   Manifest manifest{.name = reader.text(package, "name")};
   if (const toml::node* name = package.get("name"); name == nullptr) {
     reader.refuse(root.source(), "`[package]` needs a `name`");
@@ -113,7 +117,8 @@ llvm::Expected<Lock> read_lock(const std::string& path) {
     const toml::table& entry = reader.table(entries->get(i), {"git", "revision", "commit"});
     const std::string commit = reader.text(entry, "commit");
     // It becomes the name of a folder.
-    if (commit.size() < 40 || !llvm::all_of(commit, llvm::isHexDigit)) reader.refuse(entry.source(), "`commit` must be a full hash");
+    if (commit.size() < 40 || !llvm::all_of(commit, llvm::isHexDigit))
+      reader.refuse(entry.source(), "`commit` must be a full hash");
     lock[{reader.text(entry, "git"), reader.text(entry, "revision")}] = commit;
   }
   return reader.finish(std::move(lock));

@@ -34,7 +34,8 @@ using Lock = std::map<GitSource, std::string>;
 
 bool is_package_name(std::string_view name);
 inline constexpr std::string_view kPackageNameRule =
-    "a package's name is made of ASCII letters, digits and `_`, starts with a letter, and is not `std` or a keyword";
+    "a package's name is made of ASCII letters, digits and `_`, starts with a letter, and is not `std` or a "
+    "keyword";
 
 llvm::Expected<Manifest> read_manifest(const std::string& path);
 /// Empty if there is no such file.

@@ -25,7 +25,8 @@ std::string as_folder(const std::string& path) {
 std::optional<std::string> enclosing_package(std::string folder) {
   while (!fs::exists(folder + "tenure.toml")) {
     if (!fs::is_directory(folder + "..") || fs::equivalent(folder + ".", folder + "..")) return std::nullopt;
-    const std::string parent = as_folder(llvm::sys::path::parent_path(llvm::StringRef(folder).rtrim('/')).str());
+    const std::string parent =
+        as_folder(llvm::sys::path::parent_path(llvm::StringRef(folder).rtrim('/')).str());
     folder = fs::equivalent(parent + ".", folder + "..") ? parent : folder + "../";
   }
   return folder;
@@ -46,7 +47,8 @@ class Resolver {
     }
     if (!lock_.empty()) project_.settings.push_back(lock_path);
     const bool is_stale = lock_ != old_lock_ && fetching_ == Fetching::Allowed;
-    if (is_stale && !write_file(lock_path, print_lock(lock_))) return failure("the dependencies are not locked");
+    if (is_stale && !write_file(lock_path, print_lock(lock_)))
+      return failure("the dependencies are not locked");
     return llvm::Error::success();
   }
 
@@ -66,7 +68,8 @@ class Resolver {
     for (const Dependency& dependency : manifest->dependencies) {
       package.dependencies.insert(dependency.name);
       llvm::Expected<std::string> found = folder_of(dependency, folder);
-      if (!found) return failure("cannot get the dependency `", dependency.name, "`: ", toString(found.takeError()));
+      if (!found)
+        return failure("cannot get the dependency `", dependency.name, "`: ", toString(found.takeError()));
       if (llvm::Error error = add(dependency.name, *found)) return error;
     }
     return llvm::Error::success();
@@ -83,7 +86,8 @@ class Resolver {
       if (fetching_ == Fetching::Refused) return failure("it is not fetched yet; run `tenure check`");
       const std::string& url = dependency.git.url;
       std::fprintf(stderr, "fetching %s\n", dependency.name.c_str());
-      const GitSource source{url.starts_with('.') ? relative_to(url) : url, commit.empty() ? dependency.git.revision : commit};
+      const GitSource source{url.starts_with('.') ? relative_to(url) : url,
+                             commit.empty() ? dependency.git.revision : commit};
       if (llvm::Error error = fetch(source, cache).moveInto(commit)) return error;
     }
     return concat(cache, '/', commit, '/');
@@ -108,7 +112,8 @@ llvm::Expected<Project> open_project(const std::string& path, Fetching fetching)
   const bool is_file = !path.empty() && !fs::is_directory(path);
   std::optional<std::string> folder = as_folder(is_file ? llvm::sys::path::parent_path(path).str() : path);
   if (is_file || path.empty()) folder = enclosing_package(*folder);
-  if (!folder && !is_file) return failure("name a file, or work in a package: no `tenure.toml` is here or above");
+  if (!folder && !is_file)
+    return failure("name a file, or work in a package: no `tenure.toml` is here or above");
 
   Project project{.folder = folder.value_or("")};
   if (folder) {
@@ -122,7 +127,8 @@ llvm::Expected<Project> open_project(const std::string& path, Fetching fetching)
   for (const char* root : {"src/main.tn", "src/lib.tn"}) {
     if (fs::exists(project.folder + root)) project.root_files.push_back(project.folder + root);
   }
-  if (project.root_files.empty()) return failure("the package `", project.name, "` has no `src/main.tn` or `src/lib.tn`");
+  if (project.root_files.empty())
+    return failure("the package `", project.name, "` has no `src/main.tn` or `src/lib.tn`");
   return project;
 }
 
