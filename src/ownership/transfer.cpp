@@ -158,11 +158,37 @@ void Transfer::discard(Action action, Span span) {
 /// A place that turns out to be absent holds no thread, whatever it held on the paths that met before the
 /// test.
 static void unpin_absent(Frame& frame, core::PlaceId absent) {
-  auto is_field = [](core::Step step) { return step.kind == core::StepKind::Field; };
-  if (!llvm::all_of(frame.function->body->steps_of(absent), is_field)) return;
-  const Place place = frame.find(absent);
-  for (uint32_t slot = 0; slot < frame.slots_of(place.type).size(); ++slot) {
-    if (frame.slots_of(place.type)[slot].kind.is_pinned()) frame.clear(place.names, place.type, slot);
+  const core::Body& body = *frame.function->body;
+  // The place may lie in a variant that is not known, so its slots are counted from its local's.
+  const Place local = frame.find(body.places[absent].local);
+  core::TypeId type = local.type;
+  uint32_t first = 0;
+  for (const core::Step step : body.steps_of(absent)) {
+    if (frame.slots_of(type).empty() || frame.shapes[type].is_folded) return;
+    const core::TypeKind kind = frame.program.types[type].kind;
+    if (kind != core::TypeKind::Struct && kind != core::TypeKind::Enum) return;
+    first += frame.shapes.offset_of(type, step);
+    type = frame.program.step_type(type, step);
+  }
+  for (const auto [index, slot] : llvm::enumerate(frame.slots_of(type))) {
+    if (slot.kind.is_pinned()) frame.clear(local.names, local.type, first + index);
+  }
+}
+
+/// Nor do the variants that a switch has ruled out.
+static void unpin_other_variants(Frame& frame, const Place& place, uint32_t present) {
+  const List<Slot> slots = frame.slots_of(place.type);
+  auto is_pinned = [](const Slot& slot) { return slot.kind.is_pinned(); };
+  if (frame.shapes[place.type].is_folded || llvm::none_of(slots, is_pinned)) return;
+  llvm::SmallVector<bool, 8> is_kept(slots.size());
+  for (const auto [index, field] :
+       llvm::enumerate(frame.program.types[place.type].variants[present].fields)) {
+    const core::Step step{core::StepKind::Payload, static_cast<uint32_t>(index), present};
+    std::fill_n(is_kept.begin() + frame.shapes.offset_of(place.type, step), frame.slots_of(field.type).size(),
+                true);
+  }
+  for (uint32_t slot = 0; slot < slots.size(); ++slot) {
+    if (is_pinned(slots[slot]) && !is_kept[slot]) frame.clear(place.names, place.type, slot);
   }
 }
 
@@ -190,6 +216,7 @@ void Transfer::run_exit(const core::Exit& exit, Flow flow) {
     case ExitKind::SwitchVariant:
       for (uint32_t variant = 0; variant < exit.targets.size(); ++variant) {
         frame_.learn_variant(exit.subject.place(), subject, variant);
+        unpin_other_variants(frame_, subject, variant);
         flow(exit.targets[variant], std::exchange(frame_.state, before));
       }
       break;
