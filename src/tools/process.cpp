@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -49,10 +50,16 @@ void report_crashes() {
 
 /// The compiler's heap only grows, so it is cheaper to grow it in large steps and give nothing back.
 void tune_heap() {
-  constexpr int kStepBytes = 32 << 20;
+  constexpr int kStepBytes = 256 << 20;
+  constexpr int kLargestInHeap = 32 << 20;
   mallopt(M_TOP_PAD, kStepBytes);
-  mallopt(M_MMAP_THRESHOLD, kStepBytes);
+  mallopt(M_MMAP_THRESHOLD, kLargestInHeap);
   mallopt(M_TRIM_THRESHOLD, 4 * kStepBytes);
+  // Take the first step now, in huge pages: faulting in small ones would be a seventh of a check.
+  char* const start = static_cast<char*>(sbrk(0));
+  void* volatile first = std::malloc(kLargestInHeap / 2);
+  std::free(first);
+  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
 [[noreturn]] void work_and_exit() {
