@@ -34,10 +34,12 @@ std::optional<std::string> replace_executable(const Plan& plan, List<Bytes> obje
   const std::string beside = concat(path, std::string_view(draft.str()));
   // Says why, in the user's terms, if nothing can be written there.
   std::error_code error;
-  llvm::raw_fd_ostream(beside, error, fs::CD_CreateNew);
+  llvm::raw_fd_ostream trial(beside, error, fs::CD_CreateNew);
   if (error) return cannot_write(error);
+  trial.close();
   std::optional<std::string> failure = link_executable(plan, objects, beside);
-  if (!failure && (error = fs::rename(beside, path))) failure = cannot_write(error);
+  if (!failure) error = fs::rename(beside, path);
+  if (error) failure = cannot_write(error);
   if (failure) static_cast<void>(fs::remove(beside));
   return failure;
 }

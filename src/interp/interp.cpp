@@ -51,6 +51,7 @@ void report_failure(Diagnostics& diagnostics, Span where, std::string_view reaso
 Outcome run(const core::Program& program, const Sources& sources, const Options& options) {
   const FreshPanicState panic_state;
   std::vector<const char*> arguments;
+  arguments.reserve(options.arguments.size());
   for (const std::string& argument : options.arguments) arguments.push_back(argument.c_str());
   const llvm::SaveAndRestore outer(runtime::arguments,
                                    {static_cast<int>(arguments.size()), arguments.data()});

@@ -15,3 +15,8 @@ tenure_fuzzer(check driver)
 tenure_fuzzer(core moves)
 tenure_fuzzer(n0_bytes n0)
 tenure_fuzzer(n0_text n0)
+
+add_executable(n0_every_change every_change.cpp n0_bytes.cpp)
+target_link_libraries(n0_every_change PRIVATE tenure_n0)
+file(GLOB locked ../n0/locked_*.n0)
+add_test(NAME n0/every_change COMMAND n0_every_change ${locked})

@@ -38,6 +38,7 @@ class Command {
   std::optional<std::string> run() {
     if (error_) return error_;
     std::vector<const char*> arguments;
+    arguments.reserve(words_.size());
     for (const std::string& word : words_) arguments.push_back(word.c_str());
     std::string messages;
     llvm::raw_string_ostream out(messages);
@@ -75,7 +76,8 @@ void add_sanitizer(Command& command, Sanitizer sanitizer) {
 std::optional<std::string> link_executable(const Plan& plan, List<Bytes> objects, const std::string& path) {
   Command command;
   command.add({"ld.lld", "-o", path, "-pie", "--dynamic-linker=/lib64/ld-linux-x86-64.so.2", "--eh-frame-hdr",
-               "--hash-style=gnu", "-znow", "--threads=1", "-O0", TENURE_LIBC_FOLDER "/Scrt1.o"});
+               "--hash-style=gnu", "-znow", "--threads=1", "-O0"});
+  command.add({TENURE_LIBC_FOLDER "/Scrt1.o"});
   if (plan.is_release()) command.add({"--gc-sections"});
   for (const std::string& folder : plan.options.library_folders) command.add({"-L", folder});
   command.add({"-L/usr/local/lib", "-L" TENURE_LIBC_FOLDER, "-L/lib/x86_64-linux-gnu", "-L/usr/lib"});

@@ -129,12 +129,17 @@ void check_value(Context& context, const Value& value) {
 }  // namespace
 
 void find_projecting(Context& context, Ty type, llvm::SmallVectorImpl<Ty>& out) {
-  for (Ty part : type->args) find_projecting(context, part, out);
-  if (!type->is(TypeKind::Adt) || type->args.empty() ||
-      context.collector.generics(type->item<Adt>()).predicates.empty())
-    return;
-  if (llvm::any_of(parts_of(context, type), [](Ty part) { return part->has(Type::HasProjection); }))
-    out.push_back(type);
+  // A type may be exponentially larger than the set of its parts.
+  llvm::SmallDenseSet<Ty, 16> seen;
+  for (llvm::SmallVector<Ty, 16> waiting{type}; !waiting.empty();) {
+    type = waiting.pop_back_val();
+    if (type->args.empty() || !seen.insert(type).second) continue;
+    llvm::append_range(waiting, type->args);
+    if (!type->is(TypeKind::Adt) || context.collector.generics(type->item<Adt>()).predicates.empty())
+      continue;
+    if (llvm::any_of(parts_of(context, type), [](Ty part) { return part->has(Type::HasProjection); }))
+      out.push_back(type);
+  }
 }
 
 void check_item(Context& context, const Item& item) {

@@ -97,7 +97,10 @@ std::optional<Checker::Receiver> Checker::find_method(Ty type, ast::Name name, b
                                    self_mode(*below.item) == Mode::Inout && !type->is_exclusive();
       if (below.item != nullptr && !is_out_of_reach && (self_mode(*below.item) != Mode::Sink || copies)) {
         if (self_mode(*below.item) != Mode::Sink) return Receiver{below, derefs + 1};
-        here = {};
+        // The target is copied, which the next step finds.
+        previous = std::exchange(type, next);
+        here = below;
+        continue;
       }
     }
     if (here.item != nullptr) {
