@@ -18,8 +18,10 @@ def build(tenure: Path, folder: Path, name: str, source: str) -> str:
     return f"./{name}"
 
 
-def time_trees(tenure: Path, folder: Path, rounds: int) -> None:
+def time_trees(tenure: Path, folder: Path, rounds: int, walks: bool) -> None:
     pooled = (PROGRAMS / "trees.tn").read_text(encoding="utf-8")
+    if not walks:
+        pooled = pooled.replace("+= count(tree)", "+= height(tree)")
     plain = pooled.replace("pool {", "{")
     # Only a program that has a pool somewhere tests for one when it allocates.
     beside = plain.replace("println(nodes);", "pool { println(nodes); }")
@@ -29,7 +31,7 @@ def time_trees(tenure: Path, folder: Path, rounds: int) -> None:
         commands = {name: Command([program, str(depth)]) for name, program in programs.items()}
         if len({output_of(command, folder) for command in commands.values()}) != 1:
             raise SystemExit("the outputs differ")
-        print(compare(f"pooled trees of depth {depth}", commands, folder, rounds), flush=True)
+        print(compare(f"depth {depth}, {'walked' if walks else 'not walked'}", commands, folder, rounds), flush=True)
 
 
 def weigh_loops(tenure: Path, folder: Path) -> None:
@@ -45,7 +47,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        time_trees(options.tenure.resolve(), Path(name), options.rounds)
+        for walks in (False, True):
+            time_trees(options.tenure.resolve(), Path(name), options.rounds, walks)
         weigh_loops(options.tenure.resolve(), Path(name))
 
 
