@@ -125,6 +125,11 @@ TypeResolver::Prefix TypeResolver::resolve_prefix(const ast::Path& path, size_t 
     if (prefix.type != nullptr) {
       const bool is_of_self = next == 1 && path.segments[0].name.symbol == "Self";
       prefix.type = resolve_associated(prefix.type, segment.name, is_of_self);
+    } else if (prefix.item == &context_.modules.library() &&
+               context_.primitive_named(segment.name.symbol) != nullptr &&
+               !context_.modules.member(*prefix.item, segment.name.symbol, Namespace::Types)) {
+      // `std::i64::MAX` is the older spelling of `i64::MAX`.
+      prefix = {.type = context_.primitive_named(segment.name.symbol)};
     } else if (prefix.item != nullptr) {
       const Item* member =
           context_.modules.expect_member(*prefix.item, segment.name, Namespace::Types, module_);
