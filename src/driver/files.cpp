@@ -4,6 +4,8 @@
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/JSON.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace tenure::driver {
@@ -22,6 +24,8 @@ bool is_utf16(std::string_view bytes) {
 const SourceFile& add_source(Sources& sources, std::string path, std::string bytes,
                              Diagnostics& diagnostics) {
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  // Were lone CRs not line ends, the first comment would swallow the whole file.
+  if (bytes.find('\n') == std::string::npos) std::replace(bytes.begin(), bytes.end(), '\r', '\n');
   const bool is_wide = is_utf16(bytes);
   size_t fault = 0;
   if (!is_wide && llvm::json::isUTF8(bytes, &fault)) return sources.add(std::move(path), std::move(bytes));

@@ -164,6 +164,7 @@ class SavedFiles(ToolTest):
         variants = {
             "plain.tn": self.SOURCE,
             "crlf.tn": self.SOURCE.replace("\n", "\r\n"),
+            "cr.tn": self.SOURCE.replace("\n", "\r"),
             "marked.tn": "\ufeff" + self.SOURCE,
             "unended.tn": self.SOURCE + "// no line break",
             "script": "#!/usr/bin/env -S tenure run\n" + self.SOURCE,
