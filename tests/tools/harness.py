@@ -49,6 +49,16 @@ class ToolTest(unittest.TestCase):
     def tenure(self, *words: str | Path, status: int = 0, within: str = "", stdin: str = "") -> Result:
         return self.call(TENURE, *words, status=status, within=within, stdin=stdin)
 
+    def browse(self, url: str) -> str:
+        """The page as a browser has it once its scripts have run."""
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+        self.environment["HOME"] = str(self.folder)
+        return self.call(
+            "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+            "--disable-background-networking", "--disable-component-update", *as_root,
+            f"--user-data-dir={self.folder}/profile", "--dump-dom", url,
+        ).stdout
+
     def errors(self, source: str | bytes) -> list[dict[str, Any]]:
         """The diagnostics of a program that must be refused."""
         result = self.tenure("check", "--format", "json", self.write("main.tn", source).name, status=1)

@@ -1,6 +1,5 @@
 """`tenure doc`."""
 
-import os
 import re
 
 from harness import ToolTest
@@ -46,13 +45,7 @@ class Doc(ToolTest):
 
     def test_search_in_a_browser(self) -> None:
         self.document()
-        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        page = self.call(
-            "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-            "--disable-background-networking", "--disable-component-update", *as_root,
-            f"--user-data-dir={self.folder}/profile", "--dump-dom",
-            (self.folder / "build/doc/geo/index.html").as_uri() + "?search=shift",
-        ).stdout
+        page = self.browse((self.folder / "build/doc/geo/index.html").as_uri() + "?search=shift")
         self.assertIn('#Point::shift">geo::shapes::Point::shift</a></dt><dd>Moves it right</dd>', page)
 
     def test_the_library_has_no_broken_link(self) -> None:

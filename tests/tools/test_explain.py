@@ -1,8 +1,6 @@
 """`tenure explain`, as text and as a page."""
 
 import re
-import shutil
-import unittest
 
 from harness import ToolTest, dedent
 
@@ -83,12 +81,9 @@ class ExplainTest(ToolTest):
         self.assertIn("&lt;script&gt;", page)
         self.assertNotRegex(page, r"<script|<link|src=|url\(")
 
-    @unittest.skipUnless(shutil.which("chromium"), "needs chromium")
     def test_a_browser_shows_the_conflict(self) -> None:
         self.explain(REFUSED, "--html", "-o", "out.html", status=1)
-        self.environment["HOME"] = str(self.folder)
-        page = self.call("chromium", "--headless", "--no-sandbox", "--disable-background-networking",
-                         "--dump-dom", (self.folder / "out.html").as_uri()).stdout
+        page = self.browse((self.folder / "out.html").as_uri())
         lanes = re.findall(r"<span>(.*?)</span>", page)
         self.assertEqual(lanes, ["names", "first → names[..]", "view-ended"])
         self.assertEqual(re.findall(r'<tr class="blamed"><td class="number">(\d+)', page), ["3", "4", "5"])
