@@ -154,6 +154,12 @@ Local* root_of(const Expr& place) {
   return root->is<LocalExpr>() ? root->as<LocalExpr>().local : nullptr;
 }
 
+bool is_same_step(const Expr& a, const Expr& b) {
+  if (a.kind != b.kind) return false;
+  if (a.is<LocalExpr>()) return a.as<LocalExpr>().local == b.as<LocalExpr>().local;
+  return !a.is<FieldExpr>() || a.as<FieldExpr>().field == b.as<FieldExpr>().field;
+}
+
 const CallExpr* overloaded_step(const Expr& expr) {
   const auto* deref = expr.try_as<DerefExpr>();
   return deref != nullptr && deref->is_overloaded ? deref->base->try_as<CallExpr>() : nullptr;

@@ -35,6 +35,8 @@ bool for_each_result(const Expr& expr, llvm::function_ref<void(const Expr&)> vis
 Expr* base_of(const Expr& expr);
 /// The local that a place starts at, or null.
 Local* root_of(const Expr& place);
+/// Whether two locals, fields or dereferences are the same step, whatever their bases.
+bool is_same_step(const Expr& a, const Expr& b);
 /// The call of `deref` or `index` that `expr` follows the result of, or null.
 const CallExpr* overloaded_step(const Expr& expr);
 

@@ -23,16 +23,10 @@ bool is_view_step(const Expr* place) {
   return place->is<DerefExpr>() && base_of(*place)->type->is(TypeKind::View);
 }
 
-bool is_same_step(const Expr* a, const Expr* b) {
-  if (a->kind != b->kind) return false;
-  if (a->is<LocalExpr>()) return a->as<LocalExpr>().local == b->as<LocalExpr>().local;
-  return !a->is<FieldExpr>() || a->as<FieldExpr>().field == b->as<FieldExpr>().field;
-}
-
 bool covers(const Mention& outer, const Mention& inner) {
   return outer.path.size() <= inner.path.size() &&
          std::equal(outer.path.begin(), outer.path.end(), inner.path.begin(),
-                    [](Expr** a, Expr** b) { return is_same_step(*a, *b); });
+                    [](Expr** a, Expr** b) { return is_same_step(**a, **b); });
 }
 
 bool mentions_closure(Ty type, const Closure& closure) {

@@ -26,11 +26,7 @@ llvm::SmallVector<const Expr*, 4> plain_path(const Expr* place) {
 
 /// How many steps two plain paths share.
 size_t common_length(List<const Expr*> a, List<const Expr*> b) {
-  auto is_same = [](const Expr* x, const Expr* y) {
-    if (x->kind != y->kind) return false;
-    return x->is<LocalExpr>() ? root_of(*x) == root_of(*y)
-                              : !x->is<FieldExpr>() || x->as<FieldExpr>().field == y->as<FieldExpr>().field;
-  };
+  auto is_same = [](const Expr* x, const Expr* y) { return is_same_step(*x, *y); };
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end(), is_same).first - a.begin();
 }
 
