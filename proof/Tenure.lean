@@ -1,2 +1,1 @@
-import Tenure.Audit
-import Tenure.Witnesses
+import Tenure.Kernel.Machine
