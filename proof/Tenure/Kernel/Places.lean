@@ -57,8 +57,9 @@ def advance (pointer : Pointer) (step : Step) : Except Fault (Option Pointer) :=
     let last ← m.number frame last
     return if first ≤ last ∧ low + last ≤ high then
       some { pointer with window := .range (low + first) (low + last) } else none
-  | .target, .whole => do
+  | .target kind, .whole => do
     let view ← m.follow pointer.address
+    require (view.kind = kind) .confusion
     return some ⟨view.region, view, pointer.writable && view.kind.exclusive⟩
   | .upcast tag, .whole => return some { pointer with window := .member tag }
   | .downcast wanted, .member tag =>

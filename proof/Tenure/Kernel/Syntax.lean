@@ -120,7 +120,7 @@ inductive Step
   /-- Fails if the bounds are out of the slice's range. -/
   | range (low high : Var)
   /-- What a view points to. -/
-  | target
+  | target (kind : Kind)
   | upcast (tag : Nat)
   /-- Fails if the `dyn` is another member. -/
   | downcast (tag : Nat)
