@@ -1,0 +1,189 @@
+import Tenure.Check.Types
+
+/-!
+# The variant check
+
+A `payload` step needs its enum to hold that variant. A switch shows that it does, and *watches*
+keep that true: views of the shells of the enum and of each cell that decides where the enum is.
+Overwriting any of them ends its watch, and the step comes after a `witness` of each.
+
+The check runs backwards, from what the code needs to where that is learnt.
+-/
+
+namespace Tenure.Variants
+
+/-- A place, with only the steps that decide its address. -/
+inductive Route
+  | root (var : Var)
+  | part (before : Route) (index : Nat)
+  | elements (before : Route)
+  | index (before : Route) (index : Var)
+  | range (before : Route) (low high : Var)
+  | target (before : Route)
+  | shell (before : Route)
+  /-- A route through a `dyn`, of which nothing can be learnt. -/
+  | lost
+  deriving DecidableEq
+
+namespace Route
+
+def step (route : Route) : Step → Route
+  | .field key | .item key | .payload key => route.part key
+  | .elements => route.elements
+  | .index var => route.index var
+  | .range low high => route.range low high
+  | .target _ => route.target
+  | .shell => route.shell
+  | .witness _ => route
+  | .content | .upcast _ | .downcast _ => lost
+
+def of (place : Place) : Route := place.steps.foldl step (root place.var)
+
+/-- The cells that are read on the way, the last first. -/
+def cells : Route → List Route
+  | root _ | lost => []
+  | part before _ | elements before | shell before => before.cells
+  | index before var => root var :: before.cells
+  | range before low high => root high :: root low :: before.cells
+  | target before => before :: before.cells
+
+def sights (route : Route) : List Route := route :: route.cells
+
+end Route
+
+/-- Unless one of the watches has ended, the enum holds this variant. -/
+structure Fact where
+  route : Route
+  tag : Nat
+  watches : List (Var × Route)
+  deriving DecidableEq
+
+/-- Nothing can make it false without ending a watch. -/
+def Fact.isSealed (fact : Fact) : Bool :=
+  fact.route.sights.all fun sight => fact.watches.any (·.2 = sight)
+
+/-- What must hold before some code; `none` if nothing is enough. -/
+abbrev Needs := Option (List Fact)
+
+def Needs.and : Needs → Needs → Needs
+  | some facts, some others => some (facts.foldr List.insert others)
+  | _, _ => none
+
+/-- What each block needs. -/
+abbrev Certificate := Array Needs
+
+def Certificate.at (certificate : Certificate) : Option Label → Needs
+  | some label => certificate.getD label (some [])
+  | none => some []
+
+/-- The places that an operation finds. -/
+def places : Op → List Place
+  | .discard place _ | .copy _ place | .borrow _ place _ | .split _ _ place .. | .move _ place _
+  | .store place _ | .exchange place _ => [place]
+  | .compute to _ operands => to.toList ++ operands
+  | .literal .. | .convert .. | .insert .. | .remove .. | .define .. | .global .. => []
+
+/-- The variables that it may change other than through a view. -/
+def changed : Op → List Var
+  | .discard place _ => [place.var]
+  | .compute to .. => to.toList.map (·.var)
+  | .literal to _ | .copy to _ | .borrow to .. | .global to .. | .define _ to => [to]
+  | .move var place _ | .store place var | .exchange place var => [var, place.var]
+  | .split first second .. | .convert first second _ | .insert first _ second
+  | .remove first second _ => [first, second]
+
+variable (program : Program) (function : Function)
+
+def isWatchType (t : TypeId) : Bool := program.shape t matches .view .shell _
+
+def isWatch (var : Var) : Bool :=
+  function.parameters.length ≤ var && function.locals[var]?.any (isWatchType program)
+
+def isPlainLocal (var : Var) : Bool :=
+  function.parameters.length ≤ var && var < function.locals.size && !isWatch program function var
+
+/-- Nothing points to a watch, so only its own function changes it, and by its name. -/
+def missesWatches : Target → Bool
+  | .one t => !isWatchType program t
+  | .slice _ => true
+  | .member sum => match program.shape sum with
+    | .sum members => members.all (!isWatchType program ·)
+    | _ => false
+  | .shell => false
+
+def isTame : Step → Bool
+  | .target kind => missesWatches program (program.targetOf kind)
+  | .index var => isPlainLocal program function var
+  | .range low high => isPlainLocal program function low && isPlainLocal program function high
+  | _ => true
+
+/-- `witnesses` are those since the last other step, the last first. -/
+def needsOfSteps (route : Route) (witnesses : List Var) : List Step → List Fact
+  | [] => []
+  | .witness var :: steps => needsOfSteps route (var :: witnesses) steps
+  | .payload tag :: steps =>
+    ⟨route, tag, witnesses.zip route.sights⟩ :: needsOfSteps (route.part tag) [] steps
+  | step :: steps => needsOfSteps (route.step step) [] steps
+
+def needsOfPlaces : List Place → Needs → Needs
+  | [], rest => rest
+  | place :: places, rest =>
+    if place.steps.all (isTame program function) then
+      Needs.and (needsOfSteps (.root place.var) [] place.steps) (needsOfPlaces places rest)
+    else none
+
+/-- It changes nothing but a watch. -/
+def isQuiet : Op → Bool
+  | .discard ⟨var, []⟩ _ | .borrow var .. => isWatch program function var
+  | _ => false
+
+def survives (fact : Fact) (vars : List Var) : Bool :=
+  fact.watches.all fun (var, _) => isWatch program function var && !vars.contains var
+
+/-- What must hold before an operation for the fact to hold after it. -/
+def before (op : Op) (fact : Fact) : Needs :=
+  let keep (fact : Fact) : Needs :=
+    if survives program function fact (changed op) && (isQuiet program function op || fact.isSealed)
+    then some [fact] else none
+  match op with
+  | .borrow to source _ =>
+    if isWatch program function to then
+      keep { fact with
+        watches := fact.watches.filter fun (var, sight) => (var, sight.shell) ≠ (to, .of source) }
+    else keep fact
+  | .literal to (.variant _ tag _) =>
+    if fact = ⟨.root to, tag, []⟩ && isPlainLocal program function to then some [] else keep fact
+  | _ => keep fact
+
+def Needs.each (needs : Needs) (change : Fact → Needs) : Needs :=
+  needs.bind (·.foldr (fun fact rest => (change fact).and rest) (some []))
+
+/-- Whether a switch on the place can teach anything. -/
+def isPlain (place : Place) : Bool :=
+  place.var < function.locals.size && !isWatch program function place.var &&
+    place.steps.all fun step => !step matches .content | .upcast _ | .downcast _ | .shell
+
+def needs (certificate : Certificate) : Code → Needs
+  | .op op failed next => needsOfPlaces program function (places op) <|
+    (certificate.at failed).and ((needs certificate next).each (before program function op))
+  | .call _ arguments panicked next => needsOfPlaces program function arguments <|
+    ((certificate.at panicked).and (needs certificate next)).each fun fact =>
+      if survives program function fact [] && fact.isSealed then some [fact] else none
+  | .goto label => certificate.at label
+  | .switch place cases other failed => needsOfPlaces program function [place] <|
+    cases.foldr (init := (certificate.at other).and (certificate.at failed)) fun (tag, label) =>
+      Needs.and <| (certificate.at label).each fun fact =>
+        if fact = ⟨.of place, tag, []⟩ && isPlain program function place then some [] else some [fact]
+  | .test _ _ present absent => (certificate.at present).and (certificate.at absent)
+  | .ret | .unwind | .halt => some []
+
+def checkBlock (certificate : Certificate) (label : Label) (code : Code) : Bool :=
+  (certificate.at label).all fun given =>
+    (needs program function certificate code).any (·.all (· ∈ given))
+
+def check (certificate : Certificate) : Bool :=
+  function.parameters.all (missesWatches program ·.target) && certificate.at (some 0) = some [] &&
+    function.blocks.size.all fun label _ =>
+      checkBlock program function certificate label function.blocks[label]
+
+end Tenure.Variants
