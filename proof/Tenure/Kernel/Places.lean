@@ -61,7 +61,7 @@ def advance (pointer : Pointer) (step : Step) : Except Fault (Option Pointer) :=
     let view ← m.follow pointer.address
     require (view.kind = kind) .confusion
     return some ⟨view.region, view, pointer.writable && view.kind.exclusive⟩
-  | .upcast tag, .whole => return some { pointer with window := .member tag }
+  | .upcast _ tag, .whole => return some { pointer with window := .member tag }
   | .downcast wanted, .member tag =>
     return if tag = wanted then some { pointer with window := .whole } else none
   | .shell, .range .. => return some { pointer with window := .range 0 0 }

@@ -121,7 +121,8 @@ inductive Step
   | range (low high : Var)
   /-- What a view points to. -/
   | target (kind : Kind)
-  | upcast (tag : Nat)
+  /-- Sees a value as that member of a `dyn`. -/
+  | upcast (sum : TypeId) (tag : Nat)
   /-- Fails if the `dyn` is another member. -/
   | downcast (tag : Nat)
   | shell
