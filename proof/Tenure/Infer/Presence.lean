@@ -1,0 +1,70 @@
+import Tenure.Check.Ownership
+import Tenure.Infer.Flow
+
+/-! # Finding the claims for the ownership check -/
+
+namespace Tenure.Ownership
+
+/-- The least weights that will do: each type's own, passed on to the types that contain it. -/
+def inferWeights (program : Program) : Weights := Id.run do
+  let mut containers : Array (List TypeId) := .replicate program.types.size []
+  for t in [:program.types.size] do
+    for part in partTypes (program.shape t) do containers := containers.modify part (t :: ·)
+  let mut table := program.types.map ownWeight
+  let mut pending := List.range program.types.size
+  repeat
+    let part :: rest := pending | break
+    pending := rest
+    for t in containers[part]! do
+      if table[t]! < table[part]! then
+        table := table.set! t table[part]!
+        pending := t :: pending
+  return ⟨table⟩
+
+/-- The variants that neither of two gaps in one enum rules out. -/
+def Gap.join : Gap → Gap → Option Gap
+  | .except path left, .except other right =>
+    if path = other then some (.except path (right.filter (· ∉ left) ++ left)) else none
+  | _, _ => none
+
+def Facts.join (left right : Facts) : Facts :=
+  let gaps := left.gaps.filter right.hasGap ++ right.gaps.filter left.hasGap ++
+    left.gaps.flatMap fun gap => right.gaps.filterMap gap.join
+  { holes := right.holes.filter (· ∉ left.holes) ++ left.holes
+    gaps := gaps.foldl (init := []) fun kept gap =>
+      if kept.any (·.includes gap) then kept else gap :: kept.filter (!gap.includes ·) }
+
+def Presence.join (left right : Presence) : Presence :=
+  let plain : Presence :=
+    { possible := ⟨left.possible.number ||| right.possible.number⟩
+      certain := ⟨left.certain.number &&& right.certain.number⟩ }
+  (left.detailed.keys ++ right.detailed.keys.filter (· ∉ left.detailed)).foldl (init := plain)
+    fun state var => state.set var ((left.facts var).join (right.facts var))
+
+def inferHeads (program : Program) (weights : Weights) (index : Nat) : Heads :=
+  let c : Context := ⟨program, weights, program.function index⟩
+  solve c.function.blocks c.initial (fun code state => c.edges state [] code)
+    fun old new => if new.implies old then none else old.join new
+
+/-- The first `count` lines of the code, or all of it if it has no more. -/
+def firstLines : (count : Nat) → Code → Code
+  | 0, _ => .halt
+  | count + 1, .op op failed next => .op op failed (firstLines count next)
+  | count + 1, .call callee places panicked next => .call callee places panicked (firstLines count next)
+  | _, exit => exit
+
+def lineCount : Code → Nat
+  | .op _ _ next | .call _ _ _ next => lineCount next + 1
+  | _ => 1
+
+/-- Where a function is refused: a block, and a line of it, the exit being the last. -/
+def findRefusal (program : Program) (weights : Weights) (index : Nat) (heads : Heads) :
+    Option (Label × Nat) := do
+  let c : Context := ⟨program, weights, program.function index⟩
+  let isRefused (label : Label) (line : Nat) := (heads.getD label none).any fun state =>
+    (c.edges state [] (firstLines (line + 1) c.function.blocks[label]!)).isNone
+  let label ← (blockOrder c.function.blocks).find? (!c.checkBlock heads ·)
+  let lines := List.range (lineCount c.function.blocks[label]!)
+  return (label, (lines.find? (isRefused label)).getD (lines.length - 1))
+
+end Tenure.Ownership
