@@ -83,7 +83,8 @@ structure Ordered (heap : Heap) : Prop where
 structure Located (heap : Heap) (way : Way) (pointer : Pointer) : Prop where
   reach {path} : pointer.window.admits path → ∃ writable, (pointer.writable → writable = true) ∧
     Reach heap (way ++ keys path) (pointer.address.extend path) pointer.birth writable
-  live {view} : pointer.via = some view → ∃ cell, heap cell = some view
+  live {view} : pointer.via = some view → ∃ start rest cell birth writable,
+    way = start ++ .through view :: rest ∧ Reach heap start cell birth writable ∧ heap cell = some view
 
 def Heap.Sub (small large : Heap) : Prop :=
   ∀ ⦃cell view⦄, small cell = some view → large cell = some view

@@ -1,0 +1,136 @@
+import Tenure.Proof.Ways.Access
+
+/-!
+# Making a view
+
+A way through the new view has a counterpart that goes by the borrowed place instead. The access has
+ended all views that have the counterpart as a loan, so no view gains a loan.
+-/
+
+namespace Tenure
+
+variable {heap : Heap} {way other : Way} {address cell holder : Address} {birth clock : Nat}
+  {writable : Bool} {view new : View} {pointer : Pointer} {kind : Kind}
+
+theorem Heap.put_eq_some : heap.put cell new holder = some view ↔
+    holder = cell ∧ new = view ∨ holder ≠ cell ∧ heap holder = some view := by
+  unfold Heap.put; split <;> simp [*]
+
+theorem Heap.sub_put (vacant : heap cell = none) : heap.Sub (heap.put cell new) :=
+  fun _ _ live => Heap.put_eq_some.2 (.inr ⟨by rintro rfl; simp [vacant] at live, live⟩)
+
+/-- The place has been found and accessed, and may be viewed. -/
+private structure Borrowed (heap : Heap) (way : Way) (pointer : Pointer) (kind : Kind) (clock : Nat) :
+    Prop where
+  ordered : Ordered heap
+  located : Located heap way pointer
+  allowed : kind.exclusive → pointer.writable
+  quiet : Quiet heap
+    (fun loan => ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive
+  fresh : ∀ cell view, heap cell = some view → view.birth < clock
+
+namespace Borrowed
+
+variable (borrowed : Borrowed heap way pointer kind clock)
+include borrowed
+
+private theorem quiet_before {path rest} (admits : pointer.window.admits path) :
+    Quiet heap (· <+: way ++ keys path ++ rest) kind.exclusive :=
+  borrowed.quiet.imp fun _ starts => ⟨path, admits, .of_prefixes (List.prefix_append ..) starts⟩
+
+private theorem written {path} (exclusive : kind.exclusive) (admits : pointer.window.admits path) :
+    Quiet heap (· <+: way ++ keys path) true := by
+  simpa [exclusive] using borrowed.quiet_before (rest := []) admits
+
+private theorem counterpart
+    (reach : Reach (heap.put cell ⟨clock, pointer.toRegion, kind⟩) other address birth writable) :
+    Reach heap other address birth writable ∨ ∃ path rest birth' writable',
+      pointer.window.admits path ∧ Reach heap (way ++ keys path ++ rest) address birth' writable' ∧
+        (writable → writable' ∧ kind.exclusive) ∧
+        (birth = clock ∨ birth' = birth ∧ ∃ view, .through view ∈ rest) := by
+  induction reach with
+  | own => exact .inl (.own _)
+  | @via _ _ _ _ view more _ live admits ih =>
+    obtain ⟨-, rfl⟩ | ⟨-, live⟩ := Heap.put_eq_some.1 live
+    · obtain ⟨_, allows, reach⟩ := borrowed.located.reach admits
+      have := borrowed.allowed
+      exact .inr ⟨more, [], _, _, admits, by simpa using reach, by simp_all, .inl rfl⟩
+    obtain reach | ⟨path, rest, _, _, inside, reach, allows, -⟩ := ih
+    · exact .inl (reach.via live admits)
+    · exact .inr ⟨path, rest ++ .through view :: keys more, _, _, inside,
+        List.append_assoc .. ▸ reach.via live admits, by grind, .inr ⟨rfl, view, by simp⟩⟩
+
+/-- A way that is older than a view that it conflicts with does not go through the new one. -/
+private theorem old_way
+    (reach : Reach (heap.put cell ⟨clock, pointer.toRegion, kind⟩) other address birth writable)
+    (live : heap.put cell ⟨clock, pointer.toRegion, kind⟩ holder = some view)
+    (covers : view.region.covers address) (older : birth < view.birth)
+    (conflict : writable ∨ view.kind.exclusive) : Reach heap other address birth writable := by
+  obtain reach | ⟨path, rest, _, _, admits, twin, allows, age⟩ := borrowed.counterpart reach
+  · exact reach
+  exfalso
+  have quiet := borrowed.quiet_before (rest := rest) admits
+  obtain ⟨-, rfl⟩ | ⟨-, old⟩ := Heap.put_eq_some.1 live
+  · obtain rfl | ⟨-, passed, on⟩ := age
+    · exact Nat.lt_irrefl _ older
+    have exclusive : kind.exclusive := conflict.elim (allows · |>.2) id
+    obtain ⟨_, inside, rfl⟩ := Region.covers_iff.1 covers
+    have same := borrowed.ordered.sole (borrowed.located.writing (borrowed.allowed exclusive) inside)
+      (borrowed.written exclusive inside) twin (quiet.imp fun _ => id)
+    rw [List.append_assoc, List.append_cancel_left_eq] at same
+    exact through_not_mem_keys (same ▸ List.mem_append_right _ on)
+  obtain rfl | ⟨rfl, -⟩ := age
+  · exact Nat.lt_asymm older (borrowed.fresh _ _ old)
+  refine Nat.not_le_of_lt older ?_
+  obtain writing | exclusive := conflict
+  · obtain ⟨rfl, exclusive⟩ := allows writing
+    exact quiet.not_younger List.prefix_rfl twin old (by simp [exclusive]) covers
+  · exact borrowed.ordered.youngest quiet List.prefix_rfl twin old exclusive covers
+
+private theorem stays_ordered (positive : 0 < clock) :
+    Ordered (heap.put cell ⟨clock, pointer.toRegion, kind⟩) where
+  born live := by
+    obtain ⟨-, rfl⟩ | ⟨-, live⟩ := Heap.put_eq_some.1 live
+    · exact positive
+    · exact borrowed.ordered.born live
+  unique live twin age exclusive := by
+    obtain ⟨rfl, rfl⟩ | ⟨-, old⟩ := Heap.put_eq_some.1 live <;>
+      obtain ⟨rfl, rfl⟩ | ⟨-, old'⟩ := Heap.put_eq_some.1 twin
+    · rfl
+    · exact absurd age (Nat.ne_of_gt (borrowed.fresh _ _ old'))
+    · exact absurd age (Nat.ne_of_lt (borrowed.fresh _ _ old))
+    · exact borrowed.ordered.unique old old' age exclusive
+  frozen reach live exclusive covers := Nat.le_of_not_lt fun older => by
+    have reach := borrowed.old_way reach live covers older (.inr exclusive)
+    obtain ⟨-, rfl⟩ | ⟨-, live⟩ := Heap.put_eq_some.1 live
+    · obtain ⟨_, inside, rfl⟩ := Region.covers_iff.1 covers
+      cases borrowed.ordered.thawed (borrowed.located.writing (borrowed.allowed exclusive) inside)
+        (borrowed.written exclusive inside) reach
+    · exact Nat.not_le_of_lt older (borrowed.ordered.frozen reach live exclusive covers)
+  nested outer inner exclusive older := by
+    obtain ⟨-, rfl⟩ | ⟨-, old⟩ := Heap.put_eq_some.1 outer <;>
+      obtain ⟨-, rfl⟩ | ⟨-, old'⟩ := Heap.put_eq_some.1 inner
+    · exact absurd older (Nat.lt_irrefl _)
+    · exact absurd older (Nat.lt_asymm (borrowed.fresh _ _ old'))
+    · refine borrowed.ordered.encloses borrowed.located (borrowed.allowed exclusive) ?_ old
+      exact borrowed.quiet.imp (fun _ ⟨path, admits, equal⟩ => ⟨path, admits, .inl (by simp [equal])⟩)
+        fun _ => exclusive
+    · exact borrowed.ordered.nested old old' exclusive older
+
+end Borrowed
+
+/-- Making a view of a place that has been accessed. -/
+theorem Ordered.grant {kind : Kind} {clock : Nat} (ordered : Ordered heap)
+    (located : Located heap way pointer) (allowed : kind.exclusive → pointer.writable)
+    (quiet : Quiet heap
+      (fun loan => ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive)
+    (_vacant : heap cell = none) (positive : 0 < clock)
+    (fresh : ∀ cell view, heap cell = some view → view.birth < clock) :
+    let heap' := heap.put cell ⟨clock, pointer.toRegion, kind⟩
+    Ordered heap' ∧ ∀ cell view path loan, heap' cell = some view → Loan heap' view path loan →
+      Loan heap view path loan :=
+  have borrowed : Borrowed heap way pointer kind clock := ⟨ordered, located, allowed, quiet, fresh⟩
+  ⟨borrowed.stays_ordered positive, fun _ _ _ _ live ⟨admits, birth, older, reach⟩ =>
+    ⟨admits, birth, older, borrowed.old_way reach live (by simpa) older (.inl rfl)⟩⟩
+
+end Tenure
