@@ -137,6 +137,14 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
     let _ ← m.present pointer.address
     let _ ← m.present (frame.local other)
     .done <$> m.exchange frame pointer other
+  | .swap first second => m.at frame first fun left => m.at frame second fun right => do
+    if left.covers right.address || right.covers left.address then return .failed m
+    let one ← m.target left
+    let other ← m.target right
+    require (!one.isHole && !other.isHole) .absent
+    let m := m.write left other
+    require (m.holds right) .endedView
+    return .done (m.write right one)
   | .insert list index source => do
     let index ← m.number frame index
     if (← m.elements frame list).size < index then return .failed m

@@ -58,8 +58,9 @@ def advance (pointer : Pointer) (step : Step) : Except Fault (Option Pointer) :=
     return if first ≤ last ∧ low + last ≤ high then
       some { pointer with window := .range (low + first) (low + last) } else none
   | .target kind, .whole => do
-    let view ← m.follow pointer.address
+    let .view view ← m.present pointer.address | throw .confusion
     require (view.kind = kind) .confusion
+    require (view ∈ m.views) .endedView
     return some ⟨view.region, view, pointer.writable && view.kind.exclusive⟩
   | .upcast _ tag, .whole => return some { pointer with window := .member tag }
   | .downcast wanted, .member tag =>

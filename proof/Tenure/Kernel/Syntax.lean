@@ -171,6 +171,8 @@ inductive Op
   /-- Forgets what the place holds, and moves `source` there. -/
   | store (place : Place) (source : Var)
   | exchange (place : Place) (other : Var)
+  /-- Fails if one place is in the other. -/
+  | swap (first second : Place)
   /-- Fails if the index is out of range. -/
   | insert (list index source : Var)
   /-- Fails if the index is out of range. -/

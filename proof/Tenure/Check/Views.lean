@@ -1,0 +1,71 @@
+import Tenure.Check.Views.Calls
+import Tenure.Check.Views.Operations
+
+/-!
+# The view check
+
+These are the rules of `docs/views.md`. Each function is checked alone, against its own summary and
+those of its callees, given what is claimed to hold at the head of each block.
+-/
+
+namespace Tenure.Scene
+
+variable (scene : Scene)
+
+abbrev Edges := List (Label × Loans)
+
+def onFailure (failed : Option Label) (state : Loans) : Edges := (failed.map (·, state)).toList
+
+/-- An enum in a variable of the function's own has no views in its other variants. -/
+def learn (state : Loans) (place : Place) (tag : Nat) : Loans :=
+  let written := place.name.pattern
+  let isOwn := scene.function.parameters[place.var]?.all (·.mode = .sink)
+  if isOwn && written.isExact && !written.isRoute then
+    state.keep fun cell _ => !(cell.base = .var place.var &&
+      (written ++ .one .any).encloses cell.slot.pattern &&
+      !(written ++ .one (.key (.part tag))).overlaps cell.slot.pattern)
+  else state
+
+/-- Where the code may go, and with what loans. Nothing if it is refused. -/
+def edges (state : Loans) : Code → Option Edges
+  | .op op failed next => do
+    return onFailure failed state ++ (← edges (← scene.transfer state op) next)
+  | .call index arguments panicked next => do
+    let callee := scene.claims.summary index
+    let (state, binding) ← scene.enter state callee arguments
+    let rest ← match callee.returns with
+      | some exit => edges (scene.resume state binding exit) next
+      | none => some []
+    return (panicked, scene.resume state binding callee.unwinds) :: rest
+  | .goto label => return [(label, state)]
+  | .switch place cases other failed => do
+    let (read, _) ← scene.reach state place .read
+    return onFailure failed state ++
+      (other, read) :: cases.map fun (tag, label) => (label, scene.learn read place tag)
+  | .test var path present absent => do
+    let state ← scene.access state var (.ofParts path ++ .one (.key .shell)) .read
+    return [(present, state), (absent, state)]
+  | .ret => do
+    guard (scene.summary.returns.any (scene.leaves state))
+    return []
+  | .unwind => do
+    guard (scene.leaves state scene.summary.unwinds)
+    return []
+  | .halt => return []
+
+/-- What is claimed at the head of each block; nothing for one that is never reached. -/
+abbrev Heads := Array (Option Loans)
+
+def bearsOut (heads : Heads) (edge : Label × Loans) : Bool :=
+  (scene.function.blocks[edge.1]? matches some .halt) || (heads.getD edge.1 none).any edge.2.implies
+
+/-- The code is allowed in this state, and bears out what is claimed where it goes. -/
+def accepts (heads : Heads) (state : Loans) (code : Code) : Bool :=
+  (scene.edges state code).any (·.all (scene.bearsOut heads))
+
+def check (heads : Heads) : Bool :=
+  scene.summary.check scene.function scene.program && scene.bearsOut heads (0, scene.initial) &&
+    (List.range heads.size).all fun label => (heads.getD label none).all fun state =>
+      scene.function.blocks[label]?.all (scene.accepts heads state)
+
+end Tenure.Scene

@@ -1,0 +1,103 @@
+import Tenure.Check.Views.Places
+
+/-! # What each operation does to the loans -/
+
+namespace Tenure.Scene
+
+variable (scene : Scene) (state : Loans)
+
+/-- Gives each slot of a local what `contents` says. -/
+def fill (var : Var) (contents : Slot → List Name) : Option Loans := do
+  guard (!scene.isParameter var)
+  let filled := (scene.slots (.var var)).flatMap fun slot =>
+    (contents slot).map (⟨.var var, slot⟩, ·)
+  return { state with held := filled ++ state.held.filter (·.1.base ≠ .var var) }
+
+/-- Writes a local, so that its views can be moved. -/
+def claim (var : Var) : Option Loans := do
+  guard (!scene.isParameter var)
+  scene.access state var .here .write
+
+/-- Leaves no view in a place. -/
+def erase (place : Place) : Option Loans := do
+  let (state, names) ← scene.reach state place .discard
+  return scene.deleteRoutes (scene.clear state (scene.inside names)) place names
+
+/-- With `discard`, the exclusive views that leave the place end, and those made through them do not. -/
+def exchange (place : Place) (var : Var) (how : Access) : Option Loans := do
+  guard (place.var ≠ var)
+  let state ← scene.claim state var
+  let (state, names) ← scene.reach state place how
+  let state := if how = .discard then scene.deleteRoutes state place names else state
+  let incoming := state.held.flatMap fun (cell, loan) =>
+    if cell.base = .var var then (scene.cells names cell.slot).map (·, loan) else []
+  scene.fill ((scene.clear state (scene.inside names)).add incoming) var fun slot =>
+    if how = .discard && slot.kind.exclusive then [.ended] else state.contents names slot
+
+/-- What the slots at `to` gain if the value at `source` is moved there. -/
+def carry (source to : List Name) : List (Cell × Name) :=
+  state.held.flatMap fun (cell, loan) =>
+    (source.filter fun home => home.base = cell.base && !home.pattern.isRoute).flatMap fun home =>
+      (home.pattern.towards cell.slot.pattern).toList.flatMap fun part =>
+        (scene.cells to ⟨part, cell.slot.kind⟩).map (·, loan)
+
+def swap (first second : Place) : Option Loans := do
+  let state ← scene.access state first.var first.name.pattern .write
+  let (state, right) ← scene.reach state second .write
+  let left ← scene.find state first
+  guard (left.all (scene.permits true))
+  return (scene.clear state (scene.inside left ++ scene.inside right)).add
+    (scene.carry state left right ++ scene.carry state right left)
+
+def readAll (state : Loans) : List Place → Option Loans
+  | [] => state
+  | place :: places => do readAll (← scene.reach state place .read).1 places
+
+def elementsOf (list : Var) : Name := ⟨.var list, .one .any⟩
+
+def wholeOf (var : Var) : Name := { base := .var var }
+
+/-- The loans after the operation is done. If it fails they stay as they were. -/
+def transfer : Op → Option Loans
+  | .discard place _ => scene.erase state place
+  | .compute none _ operands => scene.readAll state operands
+  | .compute (some to) _ operands => do scene.erase (← scene.readAll state operands) to
+  | .literal to _ | .global to .. => scene.fill state to fun _ => []
+  | .copy to source => do
+    let (state, names) ← scene.reach state source .read
+    scene.fill state to (state.contents names)
+  | .borrow to source kind => do
+    let (state, names) ← scene.reach state source (.of kind.exclusive)
+    scene.fill state to fun _ => names
+  | .split left right source _ kind => do
+    let (state, names) ← scene.reach state source (.of kind.exclusive)
+    scene.fill (← scene.fill state left fun _ => names) right fun _ => names
+  | .move to source argument =>
+    let discards := argument.any fun (callee, var) => scene.claims.discards callee var
+    scene.exchange (state.keep fun cell _ => cell.base ≠ .var to) source to
+      (if discards then .discard else .write)
+  | .convert to source _ => do
+    guard (!scene.isParameter source)
+    scene.exchange (state.keep fun cell _ => cell.base ≠ .var to) { var := source } to .write
+  | .store place source => do
+    scene.erase (← scene.exchange state place source .discard) { var := source }
+  | .exchange place other => scene.exchange state place other .write
+  | .swap first second => scene.swap state first second
+  | .insert list _ source => do
+    guard (list ≠ source)
+    let state ← scene.claim (← scene.claim state source) list
+    let longer ← scene.fill state list fun slot =>
+      state.contents [elementsOf list, wholeOf source] ⟨slot.pattern.tail, slot.kind⟩
+    scene.fill longer source fun _ => []
+  | .remove to list _ => do
+    guard (list ≠ to)
+    let state ← scene.claim state list
+    let shorter ← scene.fill state list fun slot =>
+      state.contents [elementsOf list] ⟨slot.pattern.tail, slot.kind⟩
+    scene.fill shorter to (state.contents [elementsOf list])
+  | .define _ source => do
+    let state ← scene.claim state source
+    guard (state.held.all (·.1.base ≠ .var source))
+    return state
+
+end Tenure.Scene

@@ -1,0 +1,165 @@
+import Tenure.Proof.Views.Separation
+
+/-! # An access as written ends every view that the checker says it may -/
+
+namespace Tenure.World
+
+variable {w : World} {var : Var} {rest way : Way} {pattern : Pattern} {view : View} {cell : Address}
+  {how : Access} {heap small : Heap} {m : Memory} {state after : Loans} {loan : Name}
+  {loans loans' : Name → Prop} {exclusive writes : Bool}
+
+theorem Describes.mono (describes : w.Describes heap cell view loans) (subset : ∀ loan, loans loan → loans' loan) :
+    w.Describes heap cell view loans' :=
+  describes.imp (.imp fun _ => .imp_left (subset _))
+    (.imp_right fun named path way loan => (named path way loan).mono subset)
+
+theorem Describes.allowed {held : Cell} (describes : w.Describes heap cell view loans)
+    (allowed : ∀ loan, loans loan → after.allows held loan) :
+    w.Describes heap cell view fun loan => (held, loan) ∈ after.held := by
+  by_cases ended : ∃ loan, (held, loan) ∈ after.held ∧ loan.base = .ended
+  · exact .inl (ended.imp fun _ ⟨mem, base⟩ => ⟨mem, base ▸ trivial⟩)
+  have wider (name : Name) (mem : loans name) :
+      ∃ other, (held, other) ∈ after.held ∧ name.base = other.base ∧ name.pattern.subset other.pattern := by
+    obtain ⟨⟨_, other⟩, listed, fits⟩ := List.any_eq_true.1 (allowed name mem)
+    exact ⟨other, by grind [Name.subset]⟩
+  rcases describes with ⟨name, mem, doomed⟩ | ⟨live, named⟩
+  · obtain ⟨other, listed, same, -⟩ := wider name mem
+    exact .inl ⟨other, listed, same ▸ doomed⟩
+  · refine .inr ⟨live, fun path way loan => ?_⟩
+    obtain ⟨name, rest, mem, matched, means⟩ := named path way loan
+    obtain ⟨other, listed, same, subset⟩ := wider name mem
+    exact ⟨other, rest, listed, matched.mono subset, same ▸ means⟩
+
+/-- Any view that has a loan may be given up. -/
+theorem _root_.Tenure.Tracks.shrink (tracks : Tracks heap m) (sub : small.Sub heap)
+    (kept : ∀ {cell view}, heap cell = some view → (∀ path way, ¬Loan heap view path way) →
+      small cell = some view) : Tracks small m where
+  ordered := tracks.ordered.anti sub
+  live live := tracks.live (sub live)
+  started := tracks.started
+  eternal global stored :=
+    have ⟨live, unlent⟩ := tracks.eternal global stored
+    ⟨kept live unlent, fun path way loan => unlent path way (loan.mono sub)⟩
+
+theorem Evolved.shrink (evolved : w.Evolved heap m) (sub : small.Sub heap)
+    (kept : ∀ {cell view}, w.before cell = some view → heap cell = some view → small cell = some view) :
+    w.Evolved small m :=
+  { evolved with
+    stays := fun old unwritten => kept old (evolved.stays old unwritten)
+    shrunk := fun live old => (evolved.shrunk (sub live) old).imp_right
+      fun fewer path way loan => fewer path way (loan.mono sub) }
+
+theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} : scene.access state var pattern how = some after ↔
+    (scene.isParameter var → scene.summary.covers var pattern how.writes) ∧
+      { state with held := state.held.map fun pair =>
+        if scene.ends var pattern how pair.1.slot.kind.exclusive pair.2 then (pair.1, .ended) else pair } = after := by
+  simp only [Scene.access, guard]
+  split <;> simp [failure] <;> grind
+
+theorem Holds.weaken (holds : w.Holds state heap m) (implies : state.implies after) : w.Holds after heap m := by
+  simp only [Loans.implies, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, List.all_eq_true] at implies
+  refine ⟨holds.tracks, holds.evolved, fun {base _ _ _ slot} isAt visible stored mem has => ?_,
+    fun mem => holds.replaced (by simpa using implies.2 _ mem)⟩
+  have describes := holds.held isAt visible stored mem has
+  rcases implies.1 with same | allowed
+  · exact same ▸ describes
+  · exact describes.allowed fun _ mem => allowed _ mem
+
+/-- A loan that is accounted for can conflict with an access to a parameter only as written. -/
+theorem Means.isolated (sound : w.Sound) (matched : loan.pattern.Matches rest) {path start}
+    (means : w.Means loan.base (rest ++ keys path) way) (covered : w.Covered var start writes)
+    (conflict : writes || exclusive) (accounted : w.scene.isStray exclusive loan = false)
+    (comparable : Comparable (w.ways var ++ start) way) :
+    loan.base = .var var ∧ way = w.ways var ++ (rest ++ keys path) := by
+  have quiet := covered.quiet sound
+  obtain ⟨base, pattern⟩ := loan
+  obtain ⟨inner, front, more, lends, equal, rfl⟩ := means
+  cases lends with
+  | «local» =>
+    exact absurd comparable.symm ((sound.old_way covered.touched).extend (List.prefix_append ..)).apart
+  | @parameter var' _ _ _ finds admits above =>
+    obtain ⟨origin, fits⟩ := finds.fits sound
+    have mine : w.Covered var' rest exclusive := covered_of_covers
+      (by simpa [Scene.isStray, sound.isParameter fits.touched] using accounted) matched
+    rcases finds.above sound admits above with rfl | ⟨_, guard, _, _, live, strong, loan, shorter⟩
+    · rw [List.append_assoc, ← equal] at comparable ⊢
+      cases covered.apart sound (mine.extend (List.prefix_append ..)) conflict comparable
+      exact ⟨rfl, rfl⟩
+    · refine absurd (comparable.symm.of_prefix (shorter.trans (List.prefix_append ..))).symm (quiet live ?_ loan)
+      have : origin.writable := by have := fits.listed; simp [Summary.origin] at this; grind
+      cases exclusive
+      · simp_all
+      · simp [strong (fits.writable this mine)]
+  | entry finds loan =>
+    obtain ⟨origin, fits⟩ := finds.fits sound
+    obtain ⟨_, _, live, same⟩ := finds.live
+    obtain rfl := Option.some.inj (congrArg Pointer.via same)
+    refine absurd (comparable.symm.of_prefix (List.prefix_append ..)).symm (quiet live ?_ loan)
+    have listed : w.scene.summary.entries[_]? = _ := fits.listed
+    have := (fits.exclusive rfl · rfl)
+    simp only [Scene.isStray, listed, Option.any_some] at accounted
+    grind
+
+private theorem ends_of_hits (sound : w.Sound) {path}
+    (allowed : w.scene.isParameter var → w.scene.summary.covers var pattern how.writes)
+    (conflict : how.writes || exclusive) (matched : loan.pattern.Matches rest)
+    (means : w.Means loan.base (rest ++ keys path) way) (hits : Hits (w.way var) pattern how way) :
+    w.scene.ends var pattern how exclusive loan := by
+  simp only [Scene.ends, conflict, Bool.true_and, Bool.or_eq_true, Bool.and_eq_true]
+  refine Classical.or_iff_not_imp_right.2 fun accounted => ?_
+  obtain ⟨start, written, comparable⟩ := hits.comparable
+  obtain ⟨same, rfl⟩ : loan.base = .var var ∧ way = w.way var ++ (rest ++ keys path) := by
+    cases parameter : w.scene.isParameter var <;> simp only [World.way, parameter] at comparable ⊢
+    · cases own : w.scene.isLocal loan.base
+      · exact absurd comparable (means.old sound own).apart
+      obtain ⟨other, base, own⟩ := isLocal_iff.1 own
+      cases (means_local sound own).1 (base ▸ means)
+      obtain rfl : var = other := by simpa [Frame.local] using (comparable_cons.1 comparable).1
+      exact ⟨base, rfl⟩
+    · exact means.isolated sound matched (covered_of_covers (allowed parameter) written) conflict
+        (by simpa [parameter] using accounted) comparable
+  refine ⟨⟨by simpa, matched.overlaps written
+    ((comparable_append_left.1 comparable).symm.of_prefix (List.prefix_append ..))⟩, ?_⟩
+  obtain ⟨start, written, ⟨more, shorter⟩ | ⟨keeps, -⟩⟩ := hits
+  · have := (matched.leaves (path := more) written · ((List.prefix_append _ (keys path)).trans (by simpa using shorter)))
+    grind
+  · simp [keeps]
+
+/-- No access of the call's conflicts with a view that was there before it. -/
+private theorem before_quiet (sound : w.Sound)
+    (allowed : w.scene.isParameter var → w.scene.summary.covers var pattern how.writes) :
+    Quiet w.before (Hits (w.way var) pattern how) how.writes := by
+  intro _ _ _ _ live conflict loan hits
+  obtain ⟨start, written, comparable⟩ := hits.comparable
+  cases parameter : w.scene.isParameter var <;> simp only [World.way, parameter] at comparable
+  · exact (sound.old_loan live loan).apart comparable
+  · exact (covered_of_covers (allowed parameter) written).quiet sound live conflict loan comparable
+
+open Classical in
+theorem Holds.access (sound : w.Sound) (holds : w.Holds state heap m)
+    (accessed : w.scene.access state var pattern how = some after) :
+    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ Quiet small (Hits (w.way var) pattern how) how.writes := by
+  obtain ⟨allowed, rfl⟩ := Scene.access_eq_some.1 accessed
+  let Ends (view : View) := (how.writes || view.kind.exclusive) ∧
+    ∃ path way, Loan heap view path way ∧ Hits (w.way var) pattern how way
+  let small : Heap := fun cell => (heap cell).filter (¬Ends ·)
+  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ ¬Ends view := by
+    simp only [small, Option.filter_eq_some_iff, decide_eq_true_eq]
+  have sub : small.Sub heap := fun _ _ live => (kept.1 live).1
+  refine ⟨small, sub, ⟨holds.tracks.shrink sub fun live unlent => kept.2 ⟨live, by grind⟩,
+    holds.evolved.shrink sub fun old live => kept.2 ⟨live, fun ⟨conflict, _, _, loan, hits⟩ => ?_⟩,
+    fun {base _ cell view slot} isAt visible stored mem has => ?_, holds.replaced⟩,
+    fun _ _ _ _ live conflict loan hits => (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩⟩
+  · exact before_quiet sound allowed old conflict ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits
+  have describes := holds.held isAt visible stored mem has
+  by_cases ends : ∃ loan, (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.ends var pattern how slot.kind.exclusive loan
+  · obtain ⟨loan, mem, ends⟩ := ends
+    exact .inl ⟨.ended, List.mem_map.2 ⟨_, mem, by simp [ends]⟩, trivial⟩
+  refine Describes.mono (loans := fun loan => (⟨base, slot⟩, loan) ∈ state.held) ?_
+    fun loan mem => List.mem_map.2 ⟨_, mem, if_neg fun hit => ends ⟨loan, mem, hit⟩⟩
+  refine describes.imp_right fun ⟨live, named⟩ =>
+    ⟨kept.2 ⟨live, fun ⟨conflict, path, way, loan, hits⟩ => ?_⟩, fun _ _ loan => named _ _ (loan.mono sub)⟩
+  obtain ⟨name, _, mem, matched, means⟩ := named path way loan
+  exact ends ⟨name, mem, ends_of_hits sound allowed (has.2 ▸ conflict) matched means hits⟩
+
+end Tenure.World

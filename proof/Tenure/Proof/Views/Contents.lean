@@ -1,0 +1,130 @@
+import Tenure.Proof.Views.Access
+
+/-! # What the checker's lookups give -/
+
+namespace Tenure
+
+variable {w : World} {scene : Scene} {state : Loans} {names : List Name} {name home loan : Name} {slot : Slot}
+  {cell : Cell} {rest more : Way} {pattern : Pattern} {start path : List Key} {writes : Bool}
+
+theorem Loans.mem_contents : loan ∈ state.contents names slot ↔
+    ∃ cell, (cell, loan) ∈ state.held ∧ ∃ home ∈ names, cell.isAt slot home := by
+  simp [contents, ← and_assoc]
+
+@[simp] theorem Loans.mem_keep {test} : (cell, loan) ∈ (state.keep test).held ↔
+    (cell, loan) ∈ state.held ∧ test cell loan := by simp [keep]
+
+@[simp] theorem Loans.mem_add {gained pair} : pair ∈ (state.add gained).held ↔ pair ∈ gained ∨ pair ∈ state.held := by
+  by_cases old : pair ∈ state.held <;> simp [add, old]
+
+theorem Cell.isAt_of_has {held : Slot} {kind} (matched : home.pattern.Matches (keys start))
+    (inner : slot.Has path kind) (outer : held.Has (start ++ path) kind) : isAt ⟨home.base, held⟩ slot home := by
+  simpa [isAt, inner.2, outer.2] using (matched.append inner.1).meets (by simpa using outer.1)
+
+namespace Scene
+
+theorem mem_cells : cell ∈ scene.cells names slot ↔
+    ∃ home ∈ names, cell.slot ∈ scene.slots cell.base ∧ cell.isAt slot home := by
+  simp only [cells, List.mem_flatMap, List.mem_filter, List.mem_map]
+  refine exists_congr fun home => and_congr_right fun _ => and_congr_left fun isAt => ?_
+  obtain ⟨_, _⟩ := cell
+  grind [Cell.isAt]
+
+theorem mem_clear {cells} : (cell, loan) ∈ (scene.clear state cells).held ↔
+    (cell, loan) ∈ state.held ∧ cell ∉ cells := by
+  unfold clear
+  split <;> simp_all [Loans.keep]
+
+theorem mem_clear_replaced {cells} (mem : cell ∈ (scene.clear state cells).replaced) :
+    cell ∈ state.replaced ∨ cell ∈ cells ∧ scene.isLocal cell.base = false := by
+  unfold clear at mem
+  grind
+
+theorem exactHome_eq (exact : scene.exactHome names = some home) :
+    home ∈ names ∧ home.pattern.isRoute = false ∧ scene.isSingle home.base ∧ home.pattern.isExact ∧
+      ∀ name ∈ names, name.pattern.isRoute = false → name = home := by
+  unfold exactHome at exact
+  split at exact
+  next first others filtered =>
+    have mem {name} := congrArg (name ∈ ·) filtered
+    simp only [List.mem_filter, List.mem_cons, eq_iff_iff] at mem
+    have := @mem first
+    grind [isExact]
+  · cases exact
+
+@[simp] theorem grow_base : (scene.grow name pattern).base = name.base := by
+  fun_induction grow scene name pattern <;> simp_all [Name.extend]
+
+theorem grow_matches (left : name.pattern.Matches rest) (right : pattern.Matches more) :
+    (scene.grow name pattern).pattern.Matches (rest ++ more) := by
+  fun_induction grow scene name pattern generalizing rest more with
+  | case1 => exact left.append (Pattern.Matches.append (p := .deep) (a := []) ⟨[], rfl⟩ right)
+  | case2 _ _ _ _ ih =>
+    obtain ⟨hop, _, rfl, first, others⟩ := right
+    simpa using ih (left.append (Pattern.matches_one.2 ⟨hop, rfl, first⟩)) others
+  | case3 => exact left.append right
+
+theorem descend_matches {written} (mem : name ∈ names) (left : name.pattern.Matches rest)
+    (right : pattern.Matches more) : ∃ longer ∈ scene.descend written names pattern,
+      longer.base = name.base ∧ longer.pattern.Matches (rest ++ more) := by
+  refine ⟨_, List.mem_map_of_mem mem, ?_⟩
+  split
+  · exact ⟨rfl, left.append right⟩
+  · exact ⟨grow_base, grow_matches left right⟩
+
+end Scene
+
+namespace World
+
+variable {heap : Heap} {m : Memory} {address : Address} {view : View}
+
+theorem permits_home (permits : w.scene.permits writes name) (matched : name.pattern.Matches (keys start)) :
+    w.scene.isLocal name.base ∨ Within (if writes then w.scene.summary.writes
+      else w.scene.summary.reads ++ w.scene.summary.writes) name.base start := by
+  simp only [Scene.permits, matched.not_route, Bool.or_false, Bool.or_eq_true, Bool.and_eq_true,
+    List.any_eq_true, or_assoc] at permits
+  refine permits.imp_right fun listed => ?_
+  obtain ⟨effect, mem, encloses⟩ : ∃ effect ∈ (if writes then w.scene.summary.writes
+      else w.scene.summary.reads ++ w.scene.summary.writes), effect.encloses name := by grind
+  simp only [Name.encloses, Bool.and_eq_true, decide_eq_true_eq] at encloses
+  obtain ⟨_, outer, _, equal⟩ := matched.enclosed encloses.2
+  obtain ⟨front, back, rfl, rfl, -⟩ := keys_eq_append equal.symm
+  exact ⟨effect, mem, encloses.1, front, outer, List.prefix_append ..⟩
+
+theorem permits_visible {path'} (permits : w.scene.permits writes name)
+    (matched : name.pattern.Matches (keys start)) (shorter : start <+: path' ++ [.shell]) :
+    w.Visible name.base path' := by
+  refine (permits_home permits matched).imp_right fun ⟨effect, mem, same, front, outer, shortest⟩ => ?_
+  exact ⟨effect, by grind, same, front, outer, shortest.trans shorter⟩
+
+/-- The loans of a view that lies at one of the names. -/
+theorem Holds.contents_of_visible (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+    (named : address.root.isStack → w.Named (· ∈ names) path address.way)
+    (visible : ∀ name ∈ names, ∀ start, name.pattern.Matches (keys start) → w.Visible name.base (start ++ path))
+    (stored : m.viewAt address = some view) (has : slot.Has path view.kind) :
+    w.Describes heap address view (· ∈ state.contents names slot) := by
+  cases stack : address.root.isStack
+  · obtain ⟨live, unlent⟩ := holds.tracks.eternal stack stored
+    exact .inr ⟨live, fun path way loan => (unlent path way loan).elim⟩
+  obtain ⟨home, start, mem, matched, isAt⟩ := (named stack).home
+  obtain ⟨held, listed, outer⟩ := isAt.has sound (typed stored)
+  exact (holds.held isAt (visible home mem start matched) stored listed outer).mono fun loan held =>
+    Loans.mem_contents.2 ⟨_, held, home, mem, Cell.isAt_of_has matched has outer⟩
+
+theorem Holds.contents (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+    (named : address.root.isStack → w.Named (· ∈ names) path address.way)
+    (visible : ∀ name ∈ names, w.scene.permits writes name)
+    (stored : m.viewAt address = some view) (has : slot.Has path view.kind) :
+    w.Describes heap address view (· ∈ state.contents names slot) :=
+  holds.contents_of_visible sound typed named
+    (fun name mem _ matched => permits_visible (visible name mem) matched (by simp)) stored has
+
+/-- A view whose loans may all be followed is live. -/
+theorem Describes.followed {loans : Name → Prop} (sound : w.Sound) (describes : w.Describes heap address view loans)
+    (follows : ∀ loan, loans loan → w.scene.summary.follows loan.base) :
+    heap address = some view ∧ ∀ path way, Loan heap view path way → w.Named loans path way :=
+  describes.resolve_left fun ⟨loan, mem, doomed⟩ => sound.not_doomed (follows loan mem) doomed
+
+end World
+
+end Tenure
