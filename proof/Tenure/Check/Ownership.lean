@@ -39,7 +39,7 @@ def branches (state : Presence) (place : Place) (labels : List Label) (label : N
     let facts := state.facts place.var
     guard (facts.isPresent path)
     let (.sum variants, true) := (c.program.shape t, c.isBurdened t) | blindly t
-    let tags := (List.range variants.size).filter fun tag => !facts.isEmpty (path ++ [.part tag])
+    let tags := (List.range variants.size).filter fun tag => facts.mayExist (path ++ [.part tag])
     return tags.foldr (init := found) fun tag =>
       c.edge (label tag) (state.set place.var (facts.missed (.except path [.part tag])))
   | .whole (.one t) _ => blindly t

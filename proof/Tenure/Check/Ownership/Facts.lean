@@ -56,6 +56,9 @@ def isEmpty (path : Path) : Bool := facts.gaps.any (·.covers path)
 
 def isPresent (path : Path) : Bool := path ∉ facts.holes
 
+/-- There may be a value at the path, or a hole. -/
+def mayExist (path : Path) : Bool := !facts.isEmpty path || !facts.isPresent path
+
 def isWhole (path : Path) : Bool := facts.holes.all (!path.isPrefixOf ·)
 
 /-- Any whole value may be put at the path, and the facts will still hold. -/

@@ -10,7 +10,7 @@ def Op.mayFail : Op → Bool
     place.mayFail
   | .convert _ _ length => length.isSome
   | .literal .. => false
-  | .compute .. | .split .. | .insert .. | .remove .. | .define .. | .global .. => true
+  | .compute .. | .split .. | .swap .. | .insert .. | .remove .. | .define .. | .global .. => true
 
 namespace Ownership.Context
 
@@ -103,6 +103,11 @@ def transfer : Op → Option Presence
     let t ← c.filled state other
     guard (other ≠ place.var)
     return (← c.write state place fun found whole _ => found = t && whole).fill other
+  | .swap first second => do
+    let state := (state.lend first).lend second
+    let (.one t, true) ← c.read state first | none
+    guard (c.grants state second (.one t) true)
+    return state
   | .insert list index source => do
     guard (source ≠ list ∧ c.isNumber state index ∧ c.filled state source = (← c.elementOf state list))
     return (state.empty source).fill list

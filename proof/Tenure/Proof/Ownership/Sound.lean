@@ -1,0 +1,336 @@
+import Tenure.Proof.Ownership.Typing
+
+/-!
+# The invariant of memory
+
+Memory is well typed, and each view or lease that has not ended points to whole values of its type.
+An *outline* bounds where there may be holes, and where there may be values or a way to write one.
+-/
+
+namespace Tenure.Ownership
+
+structure Outline where
+  hole : Address → Prop
+  full : Address → Prop
+
+/-- A whole value may be written anywhere in the region. -/
+def Outline.Opens (outline : Outline) (region : Region) : Prop :=
+  ∀ a, region.covers a → (∃ index, a.root = .stack index) ∧ outline.full a
+
+/-- The calls in progress, as far as memory is concerned. -/
+structure Setting where
+  program : Program
+  frames : List Frame
+  /-- Their lent and `inout` parameters. -/
+  leases : Lease → Target → Prop
+
+abbrev Setting.typeAt (s : Setting) : Address → Option TypeId := s.program.typeAt s.frames
+
+/-- The region has the form that the target asks for, and `cell` holds of each value in it. -/
+def Fits (program : Program) (cell : Address → TypeId → Prop) (region : Region) : Target → Prop
+  | .one t => region.window = .whole ∧ cell region.address t
+  | .slice element => ∃ low high, region.window = .range low high ∧
+      ∀ index, low ≤ index → index < high → cell (region.address.extend [.part index]) element
+  | .member sum => ∃ tag t, region.window = .member tag ∧
+      (program.shape sum).part (.part tag) = some t ∧ cell region.address t
+  | .shell => region.window = .range 0 0 ∨
+      region.window = .whole ∧ region.address.path.getLast? = some .shell
+
+def Solid (s : Setting) (m : Memory) (a : Address) (t : TypeId) : Prop :=
+  s.typeAt a = some t ∧ ∃ value, m.get a = some value ∧ value.whole
+
+structure Valid (s : Setting) (m : Memory) (region : Region) (target : Target) : Prop where
+  fits : Fits s.program (Solid s m) region target
+  rooted {a : Address} : region.covers a → (m.root a.root).isSome
+
+/-- The views and leases that have not ended: where they point, and whether they may write. -/
+inductive Loan (s : Setting) (m : Memory) : Region → Target → Bool → Prop
+  | view {view : View} : view ∈ m.views →
+    Loan s m view.region (s.program.targetOf view.kind) view.kind.exclusive
+  | lease {lease target} : s.leases lease target → lease ∈ m.leases → m.holds lease.pointer →
+    Loan s m lease.pointer.toRegion target lease.pointer.writable
+
+structure Sound (s : Setting) (outline : Outline) (m : Memory) : Prop where
+  typed {a : Address} {head} : m.look a = some head → ∃ t, s.typeAt a = some t ∧ head.fits s.program t
+  hole {a} : m.look a = some .hole → outline.hole a
+  full {a} : Filled (m.look a) → outline.full a
+  valid {region target writes} : Loan s m region target writes → Valid s m region target
+  opens {region target} : Loan s m region target true → target ≠ .shell ∧ outline.Opens region
+  started : 0 < m.clock
+  /-- So what has ended is never listed again. -/
+  viewsBorn {view} : view ∈ m.views → 0 < view.birth ∧ view.birth < m.clock
+  leasesBorn {lease target} : s.leases lease target →
+    lease.birth < m.clock ∧ lease.pointer.birth < m.clock
+
+variable {s : Setting} {outline outline' : Outline} {m m' : Memory} {region : Region} {target : Target}
+  {a b : Address} {t : TypeId} {value old new : Value} {writes : Bool} {program : Program}
+  {cell cell' : Address → TypeId → Prop} {pointer : Pointer}
+
+theorem covers_inside (covers : region.covers a) (inside : a.Contains b) : region.covers b := by
+  obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
+  exact Region.covers_part covers path
+
+theorem covers_solo (window : region.window = .whole ∨ ∃ tag, region.window = .member tag) :
+    region.covers a ↔ region.address.Contains a := by
+  obtain window | ⟨_, window⟩ := window <;> simp [Region.covers_iff, Address.contains_iff, window]
+
+theorem covers_range {low high} (window : region.window = .range low high) : region.covers a ↔
+    ∃ index, low ≤ index ∧ index < high ∧ (region.address.extend [.part index]).Contains a := by
+  simp only [Region.covers_iff, Address.contains_iff, window, Window.admits_range,
+    Address.extend_extend, List.singleton_append]
+  exact ⟨fun ⟨_, ⟨index, rest, path, low, high⟩, is⟩ => ⟨index, low, high, rest, path ▸ is⟩,
+    fun ⟨index, low, high, rest, is⟩ => ⟨_, ⟨index, rest, rfl, low, high⟩, is⟩⟩
+
+theorem eq_of_contains (inside : a.Contains b) (short : b.path.length ≤ a.path.length) : a = b :=
+  Address.ext_iff.2 ⟨inside.1, inside.2.eq_of_length_le short⟩
+
+/-- The cells are the outermost addresses that the region covers. -/
+theorem Fits.mono (fits : Fits program cell region target)
+    (each : target ≠ .shell → ∀ a t, region.covers a → (∀ b, region.covers b → b.Contains a → b = a) →
+      cell a t → cell' a t) : Fits program cell' region target := by
+  have solo (window) (target : target ≠ .shell) {t} := each target region.address t
+    ((covers_solo window).2 Address.contains_self) fun b covers inside =>
+      eq_of_contains inside (Region.contains_of_covers covers).2.length_le
+  cases target with
+  | one => exact ⟨fits.1, solo (.inl fits.1) nofun fits.2⟩
+  | member =>
+    obtain ⟨tag, t, window, type, holds⟩ := fits
+    exact ⟨tag, t, window, type, solo (.inr ⟨tag, window⟩) nofun holds⟩
+  | slice =>
+    obtain ⟨low, high, window, holds⟩ := fits
+    refine ⟨low, high, window, fun index above below => each nofun _ _ ?_ ?_ (holds index above below)⟩
+    · exact (covers_range window).2 ⟨index, above, below, Address.contains_self⟩
+    · intro b covers inside
+      obtain ⟨_, _, _, within⟩ := (covers_range window).1 covers
+      exact eq_of_contains inside (by simpa using within.2.length_le)
+  | shell => exact fits
+
+theorem Fits.cell_around (fits : Fits program cell region target) (data : target ≠ .shell)
+    (covers : region.covers b) : ∃ a t, cell a t ∧ region.covers a ∧ a.Contains b := by
+  have inside := Region.contains_of_covers covers
+  cases target with
+  | one => exact ⟨_, _, fits.2, (covers_solo (.inl fits.1)).2 Address.contains_self, inside⟩
+  | member =>
+    obtain ⟨tag, t, window, -, holds⟩ := fits
+    exact ⟨_, _, holds, (covers_solo (.inr ⟨tag, window⟩)).2 Address.contains_self, inside⟩
+  | slice =>
+    obtain ⟨low, high, window, holds⟩ := fits
+    obtain ⟨index, above, below, inside⟩ := (covers_range window).1 covers
+    exact ⟨_, _, holds index above below,
+      (covers_range window).2 ⟨index, above, below, Address.contains_self⟩, inside⟩
+  | shell => contradiction
+
+theorem solid_iff : Solid s m a t ↔
+    s.typeAt a = some t ∧ m.look a ≠ none ∧ ∀ path, m.look (a.extend path) ≠ some .hole := by
+  refine and_congr_right fun _ => ?_
+  cases got : m.get a with
+  | none => simp [Memory.look, got]
+  | some => simp [Memory.look_of_get got, Memory.look_extend got, Value.whole_iff]
+
+theorem Solid.filled (solid : Solid s m a t) : Filled (m.look a) :=
+  have ⟨_, value, got, whole⟩ := solid
+  Memory.filled_iff.2 ⟨value, got, Value.isHole_of_whole whole⟩
+
+theorem Solid.part {key u} (solid : Solid s m a t) (got : m.get a = some value)
+    (isPart : value.part key = some new) (type : (s.program.shape t).part key = some u) :
+    Solid s m (a.extend [key]) u := by
+  obtain ⟨outer, _, got', whole⟩ := solid
+  cases got.symm.trans got'
+  exact ⟨by simp [typeAt_extend, outer, type], new, by simp [Memory.get_extend, got, isPart],
+    (Value.all_iff_parts.1 whole).2 key new isPart⟩
+
+theorem Valid.transfer {s' : Setting} (valid : Valid s m region target) (program : s'.program = s.program)
+    (same : ∀ a, region.covers a → m'.root a.root = m.root a.root ∧ s'.typeAt a = s.typeAt a) :
+    Valid s' m' region target :=
+  ⟨program ▸ valid.fits.mono fun _ a t covers _ => by simp [Solid, Memory.get, same a covers],
+    fun covers => (same _ covers).1 ▸ valid.rooted covers⟩
+
+theorem Valid.congr (valid : Valid s m region target) (same : m'.root = m.root) :
+    Valid s m' region target :=
+  valid.transfer rfl fun _ _ => ⟨same ▸ rfl, rfl⟩
+
+/-- Nothing points into a hole. -/
+theorem Valid.misses_hole {root} (valid : Valid s m region target) (hole : m.get ⟨root, []⟩ = some .hole)
+    (data : target ≠ .shell) (covers : region.covers b) : ¬Address.Contains ⟨root, []⟩ b := fun inside =>
+  have ⟨_, _, solid, _, within⟩ := valid.fits.cell_around data covers
+  (Memory.filled_around (a := ⟨root, []⟩) ⟨inside.1.trans within.1.symm, List.nil_prefix⟩
+    solid.filled).2 (Memory.look_eq_hole.2 hole)
+
+/-- A region stays valid if a write misses it, or puts a whole value inside it. -/
+theorem Valid.set {index} (valid : Valid s m region target) (stack : a.root = .stack index)
+    (there : m.get a = some old)
+    (inside : target ≠ .shell → ∀ b, a.Contains b → region.covers b → region.covers a ∧ new.whole) :
+    Valid s (m.set a new) region target := by
+  refine ⟨valid.fits.mono fun data c t covers outermost solid => ?_, by simpa using @valid.rooted⟩
+  obtain ⟨type, exists_, whole⟩ := solid_iff.1 solid
+  refine solid_iff.2 ⟨type, ?_, fun path => ?_⟩
+  · by_cases hit : a.Contains c
+    · obtain rfl := outermost a (inside data c hit covers).1 hit
+      simp [Memory.look_of_get (Memory.get_set_self stack there)]
+    · rwa [Memory.look_set_outside hit]
+  · by_cases hit : a.Contains (c.extend path)
+    · have := (inside data _ hit (Region.covers_part covers path)).2
+      obtain ⟨rest, is⟩ := Address.contains_iff.1 hit
+      rw [is, Memory.look_set_below stack there]
+      simpa using Value.whole_iff.1 this rest
+    · rw [Memory.look_set_outside hit]; exact whole path
+
+theorem holds_iff : m.holds pointer ↔ ∀ view, pointer.via = some view → view ∈ m.views := by
+  simp [Memory.holds, Option.all_eq_true]
+
+theorem Loan.mono (loan : Loan s m' region target writes) (views : ∀ view ∈ m'.views, view ∈ m.views)
+    (leases : ∀ lease ∈ m'.leases, lease ∈ m.leases) : Loan s m region target writes := by
+  cases loan with
+  | view listed => exact .view (views _ listed)
+  | lease known listed holds =>
+    exact .lease known (leases _ listed) (holds_iff.2 fun _ via => views _ (holds_iff.1 holds _ via))
+
+namespace Sound
+
+theorem typed_get (h : Sound s outline m) (got : m.get a = some value) (type : s.typeAt a = some t) :
+    Typed s.program value t := fun path head there => by
+  simpa [typeAt_extend, type] using h.typed ((Memory.look_extend got).trans there)
+
+theorem reoutline (h : Sound s outline m) (hole : ∀ a, m.look a = some .hole → outline'.hole a)
+    (full : ∀ a, Filled (m.look a) → outline'.full a)
+    (lent : ∀ region target a, Loan s m region target true → region.covers a → outline'.full a) :
+    Sound s outline' m :=
+  { h with
+    hole := hole _, full := full _
+    opens := fun loan => ⟨(h.opens loan).1, fun a covers =>
+      ⟨((h.opens loan).2 a covers).1, lent _ _ a loan covers⟩⟩ }
+
+/-- Ending views and leases does no harm. -/
+theorem ending (h : Sound s outline m) {views leases} (fewerViews : ∀ view ∈ views, view ∈ m.views)
+    (fewerLeases : ∀ lease ∈ leases, lease ∈ m.leases) : Sound s outline { m with views, leases } where
+  typed := h.typed
+  hole := h.hole
+  full := h.full
+  valid loan := (h.valid (loan.mono fewerViews fewerLeases)).congr rfl
+  opens loan := h.opens (loan.mono fewerViews fewerLeases)
+  started := h.started
+  viewsBorn listed := h.viewsBorn (fewerViews _ listed)
+  leasesBorn := h.leasesBorn
+
+theorem access (h : Sound s outline m) : Sound s outline (m.access pointer writes) :=
+  h.ending (fun _ listed => (List.mem_filter.1 listed).1) fun _ => id
+
+theorem overwrite (h : Sound s outline m) : Sound s outline (m.overwrite pointer) :=
+  h.access.ending (fun _ listed => (List.mem_filter.1 listed).1)
+    fun _ listed => (List.mem_filter.1 listed).1
+
+theorem set {index} (h : Sound s outline m) (stack : a.root = .stack index)
+    (there : m.get a = some old) (type : s.typeAt a = some t) (typed : Typed s.program new t)
+    (hole : ∀ path, new.get path = some .hole → outline'.hole (a.extend path))
+    (full : ∀ path, Filled (new.look path) → outline'.full (a.extend path))
+    (outside : ∀ b, ¬a.Contains b →
+      (outline.hole b → outline'.hole b) ∧ (outline.full b → outline'.full b))
+    (lent : ∀ region target writes b, Loan s m region target writes → target ≠ .shell →
+      a.Contains b → region.covers b → (region.covers a ∧ new.whole) ∧ outline'.full b) :
+    Sound s outline' (m.set a new) := by
+  have look (b) : (∃ path, b = a.extend path ∧ (m.set a new).look b = new.look path) ∨
+      ¬a.Contains b ∧ (m.set a new).look b = m.look b := by
+    by_cases hit : a.Contains b
+    · obtain ⟨path, rfl⟩ := Address.contains_iff.1 hit
+      exact .inl ⟨path, rfl, Memory.look_set_below stack there⟩
+    · exact .inr ⟨hit, Memory.look_set_outside hit⟩
+  have older {region target writes} (loan : Loan s (m.set a new) region target writes) :
+    Loan s m region target writes := loan.mono (by simp) (by simp)
+  refine ⟨@fun b _ => ?_, @fun b => ?_, @fun b => ?_, fun loan => ?_, fun loan => ?_,
+    by simpa using h.started, by simpa using @h.viewsBorn, by simpa using @h.leasesBorn⟩
+  · obtain ⟨path, rfl, is⟩ | ⟨_, is⟩ := look b <;> rw [is]
+    · simpa [typeAt_extend, type] using typed path _
+    · exact h.typed
+  · obtain ⟨path, rfl, is⟩ | ⟨missed, is⟩ := look b <;> rw [is]
+    · simpa using hole path
+    · exact (outside b missed).1 ∘ h.hole
+  · obtain ⟨path, rfl, is⟩ | ⟨missed, is⟩ := look b <;> rw [is]
+    · exact full path
+    · exact (outside b missed).2 ∘ h.full
+  · exact (h.valid (older loan)).set stack there fun data b hit covers =>
+      (lent _ _ _ b (older loan) data hit covers).1
+  · obtain ⟨data, opens⟩ := h.opens (older loan)
+    refine ⟨data, fun b covers => ⟨(opens b covers).1, ?_⟩⟩
+    by_cases hit : a.Contains b
+    · exact (lent _ _ _ b (older loan) data hit covers).2
+    · exact (outside b hit).2 (opens b covers).2
+
+/-- A whole value may replace a whole value, since that ends all loans of its parts. -/
+theorem replace (h : Sound s outline m) (solid : Solid s m pointer.address t)
+    (opens : outline.Opens { address := pointer.address }) (typed : Typed s.program new t)
+    (whole : new.whole) : Sound s outline (m.write pointer new) := by
+  obtain ⟨type, old, there, -⟩ := solid
+  have inside (b) (hit : pointer.address.Contains b) := opens b (Region.covers_whole.2 hit)
+  obtain ⟨index, stack⟩ := (inside _ Address.contains_self).1
+  refine h.overwrite.set stack there type typed (fun path hole => ?_)
+    (fun _ _ => (inside _ Address.contains_extend).2) (fun _ _ => ⟨id, id⟩)
+    fun region _ _ b loan _ hit covers => ⟨⟨?_, whole⟩, (inside b hit).2⟩
+  · exact absurd hole (Value.whole_iff.1 whole path)
+  have stays : region.displacedBy pointer.address = false := by
+    cases loan with
+    | view listed => exact (Memory.mem_overwrite_views.1 listed).2
+    | lease _ listed => exact (Memory.mem_overwrite_leases.1 listed).2
+  obtain ⟨path, rfl⟩ := Address.contains_iff.1 hit
+  have := Region.displacedBy_iff (region := region) (address := pointer.address)
+  grind
+
+/-- Lists a new view. -/
+theorem list {kind} (h : Sound s outline m) (valid : Valid s m region (s.program.targetOf kind))
+    (opens : kind.exclusive → s.program.targetOf kind ≠ .shell ∧ outline.Opens region) :
+    Sound s outline { m with views := ⟨m.clock, region, kind⟩ :: m.views, clock := m.clock + 1 } := by
+  have older {region' target writes} (loan : Loan s { m with
+      views := ⟨m.clock, region, kind⟩ :: m.views, clock := m.clock + 1 } region' target writes) :
+      Loan s m region' target writes ∨
+        region' = region ∧ target = s.program.targetOf kind ∧ kind.exclusive = writes := by
+    cases loan with
+    | view listed =>
+      obtain rfl | listed := List.mem_cons.1 listed
+      · exact .inr ⟨rfl, rfl, rfl⟩
+      · exact .inl (.view listed)
+    | lease known listed holds =>
+      refine .inl (.lease known listed (holds_iff.2 fun view via => ?_))
+      obtain rfl | listed := List.mem_cons.1 (holds_iff.1 holds view via)
+      · simpa [Pointer.birth, via] using (h.leasesBorn known).2
+      · exact listed
+  refine ⟨h.typed, h.hole, h.full, fun loan => ?_, fun loan => ?_, Nat.succ_pos _, ?_, ?_⟩
+  · obtain loan | ⟨rfl, rfl, -⟩ := older loan
+    · exact (h.valid loan).congr rfl
+    · exact valid.congr rfl
+  · obtain loan | ⟨rfl, rfl, exclusive⟩ := older loan
+    · exact h.opens loan
+    · exact opens exclusive
+  · have := h.started; have := @h.viewsBorn; grind
+  · have := @h.leasesBorn; grind
+
+/-- Gives a global its value. -/
+theorem define {index} (h : Sound s outline m) (unset : m.globals[index]? = some none)
+    (typed : Typed s.program value (s.program.rootType s.frames (.global index))) (whole : value.whole)
+    (full : ∀ path, outline.full ⟨.global index, path⟩) :
+    Sound s outline { m with globals := m.globals.setIfInBounds index value } := by
+  generalize is : { m with globals := m.globals.setIfInBounds index value } = m'
+  have root (root) : m'.root root = if root = .global index then some value else m.root root := by
+    subst is; cases root <;> simp only [Memory.root] <;> grind
+  have look (a) : m'.look a = if a.root = .global index then value.look a.path else m.look a := by
+    simp only [Memory.look, Memory.get, root]; split <;> rfl
+  have before : m.root (.global index) = none := by simp [Memory.root, unset]
+  have older {region target writes} (loan : Loan s m' region target writes) :
+    Loan s m region target writes := by subst is; exact loan.mono (fun _ => id) fun _ => id
+  refine ⟨@fun a _ => ?_, @fun a => ?_, @fun a => ?_, fun loan => ?_, fun loan => h.opens (older loan),
+    is ▸ h.started, is ▸ h.viewsBorn, is ▸ h.leasesBorn⟩
+  · rw [look]; split
+    next global => simpa [Setting.typeAt, Program.typeAt, global] using typed a.path _
+    · exact h.typed
+  · rw [look]; split
+    · simp [Value.whole_iff.1 whole]
+    · exact h.hole
+  · rw [look]; split
+    next global => exact fun _ => by simpa [← global] using full a.path
+    · exact h.full
+  · have valid := h.valid (older loan)
+    refine valid.transfer rfl fun a covers => ⟨?_, rfl⟩
+    have := valid.rooted covers
+    grind
+
+end Sound
+
+end Tenure.Ownership
