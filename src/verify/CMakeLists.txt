@@ -1,1 +1,1 @@
-tenure_layer(verify core)
+tenure_layer(verify core ownership)

@@ -1,0 +1,131 @@
+import Tenure.Core.Storage
+
+/-! # Blocks and their exits -/
+
+namespace Tenure.Expand
+
+/-- What decides which variant a place holds: each view and index on the way, and the enum itself. -/
+def sights (place : Place) : List Place :=
+  (place.steps.zipIdx.flatMap fun
+    | (.target _, taken) => [{ place with steps := place.steps.take taken }]
+    | (.index index, _) => [{ var := index }]
+    | (.range low high, _) => [{ var := low }, { var := high }]
+    | _ => []) ++ [place]
+
+/-- Finds out beforehand which hidden locals a place will need. -/
+def survey (place : Core.Place) : Emit Unit := do
+  let mut sights := 1
+  for (step, taken) in place.steps.zipIdx do
+    match step with
+    | .field _ | .inner => pure ()
+    | .target => sights := sights + 1
+    | .element index => standIn index; sights := sights + 1
+    | .range low high => standIn low; standIn high; sights := sights + 2
+    | .payload tag _ =>
+      let key := ({ place with steps := place.steps.take taken }, tag)
+      unless (← get).watches.contains key do
+        let watches ← (List.range sights).mapM fun _ => do newLocal (← program).watch.type
+        modify fun d => { d with
+          watches := d.watches.insert key watches
+          watchesFrom := d.watchesFrom.alter place.var fun others => watches ++ others.getD [] }
+where
+  /-- An index must be in a true local, so a parameter goes to one before anything else is done. -/
+  standIn (var : Var) : Emit Unit := do
+    let some mode ← modeOf var | return
+    if var = 0 || mode = .inout || ((← get).standIns.lookup var).isSome then return
+    let copy ← newLocal (← typeOfLocal var)
+    emit (if mode = .sink then .move copy var else .copy copy var)
+    modify fun d => { d with standIns := (var, copy) :: d.standIns }
+
+def surveyBlock (block : Core.Block) : Emit Unit := do
+  for instruction in block.instructions do
+    if let some place := instruction.result then survey place
+    for operand in instruction.operands do
+      let .place use place := operand | continue
+      survey place
+      if use = .inout && instruction.op != .end && place.steps.isEmpty then
+        modify fun d => { d with exposed := d.exposed.insert place.var }
+  match block.exit with
+  | .branch (.place _ place) .. | .switchValue (.place _ place) .. | .switchVariant place _
+  | .ifVariant place .. => survey place
+  | _ => pure ()
+
+def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : Label) : Emit Unit := do
+  let input ← findOperand subject
+  let place : Place ← if input.literal.isNone && input.use = .copy then pure input.place else do
+    checkAll [input] none
+    pure ↑(← input.take)
+  let cases := cases.map fun (value, block) => (value, labelOf block)
+  finish (.switch place cases (labelOf other) (← edgeOf [input.toFound]))
+
+/-- The edge of a variant whose payload is used sets the watches that will vouch for it. -/
+def switchVariant (subject : Core.Place) (targets : List (Label × Nat)) (other : Label) : Emit Unit := do
+  let core ← program
+  let found ← find subject
+  let failed ← edgeOf [found]
+  if let (.enum #[_], [(only, _)]) := (core.kind found.type, targets) then
+    look [found.place] failed
+    return ← finish (.goto (labelOf only))
+  let edges ← targets.mapM fun (target, tag) => do
+    let watches := (← get).watches.getD (subject, tag) []
+    return (tag, ← if watches.isEmpty then pure (labelOf target) else newLabel, watches, target)
+  finish (.switch found.place (edges.map fun (tag, label, _) => (tag, label)) other failed)
+  for (_, label, watches, target) in edges do
+    if watches.isEmpty then continue
+    enter label
+    for (watch, sight) in watches.zip (sights found.place) do
+      forget watch
+      emit (.borrow watch (sight.then [.shell]) core.watch)
+    finish (.goto (labelOf target))
+
+def exit : Core.Exit → Emit Unit
+  | .goto target => finish (.goto (labelOf target))
+  | .branch condition yes no => switchValue condition [(0, no)] yes
+  | .switchValue subject cases other => switchValue subject cases other
+  | .switchVariant subject targets => switchVariant subject targets.zipIdx impossible
+  | .ifVariant subject tag yes no => switchVariant subject [(yes, tag)] (labelOf no)
+  | .ifPresent subject yes no => do
+    let place := (← find subject).value
+    let path := place.steps.filterMap fun
+      | .field part | .item part | .payload part => some part
+      | _ => none
+    finish (.test place.var path (labelOf yes) (labelOf no))
+  | .ret => finish (.goto returning)
+  | .unwind => finish (.goto unwinding)
+  | .trap => finish .halt
+
+/-- Writes one instruction or exit. -/
+@[inline] def step (block position : Nat) (onPanic : Option Label) (write : Emit Unit) : Emit Unit := do
+  mark block position
+  withReader ({ · with panicked := (onPanic.map labelOf).getD impossible }) write
+  releaseHidden
+
+def body (blocks : Array Core.Block) : Emit Unit := do
+  blocks.forM surveyBlock
+  finish (.goto (labelOf 0))
+  for (block, index) in blocks.zipIdx do
+    enter (labelOf index)
+    for (instruction, position) in block.instructions.zipIdx do
+      step index position instruction.onPanic do
+        execute instruction (← instruction.operands.mapM findOperand) (← instruction.result.mapM find)
+    step index block.instructions.size block.onPanic (exit block.exit)
+
+/-- Both exits end the `sink` parameters. The checks see to the true locals. -/
+def exits : Emit Unit := do
+  let core ← program
+  let function := (← read).function
+  let endParameters : Emit Unit := do
+    for ((mode, _), var) in function.parameters.zipIdx 1 do
+      if mode = .sink then endLocal var
+  enter returning
+  endParameters
+  if core.isScalar function.result && core.kind function.result matches .struct _ &&
+      (core.type function.result).isCopy then
+    emit (.compute (some (0 : Var)) (constantly 0) [])
+  finish .ret
+  enter unwinding
+  endParameters
+  forget (0 : Var)
+  finish .unwind
+
+end Tenure.Expand

@@ -1,0 +1,177 @@
+import Tenure.Infer.Names
+
+/-!
+# The compiler's summaries, as claims for the view check
+
+The check wants more said than the compiler says: which roots there are, each effect as the caller
+would write it, and what even the unchanged slots hold.
+-/
+
+namespace Tenure.Claim
+
+/-- One of the compiler's roots. A `beyond` root is here twice if it is only sometimes writable. -/
+structure Root where
+  parts : List Core.Part
+  base : Base
+  type : TypeId
+  origin : Origin
+  /-- If its views start with `beyond` roots, the root that those are named after, and its pattern. -/
+  last : Option (List Core.Part × Pattern) := none
+  /-- The result or a `sink` parameter. -/
+  isOwned : Bool := false
+  deriving Inhabited
+
+structure Setting where
+  core : Core.Program
+  foldings : Array Core.Folding
+  layout : Layout
+  function : Core.Function
+  given : Core.Summary
+
+namespace Setting
+
+variable (s : Setting)
+
+def parameters : Array Root :=
+  ((.sink, s.function.result) :: s.function.parameters).toArray.mapIdx fun var (mode, type) =>
+    let target := if mode = .sink then .one type else s.core.target type
+    { parts := [.var var], base := .var var, type, isOwned := mode = .sink
+      origin := ⟨target, var, .here, true, true, true⟩ }
+
+def slots (root : Root) : List Slot := s.layout.slots root.origin.target
+
+def within (paths : List Core.Path) (root : Root) : List Pattern :=
+  (paths.filter (·.root = root.parts)).map fun path => patternOf s.core false root.type path.steps
+
+def writes (root : Root) : List Pattern :=
+  if root.isOwned then [.here] else if root.origin.writable then s.within s.given.writes root else []
+
+def reads (root : Root) : List Pattern :=
+  s.within (if root.origin.writable then s.given.reads else s.given.reads ++ s.given.writes) root
+
+/-- The roots whose views matter to the function or to its callers. -/
+def mentioned : List (List Core.Part) :=
+  (s.given.uses ++ s.given.shares).map (·.root) ++
+    (s.given.onReturn ++ s.given.onUnwind).map (·.loan.root)
+
+/-- What a slot of the holder points to on entry. -/
+def child (holder : Root) (slot : Slot) (number : Nat) (base : Base) : Root :=
+  let type := s.core.element slot.kind.type
+  let exclusive := slot.kind.exclusive
+  let origin : Origin := {
+    target := s.core.target type, var := holder.origin.var, exclusive
+    pattern := holder.origin.pattern ++ slot.pattern ++ .one .target
+    single := holder.origin.single && slot.pattern.isExact
+    writable := holder.origin.writable && exclusive }
+  match holder.last with
+  | some (parts, pattern) =>
+    { parts := parts ++ [.beyond slot.kind.type], base, type, last := holder.last
+      origin := { origin with pattern := pattern ++ Pattern.beyond, single := false } }
+  | none =>
+    let parts := holder.parts ++ [.entry number]
+    let isLast := 5 < parts.length || s.foldings[slot.kind.type]?.any (·.isRecursive)
+    { parts, base, type, origin, last := if isLast then some (parts, origin.pattern) else none }
+
+/-- The parameters and the roots that their effects lead to, and the slots that hold those. -/
+def roots : Array Root × Array (Cell × Nat) := Id.run do
+  let mut roots := s.parameters
+  let count := roots.size
+  let mut initial := #[]
+  let mentioned := s.mentioned
+  let mut next := 1
+  while next < roots.size do
+    let holder := roots[next]!
+    next := next + 1
+    let slots := s.slots holder
+    if slots.isEmpty then continue
+    let writes := s.writes holder
+    let effects := writes ++ s.reads holder
+    for (slot, number) in slots.zipIdx do
+      unless effects.any (·.overlaps slot.pattern) do continue
+      let root := s.child holder slot number (.entry (roots.size - count))
+      unless !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
+        mentioned.any root.parts.isPrefixOf do continue
+      let known := if holder.last.isNone then none else
+        roots.findIdx? fun other => other.parts = root.parts && other.origin.writable = root.origin.writable
+      initial := initial.push (⟨holder.base, slot⟩, known.getD roots.size - count)
+      if known.isNone then roots := roots.push root
+  return (roots, initial)
+
+/-- The names that one of the compiler's loans stands for in a slot. -/
+def loans (roots : List Root) (touches : List Touch) (exclusive : Bool) (loan : Core.Path) : List Name :=
+  if loan.root = [.ended] then [.ended] else
+  let roots := roots.filter fun root => root.parts = loan.root && (root.origin.writable || !exclusive)
+  roots.flatMap fun root =>
+    let pattern := patternOf s.core true root.type loan.steps
+    -- An open route may go through more views.
+    let patterns := if pattern.isRoute && loan.steps.getLast? = some .any
+      then [pattern, pattern ++ Pattern.beyond] else [pattern]
+    (patterns.flatMap (narrow root)).map (⟨root.base, ·⟩)
+where
+  /-- A `from` clause may promise more than the function ever touches. -/
+  narrow (root : Root) (pattern : Pattern) : List Pattern :=
+    let var := root.origin.var
+    let touched := (touches.filter fun touch => touch.var = var && (touch.writes || !exclusive)).map (·.pattern)
+    if root.base != .var var || touched.any (·.encloses pattern) || pattern.isExact then [pattern] else
+    touched.flatMap fun part => [part ++ Pattern.deep, part ++ Pattern.beyond].filter (·.subset pattern)
+
+/-- What each slot that may be written holds after an exit. -/
+def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (returns : Bool) : Loans :=
+  roots.foldr (init := {}) fun root exit =>
+    let slots := s.slots root
+    if slots.isEmpty then exit else
+    let writes := s.writes root
+    let outputs := outputs.filter (·.root = root.parts)
+    slots.zipIdx.foldr (init := exit) fun (slot, number) exit =>
+      if !writes.any (·.overlaps slot.pattern) then exit else
+      let cell : Cell := ⟨root.base, slot⟩
+      let given := (outputs.filter (·.slot = number)).map (·.loan)
+      let gained := given.flatMap (s.loans roots summary.touches slot.kind.exclusive)
+      let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
+      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]) ||
+        gained.contains .ended || own.any gained.contains || !root.origin.single ||
+        root.origin.target matches .member _)
+      if isKept then { exit with held := (own ++ gained).eraseDups.map (cell, ·) ++ exit.held }
+      else ⟨gained.map (cell, ·) ++ exit.held, cell :: exit.replaced⟩
+
+def summary : Summary :=
+  let (found, initial) := s.roots
+  let roots := found.toList
+  let entries := found.extract (s.function.parameters.length + 1)
+  let names (patterns : Root → List Pattern) := roots.flatMap fun root => (patterns root).map (Name.mk root.base)
+  let touches := roots.flatMap fun root =>
+    let touch (writes : Bool) (pattern : Pattern) : Touch := ⟨root.origin.var, root.origin.pattern ++ pattern, writes⟩
+    (s.writes root).map (touch true) ++ (s.reads root).map (touch false)
+  let summary : Summary := {
+    entries := entries.map (·.origin), initial := initial.toList
+    reads := names s.reads, writes := names s.writes
+    touches := touches.filter fun touch => !touches.any fun other =>
+      other != touch && other.var = touch.var && (other.writes || !touch.writes) &&
+        other.pattern.isExact && other.pattern.encloses touch.pattern
+    uses := (List.range entries.size).filter fun index => s.given.uses.any (·.root = entries[index]!.parts) }
+  { summary with
+    returns := s.exit roots summary s.given.onReturn true
+    unwinds := s.exit roots summary s.given.onUnwind false }
+
+/-- The `sink` parameters whose exclusive views it uses or passes on. -/
+def needed : List Var :=
+  s.mentioned.filterMap fun
+    | .var var :: .entry slot :: _ =>
+      let slots := s.layout.ofType ((s.function.parameters.getD (var - 1) default).2)
+      if slots[slot]?.any (·.kind.exclusive) then some var else none
+    | _ => none
+
+end Setting
+
+end Claim
+
+def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) : Claims :=
+  let layout := Claim.layout core given.types program
+  let settings := core.functions.zipWith (Claim.Setting.mk core given.types layout) given.functions
+  let needed := #[[]] ++ settings.map (·.needed)
+  { layout
+    summaries := #[{ returns := some {} }] ++ settings.map (·.summary)
+    saturated := (Claim.saturated core given.types · ·)
+    discards := fun function var => !(needed.getD function []).contains var }
+
+end Tenure

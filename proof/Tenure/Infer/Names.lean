@@ -1,0 +1,92 @@
+import Tenure.Check.Views.Summary
+import Tenure.Core.Summaries
+import Tenure.Core.Types
+
+/-! # The compiler's slots and names, in the kernel's terms -/
+
+namespace Tenure.Claim
+
+variable (core : Core.Program) (foldings : Array Core.Folding)
+
+/-- Fills in the slots of a type, after those of its parts. Only a folded type can own itself. -/
+partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (t : TypeId) :
+    Array (Option (List Slot)) :=
+  if (table.getD t (some [])).isSome then table else
+  let table := table.set! t (some [])
+  let under (link : Link) (part : TypeId) (table : Array (Option (List Slot))) :=
+    ((table.getD part none).getD []).map (·.under link)
+  let folded := if (core.type t).isCell then none else foldings[t]?.bind (·.views)
+  let (slots, table) : List Slot × _ := match folded, program.shape t with
+    | some views, _ => (views.map fun view => ⟨.deep, core.viewKind view⟩, table)
+    | _, .scalar => ([], table)
+    | _, .view _ exclusive => ([⟨.here, t, exclusive⟩], table)
+    | _, .record parts | _, .sum parts =>
+      let table := parts.foldl (fillSlots program) table
+      (parts.toList.zipIdx.flatMap fun (part, index) => under (.key (.part index)) part table, table)
+    | _, .list element | _, .array element _ =>
+      let table := fillSlots program table element
+      (under .any element table, table)
+  table.set! t (some slots)
+
+def layout (program : Program) : Layout :=
+  let table := program.types.size.fold (init := .replicate program.types.size none) fun t _ table =>
+    fillSlots core foldings program table t
+  ⟨table.map (·.getD [])⟩
+
+def kindOf : Target → Core.TypeKind
+  | .one t | .member t => core.kind t
+  | .slice element => .slice element
+  | .shell => .bool
+
+/-- Names do not tell the parts of such a value apart. -/
+def isOnePlace : Core.TypeKind → Bool
+  | .dyn _ => true
+  | .struct fields => fields.any (core.kind · matches .raw _)
+  | _ => false
+
+def isRecursive : Target → Bool
+  | .one t | .member t | .slice t => foldings[t]?.any (·.isRecursive)
+  | .shell => false
+
+/-- Whether the compiler cuts a name here. `fields` and `passed` tell of the way so far. -/
+def saturated (target : Target) (pattern : Pattern) (fields := 0) (passed : List Target := []) : Bool :=
+  let kind := kindOf core target
+  let isNew := !(isRecursive foldings target && passed.contains target)
+  let passed := target :: passed
+  8 ≤ fields || isOnePlace core kind || !isNew ||
+    match kind, pattern with
+    | .struct types, .step (.key (.part index)) rest =>
+      saturated (core.target (types.getD index 0)) rest (fields + 1) passed
+    | .enum #[only], .step (.key (.part index)) rest =>
+      saturated (core.target (only.fields.getD index 0)) rest (fields + 1) passed
+    | .enum variants, .step (.key (.part tag)) (.step (.key (.part index)) rest) =>
+      saturated (core.target ((variants.getD tag default).fields.getD index 0)) rest (fields + 1) passed
+    | .box next _, .step _ rest =>
+      -- The content of a `dyn` is one more link.
+      !(core.kind next matches .dyn _ && rest = .here) && saturated (core.target next) rest fields passed
+    | .buffer _ next .., .step _ rest | .array next .., .step _ rest | .slice next, .step _ rest
+    | .view next _, .step _ rest => saturated (core.target next) rest fields passed
+    | _, _ => false
+termination_by structural pattern
+
+/-- `content` says whether a `dyn` in a box means its member, which is where views point. -/
+def patternOf (content : Bool) (type : TypeId) : List Core.Part → Pattern
+  | [] => .here
+  | .field index :: rest =>
+    .step (.key (.part index)) (patternOf content ((core.fields type).getD index 0) rest)
+  | .payload tag index :: rest =>
+    let field := .step (.key (.part index)) (patternOf content ((core.fields type tag).getD index 0) rest)
+    if core.isSum type then .step (.key (.part tag)) field else field
+  | .inner :: rest =>
+    let next := match core.kind type with | .buffer _ slice .. => slice | _ => core.element type
+    let below := patternOf content next rest
+    let isMember := core.kind next matches .dyn _ && (rest = [.cell] || content && rest = [])
+    .step (.key (.part 0)) (if isMember then .step .any below else below)
+  | .element :: rest => .step .any (patternOf content (core.element type) rest)
+  | .through :: rest => .step .target (patternOf content (core.element type) rest)
+  -- There is nothing more to a shared view, and the expansion sometimes copies one.
+  | .cell :: _ => if core.kind type matches .view _ false then .here else .one (.key .shell)
+  | .any :: .through :: _ => .beyond
+  | _ => .deep
+
+end Tenure.Claim

@@ -1,0 +1,20 @@
+import Tenure.Check.Views
+import Tenure.Infer.Flow
+
+/-! # Finding the loans at the head of each block -/
+
+namespace Tenure
+
+/-- Nothing if `old` allows for `new` already. -/
+def Loans.join (old new : Loans) : Option Loans :=
+  let gained := if new.held = old.held then [] else new.held.filter fun (cell, loan) => !old.allows cell loan
+  let replaced := old.replaced.filter new.replaced.contains
+  if gained.isEmpty && replaced.length = old.replaced.length then none
+  else some ⟨gained.eraseDups ++ old.held, replaced⟩
+
+def Scene.inferHeads (scene : Scene) : Scene.Heads :=
+  let blocks := scene.function.blocks
+  solve blocks scene.initial (join := Loans.join) fun code state =>
+    (scene.edges state code).map (·.filter fun (label, _) => !(blocks[label]? matches some .halt))
+
+end Tenure
