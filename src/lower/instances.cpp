@@ -3,6 +3,7 @@
 #include "lower/instances.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include "base/text.h"
 
@@ -61,6 +62,8 @@ void Instances::complete(FunctionId function) {
   // A dispatch function is never done, since its dyn may gain members.
   if (const auto* targets = std::get_if<AddTargets>(&job.work)) return add_targets(function, *targets, site);
   jobs_[function] = {};
+  under_way_.push_back(function);
+  const llvm::scope_exit done([&] { under_way_.pop_back(); });
   if (const auto* slots = std::get_if<FillSlots>(&job.work)) return fill_slots(function, *slots, site.env);
   if (const auto* walk = std::get_if<WriteCrossing>(&job.work)) return write_crossing(function, *walk, site);
   if (const auto* glue = std::get_if<WriteGlue>(&job.work)) return write_glue(function, glue->kind, site);

@@ -129,6 +129,7 @@ class Instances {
 
   // templates.cpp
   const Template& template_of(const sema::Item& item, const sema::Closure* closure);
+  void report_const_cycle(Symbol name, Span span);
   const core::Contract* contract(const sema::Contract* contract);
   void add_contract(FunctionId function, const sema::Item& item);
 
@@ -204,6 +205,8 @@ class Instances {
   std::deque<PooledInstance> pooled_;
 
   Store<FunctionId, Job> jobs_;
+  /// The functions being completed. A constant in a type may have to be evaluated in the middle of one.
+  std::vector<FunctionId> under_way_;
   /// A stack, so that an endless chain of instances reaches the limit before it has branched.
   std::vector<FunctionId> pending_;
   uint32_t completed_globals_ = 0;

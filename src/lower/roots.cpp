@@ -115,6 +115,10 @@ bool Instances::complete_reachable(FunctionId start) {
       complete(reached[i]);
       const core::Function& function = program_.functions[reached[i]];
       if (function.kind == core::FunctionKind::Unknown) return false;
+      if (llvm::is_contained(under_way_, reached[i])) {
+        report_const_cycle(function.name, function.span);
+        return false;
+      }
       llvm::SmallVector<core::GlobalId, 4> globals;
       for_each_dependency(program_, reached[i], reach,
                           [&](core::GlobalId global) { globals.push_back(global); });

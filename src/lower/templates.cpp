@@ -15,9 +15,7 @@ const Template& Instances::template_of(const sema::Item& item, const sema::Closu
 
   Template& code = template_store_.emplace_back();
   if (!is_new) {
-    services_.diagnostics
-        .error("const-cycle", item.span, concat("`", item.name, "` is needed to compile itself"))
-        .here("a constant in a type that it uses calls it");
+    report_const_cycle(item.name, item.span);
     return code;
   }
   code.is_closure = closure != nullptr;
@@ -31,6 +29,11 @@ const Template& Instances::template_of(const sema::Item& item, const sema::Closu
   }
   if (body != nullptr) lower_code(services_, *body, closure, code);
   return *(templates_[source] = &code);
+}
+
+void Instances::report_const_cycle(Symbol name, Span span) {
+  services_.diagnostics.error("const-cycle", span, concat("`", name, "` is needed to compile itself"))
+      .here("a constant in a type that it uses leads back to it");
 }
 
 const core::Contract* Instances::contract(const sema::Contract* written) {

@@ -170,6 +170,8 @@ struct Impl : NodeOf<Item, ItemKind::Impl> {
   bool is_fallback = false;
 
   mutable List<const Item*> cached_members;
+  mutable bool is_checked = false;
+  mutable bool has_errors = false;
 };
 
 /// A type alias, or an associated type.

@@ -101,7 +101,15 @@ Ty Sema::instantiate(Ty type, Args args, const Env* env) {
   return sema::instantiate(*context_, type, args, env);
 }
 
-Target Sema::resolve(const Callee& callee, const Env* env) { return resolve_callee(*context_, callee, env); }
+Target Sema::resolve(const Callee& callee, const Env* env) {
+  const Target target = resolve_callee(*context_, callee, env);
+  const Item* parent = target.item == nullptr ? nullptr : target.item->parent;
+  const auto* impl = parent == nullptr || parent->module->is_library ? nullptr : parent->try_as<Impl>();
+  if (impl == nullptr || impl->trait == nullptr) return target;
+  // The member of a refused impl may not take or give what the trait says.
+  check_impl(*context_, *impl);
+  return impl->has_errors ? Target{Target::Kind::Unknown} : target;
+}
 
 llvm::SmallVector<Ty, 4> Sema::fields(Ty type, uint32_t variant, const Env* env) {
   if (!type->is(TypeKind::Adt))

@@ -1,18 +1,19 @@
 # Without TENURE_FUZZ these are only compiled, so that they keep up with the code.
 function(tenure_fuzzer name layer)
   if(TENURE_FUZZ)
-    add_executable(fuzz_${name} ${name}.cpp)
+    add_executable(fuzz_${name} ${name}.cpp ${ARGN})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(fuzz_${name} OBJECT ${name}.cpp)
+    add_library(fuzz_${name} OBJECT ${name}.cpp ${ARGN})
   endif()
   target_link_libraries(fuzz_${name} PRIVATE tenure_${layer})
 endfunction()
 
 tenure_fuzzer(lexer syntax)
 tenure_fuzzer(parser syntax)
-tenure_fuzzer(check driver)
-tenure_fuzzer(core moves)
+tenure_fuzzer(check driver mutator.cpp)
+tenure_fuzzer(safety driver mutator.cpp)
+tenure_fuzzer(core moves mutator.cpp)
 tenure_fuzzer(n0_bytes n0)
 tenure_fuzzer(n0_text n0)
 

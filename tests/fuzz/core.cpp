@@ -2,6 +2,15 @@
 #include "core/well_formed.h"
 #include "fuzz.h"
 #include "moves/moves.h"
+#include "mutator.h"
+
+bool tenure::is_well_written(const std::string& text) {
+  Sources sources;
+  Diagnostics diagnostics;
+  core::Program program;
+  return llvm::json::isUTF8(text) &&
+         core::parse_program(sources.add("fuzz.core", text), program, diagnostics);
+}
 
 void tenure::fuzz(const std::string& input) {
   if (!llvm::json::isUTF8(input)) return;

@@ -275,7 +275,8 @@ bool Checker::finish() {
     report_unknown_type(unresolved);
   if (unresolved != nullptr && !context_.diagnostics.has_errors())
     internal_error(concat("`", owner_.name, "` has an error that was not reported"));
-  if (unresolved != nullptr) return false;
+  // The checks below count on every type being the one that was expected.
+  if (unresolved != nullptr || !is_sound()) return false;
 
   check_values();
   for (const std::function<void()>& final_check : final_checks_) final_check();

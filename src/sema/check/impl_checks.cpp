@@ -358,6 +358,11 @@ class ImplChecker {
 
 }  // namespace
 
-void check_impl(Context& context, const Impl& impl) { ImplChecker(context, impl).run(); }
+void check_impl(Context& context, const Impl& impl) {
+  if (std::exchange(impl.is_checked, true)) return;
+  const size_t earlier_errors = context.diagnostics.error_count();
+  ImplChecker(context, impl).run();
+  impl.has_errors = context.diagnostics.error_count() != earlier_errors;
+}
 
 }  // namespace tenure::sema

@@ -1,4 +1,6 @@
 #![allow(warnings)]
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 static FUSE: AtomicI64 = AtomicI64::new(0);
@@ -9,13 +11,13 @@ fn note(word: &str, n: i64) { print!("{word}{n} "); }
 
 fn run(name: &str, case: fn()) {
     let mut fuse = 0;
-    while fuse < 40 {
+    loop {
         print!("{name} {fuse}: ");
         FUSE.store(fuse, SeqCst);
         let finished = std::panic::catch_unwind(case).is_ok();
         println!("live {}", LIVE.swap(0, SeqCst));
         if finished && fuse != 0 { break; }
-        fuse += 1 + fuse / 8;
+        fuse += 1;
     }
 }
 
@@ -57,8 +59,67 @@ fn pass<T>(value: T) -> T { tick(); value }
 fn relay<T>(depth: i64, value: T) -> T { if depth == 0 { pass(value) } else { relay(depth - 1, value) } }
 fn either<T>(first: bool, a: T, b: T) -> T { if first { a } else { b } }
 fn put<T>(place: &mut T, value: T) { *place = value; }
-fn first<A, B>(pair: &Pair<A, B>) -> &A { &pair.a }
-fn second<A, B>(pair: &mut Pair<A, B>) -> &mut B { &mut pair.b }
 fn erase<'a, T: Sum + 'a>(value: T) -> Box<dyn Sum + 'a> { Box::new(value) }
 fn twice(mut f: impl FnMut()) { f(); f(); }
 fn once<T>(f: impl FnOnce() -> T) -> T { f() }
+fn job<'a>(f: impl Fn() -> i64 + 'a) -> Box<dyn Fn() -> i64 + 'a> { Box::new(f) }
+fn map_of<T>(a: T, b: T) -> BTreeMap<i64, T> { BTreeMap::from([(1, a), (2, b)]) }
+
+impl Sum for dyn Fn() -> i64 + '_ { fn sum(&self) -> i64 { self() } }
+impl<T: Sum> Sum for Rc<T> { fn sum(&self) -> i64 { T::sum(self) } }
+impl<T: Sum> Sum for BTreeMap<i64, T> {
+    fn sum(&self) -> i64 { self.iter().fold(0, |all, (key, item)| mix(all + *key, T::sum(item))) }
+}
+impl<T: Sum> Sum for List<T> { fn sum(&self) -> i64 { Sum::sum(&self.items()) } }
+impl<T: Sum> Sum for Watch<'_, T> { fn sum(&self) -> i64 { T::sum(self.seen) } }
+
+struct Watch<'a, T: Sum> { seen: &'a T }
+impl<'a, T: Sum> Watch<'a, T> { fn seen(&self) -> &'a T { self.seen } }
+impl<T: Sum> Drop for Watch<'_, T> { fn drop(&mut self) { note("w", T::sum(self.seen)); } }
+fn watch<T: Sum>(seen: &T) -> Watch<'_, T> { Watch { seen } }
+
+struct List<T> { head: Option<Box<Pair<T, List<T>>>> }
+impl<T> List<T> {
+    fn new() -> List<T> { List { head: None } }
+    fn push(&mut self, item: T) { self.head = Some(Box::new(Pair { a: item, b: List { head: self.head.take() } })); }
+    fn with(mut self, item: T) -> List<T> { self.push(item); self }
+    fn pop(&mut self) -> Option<T> { let node = *self.head.take()?; *self = node.b; Some(node.a) }
+    fn items(&self) -> Vec<&T> {
+        let (mut items, mut rest) = (Vec::new(), self);
+        while let Some(node) = &rest.head { items.push(&node.a); rest = &node.b; }
+        items
+    }
+    fn last_mut(&mut self) -> Option<&mut T> {
+        let node = self.head.as_mut()?;
+        if node.b.head.is_none() { Some(&mut node.a) } else { node.b.last_mut() }
+    }
+}
+
+trait Part<T> { fn part(&self) -> &T; }
+impl<A, B> Part<A> for Pair<A, B> { fn part(&self) -> &A { &self.a } }
+fn by_bound<T, W: Part<T>>(whole: &W) -> &T { whole.part() }
+fn by_dyn<T>(whole: &dyn Part<T>) -> &T { whole.part() }
+fn by_closure<W, T>(whole: &W, choose: impl Fn(&W) -> &T) -> &T { choose(whole) }
+fn both<A, B>(pair: &mut Pair<A, B>) -> (&mut A, &mut B) { (&mut pair.a, &mut pair.b) }
+fn ends<T>(items: &mut [T]) -> Option<(&mut T, &mut T)> {
+    let (first, rest) = items.split_first_mut()?;
+    Some((first, rest.last_mut()?))
+}
+
+struct Walk<'a, T> { rest: &'a [T] }
+impl<'a, T> Iterator for Walk<'a, T> {
+    type Item = &'a T;
+    fn next(&mut self) -> Option<&'a T> { tick(); let item = self.rest.first()?; self.rest = &self.rest[1..]; Some(item) }
+}
+fn walk<T>(items: &[T]) -> Walk<'_, T> { Walk { rest: items } }
+
+struct WalkMut<'a, T> { rest: &'a mut [T] }
+impl<'a, T> Iterator for WalkMut<'a, T> {
+    type Item = &'a mut T;
+    fn next(&mut self) -> Option<&'a mut T> {
+        let (item, rest) = std::mem::take(&mut self.rest).split_first_mut()?;
+        self.rest = rest;
+        Some(item)
+    }
+}
+fn walk_mut<T>(items: &mut [T]) -> WalkMut<'_, T> { WalkMut { rest: items } }
