@@ -1,5 +1,5 @@
 add_library(core_generator STATIC draft.cpp grower.cpp statements.cpp values.cpp world.cpp trial.cpp)
-target_link_libraries(core_generator PUBLIC tenure_ownership tenure_interp)
+target_link_libraries(core_generator PUBLIC tenure_ownership tenure_interp tenure_lower)
 
 add_executable(generate_core main.cpp)
 target_link_libraries(generate_core PRIVATE core_generator)

@@ -20,6 +20,7 @@ struct Spot {
 struct Repertoire {
   std::vector<core::TypeId> types;
   std::vector<core::FunctionId> callees;
+  bool has_pools = false;
 };
 
 /// Writes one random statement of the right types, with no regard to ownership.
@@ -57,6 +58,7 @@ class Author {
   core::Operand new_view(core::TypeId type);
   core::Operand new_box(core::TypeId type);
   core::Operand new_buffer(core::TypeId type);
+  core::Operand new_thread();
   core::Operand call(core::FunctionId callee);
   Spot some_place(core::TypeId type, bool must_be_writable);
   Spot declare(core::Operand value, core::TypeId type);

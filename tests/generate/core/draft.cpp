@@ -1,9 +1,11 @@
 #include "draft.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "base/text.h"
 #include "core/flow.h"
+#include "lower/pools/pools.h"
 #include "moves/moves.h"
 
 namespace tenure::generate {
@@ -23,18 +25,7 @@ class BlockWriter {
     leaving_ = body_.blocks.add({});
     unwinding_ = body_.blocks.add({});
     write(draft_.statements);
-    current_ = leaving_;
-    for (const LocalId local : owned_locals()) drop(local, unwinding_);
-    end({.kind = ExitKind::Return});
-    current_ = unwinding_;
-    std::vector<LocalId> all = owned_locals();
-    all.push_back(LocalId::Result);
-    for (const LocalId local : all) {
-      const BlockId next = body_.blocks.add({});
-      drop(local, next);
-      go_on_at(next);
-    }
-    end({.kind = ExitKind::Unwind});
+    write_exits(owned_locals(), LocalId::Result, {.kind = ExitKind::Return}, {.kind = ExitKind::Unwind});
   }
 
  private:
@@ -48,7 +39,25 @@ class BlockWriter {
     return owned;
   }
 
+  /// Fills `leaving_` and `unwinding_`. Only a panic drops `result`.
+  void write_exits(std::vector<LocalId> locals, LocalId result, Exit leave, Exit unwind) {
+    current_ = leaving_;
+    for (const LocalId local : locals) drop(local, unwinding_);
+    close_pool();
+    end(std::move(leave));
+    current_ = unwinding_;
+    if (result != LocalId::None) locals.push_back(result);
+    for (const LocalId local : locals) {
+      const BlockId next = body_.blocks.add({});
+      drop(local, next);
+      go_on_at(next);
+    }
+    close_pool();
+    end(std::move(unwind));
+  }
+
   void add(Instruction instruction, BlockId on_panic) {
+    instruction.statement = pooled_;
     if (may_panic(world_.program, world_.program.functions[draft_.id], instruction))
       instruction.on_panic = on_panic;
     body_.blocks[current_].instructions.push_back(instruction);
@@ -81,6 +90,8 @@ class BlockWriter {
   }
 
   void write(const Statement& statement) {
+    const llvm::SaveAndRestore outer(pooled_);
+    if (pooled_ != StatementId::None) pooled_ = body_.pooled.add({.parent = pooled_, .depth = pool_depth()});
     const BlockId after = statement.kind == Statement::Kind::Plain ? BlockId::None : body_.blocks.add({});
     for (const Instruction& instruction : statement.code) {
       const bool recovers =
@@ -91,6 +102,7 @@ class BlockWriter {
       case Statement::Kind::Plain: return release(statement.temporaries);
       case Statement::Kind::Recovering: go_to(after); break;
       case Statement::Kind::Scope: branch({.kind = ExitKind::Goto}, statement, after); break;
+      case Statement::Kind::Pool: pool(statement.arms.front(), after); break;
       case Statement::Kind::If:
         branch({.kind = ExitKind::Branch, .subject = next_choice()}, statement, after);
         break;
@@ -137,12 +149,48 @@ class BlockWriter {
     end({.kind = ExitKind::Branch, .subject = operand(OperandKind::Copy, is_first), .targets = {top, after}});
   }
 
+  [[nodiscard]] uint8_t pool_depth() const {
+    return pooled_ == StatementId::None ? 0 : body_.pooled[pooled_].depth;
+  }
+
+  void close_pool() {
+    if (pooled_ != StatementId::None) add(draft_.instruction(Op::PoolClose, PlaceId::None, {}), unwinding_);
+  }
+
+  /// Puts the locals of the statements in the current pool, and gives those that need a drop, last first.
+  void enclose(const Sequence& sequence, std::vector<LocalId>& owned) {
+    for (const Statement& statement : llvm::reverse(sequence)) {
+      for (const Sequence& arm : statement.arms) enclose(arm, owned);
+      for (const LocalId local : llvm::concat<const LocalId>(statement.temporaries, statement.declared)) {
+        body_.locals[local].pool_depth = pool_depth();
+        if (world_[draft_.type_of(local)].needs_drop) owned.push_back(local);
+      }
+    }
+  }
+
+  /// It has rows of drops of its own, which close it and lead on to the outer ones.
+  void pool(const Sequence& sequence, BlockId after) {
+    const llvm::SaveAndRestore outer(pooled_,
+                                     body_.pooled.add({.depth = static_cast<uint8_t>(pool_depth() + 1)}));
+    llvm::SaveAndRestore leaving(leaving_, body_.blocks.add({}));
+    llvm::SaveAndRestore unwinding(unwinding_, body_.blocks.add({}));
+    std::vector<LocalId> owned;
+    enclose(sequence, owned);
+    add(draft_.instruction(Op::PoolOpen, PlaceId::None, {}), unwinding_);
+    write(sequence);
+    close_pool();
+    go_to(after);
+    write_exits(std::move(owned), LocalId::None, {.kind = ExitKind::Goto, .targets = {leaving.get()}},
+                {.kind = ExitKind::Goto, .targets = {unwinding.get()}});
+  }
+
   Draft& draft_;
   Body& body_;
   const World& world_;
   BlockId current_ = BlockId::Entry;
   BlockId leaving_ = BlockId::None;
   BlockId unwinding_ = BlockId::None;
+  StatementId pooled_ = StatementId::None;
 };
 
 template <typename Slot, typename Id>
@@ -169,9 +217,29 @@ Operand Draft::literal(TypeId type, uint64_t bits) {
   return {OperandKind::Literal, index_of(body.literals.add({bits, type_slot(type)}))};
 }
 
+static Body& body_of(const Function& function, Program& program) {
+  return *llvm::find_if(program.bodies, [&](const Body& own) { return &own == function.body; });
+}
+
+bool route_pools(Program& program) {
+  lower::Holdings holdings(program);
+  const lower::CallEffects effects(program, holdings);
+  Diagnostics diagnostics;
+  llvm::DenseSet<uint32_t> reported;
+  for (const Function& function : program.functions) {
+    if (!has_pool(function)) continue;
+    const lower::Flows flows(program, function, holdings, effects);
+    const lower::PooledFunction subject{program, function, body_of(function, program), flows};
+    lower::route_statements(subject);
+    lower::check_escapes(subject, diagnostics, reported);
+    lower::apply_routes(subject, holdings);
+  }
+  return !diagnostics.has_errors();
+}
+
 bool install(const Draft& draft, World& world) {
   Function& function = world.program.functions[draft.id];
-  Body& body = *llvm::find_if(world.program.bodies, [&](const Body& own) { return &own == function.body; });
+  Body& body = body_of(function, world.program);
   Draft written = draft;
   function = written.function;
   function.body = &written.body;

@@ -14,6 +14,7 @@ struct Statement {
     Plain,
     Recovering,  ///< a panic of its last instruction, a call, goes no further
     Scope,
+    Pool,
     If,     ///< on the next of the function's choice bits
     Twice,  ///< a loop of two turns
     Match,  ///< on `subject`
@@ -59,5 +60,11 @@ struct Draft {
 
 /// Makes the draft the function's code, and places its drops. Returns false if the move check refuses it.
 bool install(const Draft& draft, World& world);
+
+inline bool has_pool(const core::Function& function) {
+  return function.body != nullptr && !function.body->pooled.empty();
+}
+/// Runs the passes for pools, on functions that are newly installed. Returns false if memory may escape one.
+bool route_pools(core::Program& program);
 
 }  // namespace tenure::generate

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "base/diagnostic.h"
 #include "base/text.h"
 #include "core/drop_needs.h"
 
@@ -15,8 +16,12 @@ constexpr uint32_t kInjectionsWhileShrinking = 200;
 
 }  // namespace
 
-Grower::Grower(uint64_t seed, bool is_library) : random_(seed), is_library_(is_library) {
-  for (uint32_t count = 1 + random_.below(3); count != 0; --count) {
+Grower::Grower(uint64_t seed, bool is_library, bool has_extras)
+    : random_(seed),
+      world_(has_extras ? random_.pick(List<std::string_view>(kThemes)) : std::string_view()),
+      is_library_(is_library) {
+  if (has_extras) add_extras();
+  for (uint32_t count = has_extras ? 1 : 1 + random_.below(3); count != 0; --count) {
     repertoire_.types.push_back(world_.type(random_.pick(List<std::string_view>(kThemes))));
   }
   const bool has_dyn = llvm::is_contained(repertoire_.types, world_.type("BoxAny"));
@@ -24,7 +29,7 @@ Grower::Grower(uint64_t seed, bool is_library) : random_(seed), is_library_(is_l
   for (size_t next = 0, themes = repertoire_.types.size(); next < themes; ++next) {
     const TypeId theme = repertoire_.types[next];
     for_each_owned_type(world_[theme], [&](TypeId part) {
-      if (!world_[part].is_unsized()) repertoire_.types.push_back(part);
+      if (!world_[part].is_unsized() && theme != world_.handle) repertoire_.types.push_back(part);
     });
     repertoire_.types.insert(repertoire_.types.end(), {theme, world_.view_of(theme, random_.percent(60))});
   }
@@ -32,6 +37,10 @@ Grower::Grower(uint64_t seed, bool is_library) : random_(seed), is_library_(is_l
                            {world_.view_of(world_.number, false), world_.view_of(world_.number, true)});
 
   add_entry(add_function({}, world_.unit));
+  if (has_extras) {
+    const Param task{Mode::Sink, world_[world_.type("Job")].element};
+    add_function({task}, world_.type("Maybe"), world_.function("work"));
+  }
   for (uint32_t count = 1 + random_.below(3); count != 0; --count)
     add_random_function(has_dyn && random_.percent(70));
 
@@ -40,9 +49,18 @@ Grower::Grower(uint64_t seed, bool is_library) : random_(seed), is_library_(is_l
 
 TypeId Grower::some_type() { return random_.pick(repertoire_.types); }
 
-FunctionId Grower::add_function(llvm::SmallVector<Param, 3> params, TypeId result) {
+void Grower::add_extras() {
+  const Extra extra = random_.pick(List<Extra>(kExtras));
+  repertoire_.types = {world_.type(extra.theme), world_[world_.type("Job")].element};
+  for (const std::string_view callee : extra.callees) {
+    if (!callee.empty()) repertoire_.callees.push_back(world_.function(callee));
+  }
+  repertoire_.has_pools = extra.callees.front().empty() || random_.percent(60);
+}
+
+FunctionId Grower::add_function(llvm::SmallVector<Param, 3> params, TypeId result, FunctionId replaced) {
   params.push_back({Mode::Sink, world_.index});
-  Draft draft{.id = static_cast<FunctionId>(world_.program.functions.size()),
+  Draft draft{.id = replaced != FunctionId::None ? replaced : world_.program.functions.add({}),
               .function = {.name = Symbol(concat("f", drafts_.size())),
                            .params = params,
                            .result = result,
@@ -54,7 +72,7 @@ FunctionId Grower::add_function(llvm::SmallVector<Param, 3> params, TypeId resul
   Body& body = world_.program.bodies.emplace_back(draft.body);
   body.blocks.add({});
   draft.function.body = &body;
-  world_.program.functions.add(draft.function);
+  world_.program.functions[draft.id] = draft.function;
   drafts_.push_back(std::move(draft));
   return drafts_.back().id;
 }
@@ -69,6 +87,10 @@ void Grower::add_random_function(bool is_method) {
     params.push_back(param);
   }
   const TypeId result = random_.percent(25) ? world_.unit : some_type();
+  // A thread or a cell cannot be made of the function's own locals, so the caller has to give one.
+  const TypeId wanted = world_[result].kind == TypeKind::View ? world_[result].element : result;
+  if (world_[wanted].is_cell || wanted == world_.handle || wanted == world_.type("Handles"))
+    params.push_back({Mode::Sink, wanted});
   if (!is_method) return repertoire_.callees.push_back(add_function(params, result));
 
   const TypeId any = world_.type("Any");
@@ -119,7 +141,10 @@ void Grower::end_with_return(Draft& draft) {
 
     ended.function.is_library = attempt >= kPatience;
     ended.statements.push_back(author_at(ended, gaps_of(ended).back()).return_statement());
-    if (try_draft(ended, 0).kind != Verdict::Kind::Clean) continue;
+    const Verdict verdict = try_draft(ended, 0);
+    if (verdict.kind == Verdict::Kind::Faulty)
+      internal_error(concat("a first draft is faulty: ", verdict.reason));
+    if (verdict.kind != Verdict::Kind::Clean) continue;
     ended.function.is_library |= is_library_;
     draft = std::move(ended);
     install(draft, world_);
@@ -137,6 +162,7 @@ void Grower::find_gaps(Sequence& sequence, Gap outer, std::vector<Gap>& gaps) {
     for (uint32_t arm = 0; arm < statement.arms.size(); ++arm) {
       Gap inner = outer;
       if (statement.kind == Statement::Kind::Match) inner.variants.emplace_back(statement.subject, arm);
+      inner.is_in_pool |= statement.kind == Statement::Kind::Pool;
       find_gaps(statement.arms[arm], std::move(inner), gaps);
     }
     llvm::append_range(outer.variables, statement.declared);
@@ -160,13 +186,25 @@ Author Grower::author_at(Draft& draft, const Gap& gap) {
   return author;
 }
 
+std::optional<Verdict> Grower::put_in(const Draft& draft) {
+  if (!install(draft, world_)) return Verdict{Verdict::Kind::Unmovable};
+  if (!repertoire_.has_pools) return std::nullopt;
+  // What runs on the heap depends on what the callees do.
+  for (const Draft& other : drafts_) {
+    if (other.id != draft.id && has_pool(world_.program.functions[other.id])) install(other, world_);
+  }
+  if (route_pools(world_.program)) return std::nullopt;
+  return Verdict{Verdict::Kind::Refused, "escapes-pool"};
+}
+
 Verdict Grower::try_draft(const Draft& draft, uint32_t injections) {
-  return install(draft, world_) ? try_program(world_, injections) : Verdict{Verdict::Kind::Unmovable};
+  const std::optional<Verdict> refusal = put_in(draft);
+  return refusal ? *refusal : try_program(world_, injections);
 }
 
 void Grower::settle() {
   if (!rejected_) return;
-  install(*llvm::find_if(drafts_, [&](const Draft& draft) { return draft.id == rejected_->id; }), world_);
+  put_in(*llvm::find_if(drafts_, [&](const Draft& draft) { return draft.id == rejected_->id; }));
   rejected_.reset();
 }
 
@@ -175,7 +213,10 @@ Verdict Grower::grow(uint32_t injections) {
   while (true) {
     Draft& chosen = drafts_[random_.percent(40) ? 0 : random_.below(drafts_.size())];
     Draft draft = chosen;
-    const std::vector<Gap> gaps = gaps_of(draft);
+    std::vector<Gap> gaps = gaps_of(draft);
+    // It takes several statements in one pool to carry memory out of it.
+    if (llvm::any_of(gaps, [](const Gap& gap) { return gap.is_in_pool; }) && random_.percent(60))
+      std::erase_if(gaps, [](const Gap& gap) { return !gap.is_in_pool; });
     // Late gaps have the most in scope.
     const uint32_t early = random_.below(gaps.size());
     const Gap& gap = gaps[std::max(early, random_.below(gaps.size()))];
@@ -214,7 +255,7 @@ Verdict Grower::shrink() {
         draft = std::move(smaller);
         has_shrunk = true;
       }
-      install(draft, world_);
+      put_in(draft);
     }
   }
   return try_program(world_, kInjectionsWhileShrinking);

@@ -1,11 +1,13 @@
 // Grows random Core programs, and requires that each one that the checker accepts runs clean in the
 // interpreter.
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "core/text.h"
@@ -33,25 +35,35 @@ struct Flags {
 /// Counts what the seeds have covered.
 class Census {
  public:
-  void add(const Verdict& verdict, const core::Program& program) {
+  void add(const Verdict& verdict, const World& world) {
     add_runs(verdict);
     if (verdict.kind == Verdict::Kind::Refused)
       ++counts_[concat("refused: ", verdict.reason.substr(0, verdict.reason.find(':')))];
     if (verdict.kind == Verdict::Kind::Unmovable) ++counts_["refused by the move check"];
     if (verdict.kind != Verdict::Kind::Clean && verdict.kind != Verdict::Kind::Barren) return;
     ++accepted_;
-    ++sizes_[size_of(program)];
+    ++sizes_[size_of(world)];
   }
 
   void add_runs(const Verdict& verdict) { runs_ += verdict.runs; }
 
+  /// Counts only the code that was grown, and what that calls.
   void add_features(const core::Program& program) {
-    for (const core::Body& body : program.bodies) {
-      for (const core::Block& block : body.blocks) {
+    std::set<std::string_view> found;
+    llvm::SetVector<core::FunctionId> reached;
+    reached.insert(program.entry);
+    for (size_t next = 0; next < reached.size(); ++next) {
+      const core::Function& function = program.functions[reached[next]];
+      reached.insert_range(function.callees);
+      reached.insert_range(function.targets);
+      if (function.body == nullptr) found.insert("dispatch");
+      if (function.body == nullptr || next == 0) continue;
+      for (const core::Block& block : function.body->blocks) {
         for (const core::Instruction& instruction : block.instructions)
-          ++counts_[concat("in grown programs: ", core::op_text(instruction.op))];
+          found.insert(core::op_text(instruction.op));
       }
     }
+    for (const std::string_view feature : found) ++counts_[concat("grown programs with ", feature)];
   }
 
   void print() const {
@@ -64,10 +76,10 @@ class Census {
   }
 
  private:
-  /// Without the ends of storage, which do little.
-  static size_t size_of(const core::Program& program) {
+  /// Without the functions that every world has, or the ends of storage, which do little.
+  static size_t size_of(const World& world) {
     size_t size = 0;
-    for (const core::Body& body : program.bodies) {
+    for (const core::Body& body : llvm::drop_begin(world.program.bodies, world.fixed_bodies)) {
       for (const core::Block& block : body.blocks) {
         size += llvm::count_if(block.instructions,
                                [](const core::Instruction& one) { return one.op != core::Op::End; });
@@ -92,11 +104,11 @@ void keep(const Flags& flags, uint64_t seed, std::string_view verdict, const Wor
 
 bool run_seed(const Flags& flags, uint64_t seed, Census& census) {
   // Programs that are kept are for the proved checker, which has only the rules that soundness needs.
-  Grower grower(seed, !flags.keep.empty() || seed % 4 != 0);
+  Grower grower(seed, !flags.keep.empty() || seed % 4 != 0, flags.keep.empty() && seed % 3 == 0);
   Verdict verdict{Verdict::Kind::Clean};
   for (uint32_t step = 0; step < flags.steps && verdict.kind != Verdict::Kind::Faulty; ++step) {
     verdict = grower.grow(step % 4 == 0 ? 1 : 0);
-    census.add(verdict, grower.world().program);
+    census.add(verdict, grower.world());
     if (verdict.kind == Verdict::Kind::Refused) keep(flags, seed, "refused", grower.world());
   }
   if (verdict.kind != Verdict::Kind::Faulty) {

@@ -157,6 +157,7 @@ bool Author::write_control() {
   constexpr Statement::Kind kKinds[] = {Statement::Kind::Scope, Statement::Kind::Twice, Statement::Kind::If,
                                         Statement::Kind::If, Statement::Kind::Return};
   statement_.kind = random_.pick(List<Statement::Kind>(kKinds));
+  if (repertoire_.has_pools && random_.percent(50)) statement_.kind = Statement::Kind::Pool;
   if (statement_.kind == Statement::Kind::Return) {
     statement_ = return_statement();
   } else {

@@ -24,9 +24,10 @@ Spot Author::spot_of(LocalId local) const {
 Spot Author::then(Spot spot, Step step) const {
   const Type& base = world_[spot.type];
   const bool is_view = base.kind == TypeKind::View;
-  spot.is_writable &= !is_view || base.is_exclusive;
-  spot.is_owned &=
-      !is_view && !base.has_destructor && base.kind != TypeKind::Buffer && step.kind != StepKind::Element;
+  const bool is_frozen = base.kind == TypeKind::Box && base.box_kind != BoxKind::Unique;
+  spot.is_writable &= (!is_view || base.is_exclusive) && !is_frozen;
+  spot.is_owned &= !is_view && !is_frozen && !base.has_destructor && base.kind != TypeKind::Buffer &&
+                   step.kind != StepKind::Element;
   spot.is_behind_view |= is_view;
   spot.type = world_.program.step_type(spot.type, step);
   spot.steps.push_back(step);
@@ -45,8 +46,9 @@ void Author::offer_payload(PlaceId subject, uint32_t variant) {
 
 void Author::offer(const Spot& spot, uint32_t depth) {
   spots_.push_back(spot);
-  if (depth-- == 0) return;
   const Type& type = world_[spot.type];
+  const bool is_weak = type.kind == TypeKind::Box && type.box_kind == BoxKind::WeakArc;
+  if (depth-- == 0 || spot.type == world_.handle || type.is_cell || is_weak) return;
   switch (type.kind) {
     case TypeKind::Struct:
       for (uint32_t field = 0; field < type.variants[0].fields.size(); ++field)
@@ -140,6 +142,7 @@ std::optional<Operand> Author::existing_value(TypeId type) {
 
 Operand Author::new_value(TypeId id) {
   const Type type = world_[id];
+  if (id == world_.handle) return new_thread();
   std::vector<Operand> parts;
   switch (type.kind) {
     case TypeKind::View: return new_view(id);
@@ -177,6 +180,7 @@ Operand Author::new_view(TypeId id) {
 
 Operand Author::new_box(TypeId id) {
   const TypeId content = world_[id].element;
+  if (world_[id].box_kind == BoxKind::WeakArc) return call(world_.function("weaken"));
   if (world_[content].kind != TypeKind::Dyn) return computed(Op::BoxNew, id, value(content));
   return computed(Op::Unsize, id, value(world_.box_of(random_.pick(world_[content].members).type)));
 }
@@ -187,6 +191,12 @@ Operand Author::new_buffer(TypeId id) {
     emit(Op::BufferPush, PlaceId::None, {operand(OperandKind::Inout, list), value(world_[id].element)});
   }
   return taken(list);
+}
+
+Operand Author::new_thread() {
+  const Operand job = new_box(world_.type("Job"));
+  const uint32_t run = draft_.callee_slot(world_.function("run"));
+  return computed(Op::Make, world_.handle, computed(Op::Spawn, world_.type("Running"), job, run));
 }
 
 /// A place of the type, in a new variable if need be.

@@ -1,5 +1,8 @@
 #include "world.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include <string>
 
 #include "base/text.h"
@@ -55,6 +58,75 @@ b1: box_free(inout self) unwind
 }
 )";
 
+/// `Task` stands for the type that a thread is given. The grower writes the body of `work`.
+constexpr std::string_view kExtraPrelude = R"(
+type Job = box Task glue(drop_job)
+type Outcome = box Maybe
+type Running = thread Maybe
+type Handle = struct { Running } destructor glue(drop_handle)
+type Crew = enum { Idle, Busy { Handle, &i64 }, Both { Handle, Handle } } glue(drop_crew)
+type Handles = buffer Handle glue(drop_handles)
+type Kept = struct { r: &i64, own: Boxed }
+type Frozen = arc Kept
+type Weak = weak_arc Kept
+type Revived = enum { None, Some { Frozen } }
+type Unwrapped = enum { Ok { Kept }, Err { Frozen } }
+type Cell = struct { &i64 } cell
+type Giver = struct { out: &mut Pair, own: Pair } destructor glue(drop_giver)
+
+fn work(sink task: Task, sink choices: u64) -> Maybe { b0: trap }
+fn run(sink job: Job) -> Outcome library {
+  let result: Maybe
+b0: result = call work(move job.inner, u64 3222) panic b1 goto b2
+b1: result = make None() goto b2
+b2: _0 = box_new(move result) box_free(inout job) return
+}
+fn finish(sink self: Handle, sink choices: u64) -> Maybe library glue {
+  let outcome: Outcome
+b0: outcome = join(move self.0) _0 = use(move outcome.inner) box_free(inout outcome) return
+}
+fn share(self: Frozen, sink choices: u64) -> Frozen library { b0: _0 = share_clone(lent self) return }
+fn weaken(self: Frozen, sink choices: u64) -> Weak library { b0: _0 = share_clone(lent self) return }
+fn revive(self: Weak, sink choices: u64) -> Revived library { b0: _0 = share_upgrade(lent self) return }
+fn unwrap(sink self: Frozen, sink choices: u64) -> Unwrapped library { b0: _0 = share_unwrap(move self) return }
+fn forever(sink choices: u64) -> &i64 library { b0: _0 = use(&i64 &7) return }
+fn exchange(self: Cell, sink r: &i64, sink choices: u64) -> &i64 library {
+b0: _0 = cell_swap(lent self, copy r) return
+}
+
+fn drop_job(sink self: Job) -> () library glue {
+b0: drop(move self.inner) panic b1 box_free(inout self) return
+b1: box_free(inout self) unwind
+}
+fn drop_handle(sink self: Handle) -> () library glue {
+  let outcome: Outcome
+b0: outcome = join(move self.0) drop(move outcome) return
+}
+fn drop_crew(sink self: Crew) -> () library glue {
+b0: switch_variant(lent self) [b1, b2, b3]
+b1: return
+b2: drop(move self.Busy.0) panic b4 return
+b3: drop(move self.Both.0) panic b4 drop(move self.Both.1) panic b4 return
+b4: trap
+}
+fn drop_handles(sink self: Handles) -> () library glue {
+  let count: u64 let is_empty: bool let last: Handle
+b0: goto b1
+b1: count = len(lent self.inner) is_empty = eq(copy count, u64 0) branch(copy is_empty) [b3, b2]
+b2: last = buffer_pop(inout self) panic b4 drop(move last) panic b4 goto b1
+b3: box_free(inout self) return
+b4: trap
+}
+fn drop_giver(sink self: Giver) -> () library glue {
+b0: swap(inout self.out.*, inout self.own) drop(move self.own) return
+}
+)";
+
+std::string prelude_for(std::string_view job) {
+  if (job.empty()) return std::string(kPrelude);
+  return concat(kPrelude, llvm::join(llvm::split(kExtraPrelude, "Task"), job));
+}
+
 template <typename Test>
 TypeId find_type(const core::Program& program, Test test) {
   for (const TypeId id : program.types.ids()) {
@@ -65,9 +137,9 @@ TypeId find_type(const core::Program& program, Test test) {
 
 }  // namespace
 
-World::World() {
+World::World(std::string_view job) {
   Diagnostics diagnostics;
-  if (!core::parse_program(sources.add("prelude.core", std::string(kPrelude)), program, diagnostics)) {
+  if (!core::parse_program(sources.add("prelude.core", prelude_for(job)), program, diagnostics)) {
     internal_error(concat("the prelude does not parse: ", diagnostics.all().front().message));
   }
   unit = program.functions[core::FunctionId{0}].result;
@@ -75,6 +147,13 @@ World::World() {
   number = program.scalar_type(TypeKind::Int, 64, true);
   index = program.scalar_type(TypeKind::Int, 64);
   status = program.scalar_type(TypeKind::Int, 32, true);
+  handle = type("Handle");
+  fixed_bodies = program.bodies.size();
+}
+
+core::FunctionId World::function(std::string_view name) const {
+  return *llvm::find_if(program.functions.ids(),
+                        [&](core::FunctionId id) { return program.functions[id].name == name; });
 }
 
 TypeId World::type(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <random>
 #include <string_view>
 #include <vector>
@@ -29,10 +30,12 @@ class Random {
 /// A program being grown. It starts with types of every shape that the view check tells apart, and their
 /// glue.
 struct World {
-  World();
+  /// With a `job` it also has shares, and threads that are given a value of the type of that name.
+  explicit World(std::string_view job = {});
 
   [[nodiscard]] core::TypeId type(std::string_view name) const;
   [[nodiscard]] const core::Type& operator[](core::TypeId type) const { return program.types[type]; }
+  [[nodiscard]] core::FunctionId function(std::string_view name) const;
   /// None if the world has no such type.
   [[nodiscard]] core::TypeId box_of(core::TypeId content) const;
   [[nodiscard]] core::TypeId halves_of(core::TypeId slice) const;
@@ -43,11 +46,29 @@ struct World {
   Sources sources;
   core::Program program;
   core::TypeId unit, boolean, number, index, status;
+  /// A thread's handle, which joins it when dropped. None in a world without threads.
+  core::TypeId handle;
+  /// How many bodies the program starts with.
+  size_t fixed_bodies = 0;
 };
 
 /// The types that a program may be about. Each seed picks a few, so that their values meet often.
 inline constexpr std::string_view kThemes[] = {
     "Pair", "Refs",   "Holder", "Nest",  "Maybe", "Either", "Numbers", "Shareds", "Muts",  "Pairs", "Holders",
     "Two",  "BoxRef", "List",   "Scope", "Noisy", "Cursor", "BoxAny",  "Grid",    "Cells", "Lender"};
+
+/// A further theme for a program with threads, shares and pools, and the functions that work on it.
+struct Extra {
+  std::string_view theme;
+  std::array<std::string_view, 4> callees;
+};
+inline constexpr Extra kExtras[] = {
+    {"Handle", {"finish"}},
+    {"Crew", {"finish"}},
+    {"Handles", {"finish"}},
+    {"Frozen", {"share", "weaken", "revive", "unwrap"}},
+    {"Cell", {"exchange", "forever"}},
+    {"Giver", {}},
+};
 
 }  // namespace tenure::generate
