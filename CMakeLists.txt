@@ -22,6 +22,8 @@ if(TENURE_FUZZ)
 endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# Loading each shared library would take a few percent of a small `tenure check`.
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "m;-l:libz.a;-l:libzstd.a;LLVMDemangle")
 include(cmake/layers.cmake)
 
 enable_testing()

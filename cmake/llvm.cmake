@@ -9,6 +9,9 @@ add_library(tenure_llvm INTERFACE)
 # lld's own targets would bring in libLLVM.so.
 target_link_libraries(tenure_llvm INTERFACE ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a
                                             ${llvm_libraries})
+set(late_constructors ${CMAKE_CURRENT_LIST_DIR}/late_constructors.ld)
+target_link_options(tenure_llvm INTERFACE -T${late_constructors})
+set_target_properties(tenure_llvm PROPERTIES INTERFACE_LINK_DEPENDS ${late_constructors})
 
 function(tenure_ask_compiler variable)
   execute_process(COMMAND ${CMAKE_C_COMPILER} ${ARGN} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include <cassert>
 #include <cstdint>
@@ -28,6 +29,7 @@ class Store {
   explicit Store(size_t size, const Item& fill = {}) : items_(size, fill) {}
 
   Id add(Item item) {
+    if (items_.capacity() == 0) items_.reserve(kFirstCapacity);
     items_.push_back(std::move(item));
     return static_cast<Id>(items_.size() - 1);
   }
@@ -55,7 +57,10 @@ class Store {
   [[nodiscard]] auto end() const { return items_.end(); }
 
  private:
-  std::vector<Item> items_;
+  static constexpr size_t kFirstCapacity = 4;
+
+  /// A std::vector would grow by copying any item that holds a SmallVector, whose moves are not `noexcept`.
+  llvm::SmallVector<Item, 0> items_;
 };
 
 }  // namespace tenure

@@ -1,17 +1,19 @@
 #include "base/symbol.h"
 
-#include <llvm/ADT/StringMap.h>
-#include <llvm/Support/Allocator.h>
+#include <llvm/Support/xxhash.h>
+
+#include "base/arena.h"
+#include "base/intern_table.h"
 
 namespace tenure {
 
 Symbol::Symbol(std::string_view text) {
   if (text.empty()) return;
-  constexpr unsigned kNamesInLibrary = 4096;
-  static llvm::StringMap<std::string_view, llvm::BumpPtrAllocator> table(kNamesInLibrary);
-  auto [entry, is_new] = table.try_emplace(text);
-  if (is_new) entry->second = entry->first();
-  text_ = &entry->second;
+  static InternTable<std::string_view> table(4096);
+  static Arena arena;
+  text_ = table.intern(
+      llvm::xxh3_64bits(text), [&](std::string_view known) { return known == text; },
+      [&] { return arena.make(arena.copy_text(text)); });
 }
 
 }  // namespace tenure

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "codegen/c_header.h"
 #include "codegen/machine/link.h"
+#include "codegen/machine/start.h"
 
 namespace tenure::codegen {
 namespace {
@@ -48,6 +49,7 @@ std::optional<std::string> replace_executable(const Plan& plan, List<Bytes> obje
 
 std::optional<std::string> build(const Program& program, const Sources& sources, const Options& options,
                                  const std::string& path) {
+  start_llvm();
   const Plan plan(program, options);
   if (plan.oversized != FunctionId::None) {
     return concat("`", program.functions[plan.oversized].name,

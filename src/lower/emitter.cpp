@@ -1,10 +1,18 @@
 #include "lower/emitter.h"
 
 namespace tenure::lower {
+namespace {
+
+// In a block, and in a body.
+constexpr size_t kUsualInstructions = 3;
+constexpr size_t kUsualOperands = 8;
+
+}  // namespace
 
 Emitter::Emitter(const core::Program& program, core::Function& function, core::Body& body)
     : program_(program), function_(function), body_(body) {
   function.body = &body;
+  body.operands.reserve(kUsualOperands);
   add_block();
 }
 
@@ -37,7 +45,10 @@ Operand Emitter::literal(const core::Literal& literal, Span span) {
 }
 
 void Emitter::add(const core::Instruction& instruction) {
-  if (is_reachable()) body_.blocks[current_].instructions.push_back(instruction);
+  if (!is_reachable()) return;
+  std::vector<core::Instruction>& instructions = body_.blocks[current_].instructions;
+  instructions.reserve(kUsualInstructions);
+  instructions.push_back(instruction);
 }
 
 void Emitter::end_block(core::Exit exit) {

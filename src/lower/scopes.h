@@ -138,7 +138,7 @@ class Scopes {
   LocalState& state(LocalId local);
 
   Emitter& out_;
-  std::vector<Scope> scopes_;
+  llvm::SmallVector<Scope, 16> scopes_;
   Store<LocalId, LocalState> locals_;
   std::vector<Action> actions_;
   BlockId unwound_ = BlockId::None;

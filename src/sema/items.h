@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/node.h"
@@ -169,7 +170,7 @@ struct Impl : NodeOf<Item, ItemKind::Impl> {
   /// `#[fallback]`: it applies only where no other impl does.
   bool is_fallback = false;
 
-  mutable List<const Item*> cached_members;
+  mutable std::optional<List<const Item*>> cached_members;
   mutable bool is_checked = false;
   mutable bool has_errors = false;
 };

@@ -71,7 +71,8 @@ struct PartsPattern : NodeOf<Pattern, PatternKind::Parts> {
 struct DerefPattern : NodeOf<Pattern, PatternKind::Deref> {
   Pattern* inner;
 };
-/// A slice or an array. `rest` is null without a `..`, and else matches the middle, as a slice.
+/// A slice or an array. `rest` is null without a `..`, and else matches the middle, which is a slice
+/// of a slice and an array of an array.
 struct SlicePattern : NodeOf<Pattern, PatternKind::Slice> {
   List<Pattern*> before;
   Pattern* rest = nullptr;

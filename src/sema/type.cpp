@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/text.h"
 #include "sema/items.h"
@@ -24,6 +25,16 @@ uint8_t own_flags(TypeKind kind) {
   }
 }
 
+uint32_t hash_of(TypeKind kind, Args args, uint64_t value, const void* owner) {
+  constexpr uint64_t kMix = 0x9E3779B97F4A7C15;
+  auto mix = [](uint64_t hash, const void* next) {
+    return (std::rotl(hash, 29) ^ reinterpret_cast<uintptr_t>(next)) * kMix;
+  };
+  uint64_t hash = mix((static_cast<uint64_t>(kind) + std::rotl(value, 8)) * kMix, owner);
+  for (Ty argument : args) hash = mix(hash, argument);
+  return hash >> 32;
+}
+
 }  // namespace
 
 unsigned Type::bits() const {
@@ -31,44 +42,30 @@ unsigned Type::bits() const {
   return kBits[static_cast<size_t>(kind)];
 }
 
-unsigned TypeTable::Hashing::getHashValue(Ty type) {
-  constexpr uint64_t kMix = 0x9E3779B97F4A7C15;
-  uint64_t hash = (static_cast<uint64_t>(type->kind) + (type->value << 8)) * kMix;
-  hash = (hash ^ reinterpret_cast<uintptr_t>(type->owner)) * kMix;
-  for (Ty argument : type->args) hash = ((hash >> 29) ^ hash ^ argument->id) * kMix;
-  return hash >> 32;
-}
-
-bool TypeTable::Hashing::isEqual(Ty a, Ty b) {
-  if (a == b) return true;
-  if (b == getEmptyKey() || b == getTombstoneKey() || a == getEmptyKey() || a == getTombstoneKey())
-    return false;
-  return a->kind == b->kind && a->value == b->value && a->owner == b->owner && a->args == b->args;
-}
-
-TypeTable::TypeTable() : types_(4096), unit_(nullptr) {
+TypeTable::TypeTable() {
   for (size_t kind = 0; kind < primitives_.size(); ++kind)
     primitives_[kind] = get(static_cast<TypeKind>(kind));
   unit_ = tuple({});
 }
 
 Ty TypeTable::get(TypeKind kind, Args args, uint64_t value, const void* owner) {
-  Type type{.kind = kind, .value = value, .owner = owner, .args = args};
-  if (auto found = types_.find(&type); found != types_.end()) return *found;
-  type.flags = own_flags(kind);
-  for (Ty argument : args) {
-    type.flags |= argument->flags;
-    type.depth = std::max<uint16_t>(type.depth, std::min(argument->depth + 1, UINT16_MAX));
-  }
-  type.id = types_.size();
-  type.args = arena_.copy(args);
-  return *types_.insert(arena_.make(type)).first;
+  auto matches = [&](const Type& known) {
+    // With a predicate the few arguments are compared in place, not by a call of `memcmp`.
+    return known.kind == kind && known.value == value && known.owner == owner &&
+           std::ranges::equal(known.args, args, [](Ty a, Ty b) { return a == b; });
+  };
+  return types_.intern(hash_of(kind, args, value, owner), matches, [&] {
+    Type type{kind, own_flags(kind), 0, types_.size(), value, owner, arena_.copy(args)};
+    for (Ty argument : args) {
+      type.flags |= argument->flags;
+      type.depth = std::max<uint16_t>(type.depth, std::min(argument->depth + 1, UINT16_MAX));
+    }
+    return arena_.make(type);
+  });
 }
 
-Ty TypeTable::substitute(Ty type, Args args) {
-  if (!type->has(Type::HasParam)) return type;
-  if (type->is(TypeKind::Param)) return type->value < args.size() ? args[type->value] : type;
-  llvm::SmallVector<Ty, 4> parts;
+Ty TypeTable::substitute_in_args(Ty type, Args args) {
+  llvm::SmallVector<Ty, 6> parts;
   for (Ty part : type->args) parts.push_back(substitute(part, args));
   return with_args(type, parts);
 }

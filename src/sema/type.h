@@ -5,8 +5,10 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/arena.h"
+#include "base/intern_table.h"
 #include "base/mode.h"
 #include "base/symbol.h"
 
@@ -93,7 +95,7 @@ struct Type {
   }
   /// Of an integer or a float.
   [[nodiscard]] unsigned bits() const;
-  /// Of a FnPointer or Params.
+  [[nodiscard]] bool has_modes() const { return is(TypeKind::FnPointer) || is(TypeKind::Params); }
   [[nodiscard]] Mode mode(size_t param) const { return static_cast<Mode>(value >> (2 * param) & 3); }
 
   template <typename Definition>
@@ -129,24 +131,30 @@ class TypeTable {
   Ty tuple(Args parts) { return get(TypeKind::Tuple, parts); }
   Ty constant(uint64_t value) { return get(TypeKind::Const, {}, value); }
   Ty array(Ty element, Ty length) { return get(TypeKind::Array, {element, length}); }
+  Ty variable(size_t index) {
+    while (variables_.size() <= index) variables_.push_back(get(TypeKind::Variable, {}, variables_.size()));
+    return variables_[index];
+  }
   Ty of_item(TypeKind kind, const Item& item, Args args, uint64_t value = 0) {
     return get(kind, args, value, &item);
   }
 
   /// Puts `args` in place of parameters, and does nothing else: see `Sema::instantiate`.
-  Ty substitute(Ty type, Args args);
+  Ty substitute(Ty type, Args args) {
+    if (!type->has(Type::HasParam)) return type;
+    if (type->is(TypeKind::Param)) return type->value < args.size() ? args[type->value] : type;
+    return substitute_in_args(type, args);
+  }
   [[nodiscard]] uint32_t size() const { return types_.size(); }
 
  private:
-  struct Hashing : llvm::DenseMapInfo<Ty> {
-    static unsigned getHashValue(Ty type);
-    static bool isEqual(Ty a, Ty b);
-  };
+  Ty substitute_in_args(Ty type, Args args);
 
   Arena arena_;
-  llvm::DenseSet<Ty, Hashing> types_;
+  InternTable<Type> types_{4096};
+  std::vector<Ty> variables_;
   std::array<Ty, static_cast<size_t>(TypeKind::Error) + 1> primitives_{};
-  Ty unit_;
+  Ty unit_ = nullptr;
 };
 
 }  // namespace tenure::sema

@@ -563,6 +563,8 @@ struct ImplItem : NodeOf<Item, ItemKind::Impl> {
   const Path* trait = nullptr;
   const Type* self_type;
   List<const Item*> members;
+  /// From brace to brace, if the parser was told to skip bodies. Then `members` is empty.
+  Span skipped_members;
 };
 /// `type A = T;`, or in a trait `type A: Bounds;` with a null type.
 struct AliasItem : NodeOf<Item, ItemKind::Alias> {

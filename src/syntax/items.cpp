@@ -172,11 +172,7 @@ void Parser::function_body(ast::FunctionItem& function, Home home) {
   const bool may_lack_body = home == Home::Trait || !function.attributes.empty();
   if (home == Home::Extern || (may_lack_body && !at(Tok::OpenBrace))) return expect_semicolon();
   const uint32_t begin = here();
-  if (bodies_ == Bodies::Skip && at(Tok::OpenBrace)) {
-    move_to(lexer_.skip_braces(begin));
-  } else {
-    function.body = block();
-  }
+  if (!skip_body(function)) function.body = block();
   function.body_span = since(begin);
 }
 
@@ -317,7 +313,11 @@ Item* Parser::impl(const Preamble& preamble) {
     node->self_type = type();
   }
   where_clauses(node->generics);
-  node->members = members(Home::Impl);
+  if (const uint32_t begin = here(); skip_body(*node)) {
+    node->skipped_members = since(begin);
+  } else {
+    node->members = members(Home::Impl);
+  }
   return node;
 }
 

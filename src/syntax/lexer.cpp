@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 
+#include "base/text.h"
 #include "syntax/unicode.h"
 
 namespace tenure::syntax {
@@ -148,7 +149,12 @@ Token Lexer::closer_for(const Token& opener) const {
   }
 }
 
-uint32_t Lexer::skip_braces(uint32_t offset) const {
+uint32_t Lexer::skip_braces(uint32_t offset, uint32_t item) const {
+  if (byte(offset + 1) == '\n') {
+    const std::string closer = concat('\n', text(indentation(item)), '}');
+    if (const char* found = std::strstr(pointer(offset), closer.c_str()))
+      return offset_of(found) + closer.size();
+  }
   unsigned depth = 0;
   for (const char* at = pointer(offset); (at = std::strpbrk(at, "{}\"'/")) != nullptr;) {
     if (*at == '{' || *at == '}') {

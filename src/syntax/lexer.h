@@ -24,8 +24,9 @@ class Lexer {
 
   /// The token that closes `opener`, or the End.
   [[nodiscard]] Token closer_for(const Token& opener) const;
-  /// The end of the `}` that closes the `{` at `offset`. Faster, but only for well-formed text.
-  [[nodiscard]] uint32_t skip_braces(uint32_t offset) const;
+  /// The end of the `}` that closes the `{` at `offset`, in the item that starts at `item`. Faster, but only
+  /// for well-formed text that is indented as `tenure fmt` would.
+  [[nodiscard]] uint32_t skip_braces(uint32_t offset, uint32_t item) const;
 
   [[nodiscard]] std::string_view text(Span span) const {
     return {pointer(span.begin), span.end - span.begin};

@@ -9,7 +9,7 @@ namespace tenure::syntax {
 
 enum class Bodies : uint8_t {
   Parse,
-  /// For trusted text, of which a program uses little: only find where each function's body ends.
+  /// For trusted text, of which a program uses little: only find where each function and each impl ends.
   Skip,
 };
 
@@ -20,5 +20,9 @@ ast::File parse_file(const SourceFile& file, Bodies bodies, Arena& arena, Diagno
 
 /// Parses a body that `parse_file` skipped.
 const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena, Diagnostics& diagnostics);
+
+/// The same for an impl's members, whose own bodies are skipped.
+List<const ast::Item*> parse_members(const SourceFile& file, Span members, Arena& arena,
+                                     Diagnostics& diagnostics);
 
 }  // namespace tenure::syntax

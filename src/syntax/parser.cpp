@@ -18,6 +18,11 @@ const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena
   return Parser(file, Bodies::Parse, arena, diagnostics).body_at(body);
 }
 
+List<const ast::Item*> parse_members(const SourceFile& file, Span members, Arena& arena,
+                                     Diagnostics& diagnostics) {
+  return Parser(file, Bodies::Skip, arena, diagnostics).members_at(members);
+}
+
 std::vector<OutlineToken> outline(const SourceFile& file, Diagnostics& diagnostics) {
   Arena arena;
   std::vector<OutlineToken> tokens;
@@ -50,6 +55,17 @@ const ast::BlockExpr* Parser::body_at(Span span) {
   const ast::BlockExpr* body = block();
   cast_shadows(0, span);
   return body;
+}
+
+List<const ast::Item*> Parser::members_at(Span span) {
+  move_to(span.begin);
+  return members(Home::Impl);
+}
+
+bool Parser::skip_body(const ast::Item& item) {
+  if (bodies_ != Bodies::Skip || !at(Tok::OpenBrace)) return false;
+  move_to(lexer_.skip_braces(here(), item.span.begin));
+  return true;
 }
 
 void Parser::record(uint32_t end) {

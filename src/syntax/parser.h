@@ -28,6 +28,7 @@ class Parser {
   /// If `outline` is not null, the tokens are added to it as they are read.
   ast::File file(std::vector<OutlineToken>* outline = nullptr);
   const ast::BlockExpr* body_at(Span span);
+  List<const ast::Item*> members_at(Span span);
 
  private:
   template <typename T>
@@ -45,6 +46,8 @@ class Parser {
   [[nodiscard]] Span since(uint32_t begin) const { return {begin, std::max(begin, previous_end_)}; }
   [[nodiscard]] bool starts_line() const;
 
+  /// Passes over the braces of `item`, if bodies are to be skipped.
+  bool skip_body(const ast::Item& item);
   void record(uint32_t end);
   void move_to(uint32_t offset) {
     if (has_given_up()) return;

@@ -18,10 +18,14 @@ Command Command::add_group(const std::string& name, const std::string& help) {
   return {*app_->add_subcommand(name, help)->require_subcommand(1), *call_};
 }
 
-Command Command::add_leaf(const std::string& name, const std::string& help, Action action) {
+void Command::add_leaf(const std::string& name, const std::string& help, Action action,
+                       std::function<void(Command&)> declare) {
   CLI::App* added = app_->add_subcommand(name, help)->require_subcommand(0, 0);
   added->callback([call = call_, action = std::move(action)] { call->action = action; });
-  return {*added, *call_};
+  // Declaring every command's arguments would take longer than checking a hundred lines.
+  added->preparse_callback([command = Command(*added, *call_), declare = std::move(declare)](size_t) mutable {
+    declare(command);
+  });
 }
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {

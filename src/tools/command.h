@@ -34,8 +34,9 @@ class Command {
   template <typename Options, typename Declare>
   void add(const std::string& name, const std::string& help, int (*run)(const Options&), Declare declare) {
     auto options = std::make_shared<Options>();
-    Command added = add_leaf(name, help, [options, run] { return run(*options); });
-    declare(added, *options);
+    add_leaf(
+        name, help, [options, run] { return run(*options); },
+        [options, declare](Command& added) { declare(added, *options); });
   }
   /// Adds a command that only has commands of its own.
   Command add_group(const std::string& name, const std::string& help);
@@ -60,7 +61,8 @@ class Command {
   }
 
  private:
-  Command add_leaf(const std::string& name, const std::string& help, Action action);
+  void add_leaf(const std::string& name, const std::string& help, Action action,
+                std::function<void(Command&)> declare);
   void one_of(const std::string& name, const std::vector<std::string>& words,
               const std::function<void(const std::string&)>& take, const std::string& help);
 

@@ -1,5 +1,6 @@
 #include "tools/process.h"
 
+#include <llvm/Support/Alignment.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
 #include <malloc.h>
@@ -25,6 +26,7 @@ namespace {
 /// Address space only: a page is real once it is touched.
 constexpr size_t kStackBytes = size_t{512} << 20;
 constexpr size_t kGuardBytes = size_t{1} << 20;
+constexpr size_t kHugePageBytes = size_t{2} << 20;
 
 llvm::function_ref<int()> pending_work;
 char* stack_guard = nullptr;
@@ -52,13 +54,15 @@ void report_crashes() {
 void tune_heap() {
   constexpr int kStepBytes = 256 << 20;
   constexpr int kLargestInHeap = 32 << 20;
+  constexpr size_t kLeastGap = 256 << 10;
   mallopt(M_TOP_PAD, kStepBytes);
   mallopt(M_MMAP_THRESHOLD, kLargestInHeap);
   mallopt(M_TRIM_THRESHOLD, 4 * kStepBytes);
-  // Take the first step now, in huge pages: faulting in small ones would be a seventh of a check.
+  // Take the first step now, in huge pages: faulting in small ones would be a seventh of a check. The block
+  // is never used. It exceeds what the heap has left, and ends just before the first huge page.
   char* const start = static_cast<char*>(sbrk(0));
-  void* volatile first = std::malloc(kLargestInHeap / 2);
-  std::free(first);
+  const size_t gap = kLeastGap + llvm::offsetToAlignedAddr(start + kLeastGap, llvm::Align(kHugePageBytes));
+  [[maybe_unused]] static void* volatile padding = std::malloc(gap - getpagesize());
   madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 

@@ -3,7 +3,6 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/ThreadPool.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -77,10 +76,6 @@ Bytes compile_unit(const Plan& plan, const Sources& sources, uint32_t index) {
 }  // namespace
 
 std::vector<Bytes> compile_units(const Plan& plan, const Sources& sources) {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
   // A file's lines are indexed on first use, which only one thread may do.
   for (const SourceFile& file : sources.files()) {
     if (!file.is_library) static_cast<void>(sources.position(file.start));

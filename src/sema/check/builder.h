@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <llvm/ADT/SmallVector.h>
 
 #include "sema/context.h"
 #include "sema/walk.h"
@@ -61,14 +61,14 @@ class Builder {
   /// Puts what has been inferred into every node. Gives a type that is still unknown or wrong, or null.
   Ty resolve_types(Inference& inference);
 
-  [[nodiscard]] const std::vector<Expr*>& exprs() const { return exprs_; }
-  [[nodiscard]] const std::vector<Local*>& locals() const { return locals_; }
+  [[nodiscard]] List<Expr*> exprs() const { return exprs_; }
+  [[nodiscard]] List<Local*> locals() const { return locals_; }
 
  private:
   Context& context_;
-  std::vector<Expr*> exprs_;
-  std::vector<Pattern*> patterns_;
-  std::vector<Local*> locals_;
+  llvm::SmallVector<Expr*, 128> exprs_;
+  llvm::SmallVector<Pattern*, 32> patterns_;
+  llvm::SmallVector<Local*, 32> locals_;
 };
 
 }  // namespace tenure::sema

@@ -302,7 +302,7 @@ class Checker {
   Span outermost_loop_;
 
   llvm::DenseMap<Symbol, Local*> locals_;
-  std::vector<std::pair<Symbol, Local*>> shadowed_;
+  llvm::SmallVector<std::pair<Symbol, Local*>, 32> shadowed_;
   /// Bindings that copy from a place, on which `*` is allowed as if they viewed it.
   llvm::SmallPtrSet<const Local*, 4> copied_bindings_;
 
@@ -317,7 +317,7 @@ class Checker {
     LiteralExpr* literal;
     bool is_negated;
   };
-  std::vector<Number> numbers_;
+  llvm::SmallVector<Number, 16> numbers_;
   /// Checks that need the final types.
   std::vector<std::function<void()>> final_checks_;
   /// Closures, and calls of them, in the order in which they were finished.

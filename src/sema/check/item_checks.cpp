@@ -66,7 +66,17 @@ bool holds_inline(Context& context, Ty type, const Adt& adt, const Env* env,
              : false;
 }
 
+/// Otherwise the library's are derived only when they are needed, and would go unchecked.
+void derive_all(Context& context, const Adt& adt) {
+  for (const ast::Attribute& attribute : adt.syntax->attributes) {
+    if (attribute.name.symbol != "derive") continue;
+    for (const ast::Attribute::Argument& trait : attribute.arguments)
+      context.impls.derive(adt, trait.key.symbol);
+  }
+}
+
 void check_adt(Context& context, const Adt& adt) {
+  if (adt.is_library) derive_all(context, adt);
   llvm::SmallDenseSet<Ty, 16> seen;
   llvm::SmallDenseMap<std::pair<int64_t, unsigned>, const Variant*, 8> by_value;
   const Env* env = env_of(context, adt);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <llvm/ADT/SmallVector.h>
 
 #include "sema/traits/solver.h"
 
@@ -37,8 +37,8 @@ class Obligations {
   Context& context_;
   Inference& inference_;
   Solver& solver_;
-  std::vector<Entry> entries_;
-  std::vector<uint32_t> ready_;
+  llvm::SmallVector<Entry, 16> entries_;
+  llvm::SmallVector<uint32_t, 16> ready_;
   llvm::DenseMap<uint32_t, llvm::SmallVector<uint32_t, 2>> waiters_;
   size_t changes_seen_ = 0;
   Span last_reported_;

@@ -169,7 +169,7 @@ void Modules::declare_all(Module& module, List<const ast::Item*> items, bool is_
     if (const auto* adt = item.try_as<Adt>()) {
       const bool is_callable = !adt->is_enum && adt->variants[0]->decl->shape != ast::VariantShape::Named;
       if (is_callable) bind_name(module, item, Namespace::Values);
-      derive_traits(context_, *adt);
+      if (!is_library) derive_traits(context_, *adt);
     }
   }
   resolve_waiting_imports();
@@ -232,9 +232,14 @@ Item* Modules::make_item(const ast::Item& syntax, const Module& module, const It
 }
 
 List<const Item*> Modules::members(const Impl& impl) {
-  if (impl.cached_members.empty())
-    impl.cached_members = make_members(impl, impl.syntax->as<ast::ImplItem>().members);
-  return impl.cached_members;
+  if (impl.cached_members) return *impl.cached_members;
+  const auto& syntax = impl.syntax->as<ast::ImplItem>();
+  const Span skipped = syntax.skipped_members;
+  const List<const ast::Item*> written =
+      skipped.is_known() ? syntax::parse_members(context_.sources.file_at(skipped.begin), skipped,
+                                                 context_.arena, context_.diagnostics)
+                         : syntax.members;
+  return impl.cached_members.emplace(make_members(impl, written));
 }
 
 List<const Item*> Modules::make_members(const Item& parent, List<const ast::Item*> members) {

@@ -232,15 +232,17 @@ std::string_view derivable_trait(Symbol name) {
   return derivable == nullptr ? std::string_view() : derivable->path;
 }
 
-void derive_traits(Context& context, const Adt& adt) {
+void derive_traits(Context& context, const Adt& adt, Symbol only) {
   for (const ast::Attribute& attribute : adt.syntax->attributes) {
     if (attribute.name.symbol != "derive") continue;
-    const TypeText type = text_of(context.sources, adt);
+    std::optional<TypeText> type;
     std::string impls;
     for (const ast::Attribute::Argument& argument : attribute.arguments) {
+      if (!only.empty() && argument.key.symbol != only) continue;
       if (const Derivable* derivable = find_derivable(argument.key.symbol)) {
-        impls +=
-            concat(header_text(context.sources, adt, derivable->path), " { ", derivable->write(type), " }\n");
+        if (!type) type = text_of(context.sources, adt);
+        impls += concat(header_text(context.sources, adt, derivable->path), " { ", derivable->write(*type),
+                        " }\n");
       } else {
         context.diagnostics
             .error("bad-attribute", argument.key.span,
@@ -248,7 +250,7 @@ void derive_traits(Context& context, const Adt& adt) {
             .help("`derive` knows Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord and Hash");
       }
     }
-    context.modules.declare_generated(*adt.module, std::move(impls), attribute.span);
+    if (!impls.empty()) context.modules.declare_generated(*adt.module, std::move(impls), attribute.span);
   }
 }
 

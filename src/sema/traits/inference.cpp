@@ -13,7 +13,7 @@ constexpr unsigned kShallowLevels = 4;
 
 Ty Inference::fresh(Span origin, NumberSet numbers, bool must_be_sized) {
   variables_.push_back({nullptr, numbers, must_be_sized, origin});
-  return context_.types.get(TypeKind::Variable, {}, variables_.size() - 1);
+  return context_.types.variable(variables_.size() - 1);
 }
 
 Args Inference::fresh_args(const Item& item, Span origin, Args given) {
@@ -25,6 +25,8 @@ Args Inference::fresh_args(const Item& item, Span origin, Args given) {
 }
 
 Ty Inference::resolve(Ty type) {
+  type = shallow(type);
+  if (!type->has(Type::HasVariable) || type->args.empty()) return type;
   // A part may occur many times over, as after `let b = (a, a)`, so those far down are remembered.
   llvm::DenseMap<Ty, Ty> resolved;
   auto visit = [&](auto& visit, Ty outer, unsigned level) -> Ty {
@@ -90,11 +92,8 @@ Inference::Variable& Inference::change(Ty variable) {
 bool Inference::unify(Ty a, Ty b) { return a == b || unify(Args(a), Args(b)); }
 
 bool Inference::unify(Args a, Args b) {
-  const Snapshot before = snapshot();
-  bool fits = a.size() == b.size();
-  for (size_t i = 0; fits && i < a.size(); ++i) fits = unify_parts(a[i], b[i]);
-  if (!fits) roll_back(before);
-  return fits;
+  return try_to(
+      [&] { return llvm::equal(a, b, [&](Ty left, Ty right) { return unify_parts(left, right); }); });
 }
 
 bool Inference::unify_parts(Ty a, Ty b) {
@@ -110,8 +109,7 @@ bool Inference::unify_parts(Ty a, Ty b) {
     return true;
   }
   if (a->kind != b->kind || a->owner != b->owner || a->args.size() != b->args.size()) return false;
-  const bool has_modes = a->is(TypeKind::FnPointer) || a->is(TypeKind::Params);
-  if (a->value != b->value && !has_modes) return false;
+  if (a->value != b->value && !a->has_modes()) return false;
   for (size_t i = 0; i < a->args.size(); ++i) {
     if (!unify_parts(a->args[i], b->args[i])) return false;
   }

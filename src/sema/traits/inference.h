@@ -70,13 +70,18 @@ class Inference {
   template <typename Attempt>
   auto probe(Attempt attempt) -> decltype(attempt()) {
     const Snapshot before = snapshot();
-    ++probe_depth_;
     auto result = attempt();
-    --probe_depth_;
     roll_back(before);
     return result;
   }
-  [[nodiscard]] bool is_probing() const { return probe_depth_ != 0; }
+  /// Runs `attempt`, and undoes all that it did if it fails.
+  template <typename Attempt>
+  auto try_to(Attempt attempt) -> decltype(attempt()) {
+    const Snapshot before = snapshot();
+    auto result = attempt();
+    if (!result) roll_back(before);
+    return result;
+  }
 
   /// The variables changed so far, in order.
   [[nodiscard]] size_t change_count() const { return changes_.size(); }
@@ -103,7 +108,6 @@ class Inference {
   llvm::SmallVector<std::pair<uint32_t, Variable>, 16> changes_;
   llvm::SmallDenseMap<Ty, Ty, 8> goals_;
   llvm::SmallVector<Ty, 8> goal_order_;
-  unsigned probe_depth_ = 0;
 };
 
 }  // namespace tenure::sema

@@ -83,7 +83,7 @@ Ty reveal(Context& context, Ty type, const Env* env) {
     Ty value = normalize_closed(context, type, env);
     if (value == nullptr && !type->has(Type::HasParam)) value = context.types.error();
     if (value != nullptr && value != type) type = reveal(context, value, env);
-  } else if (type->is(TypeKind::FnPointer) || type->is(TypeKind::Params)) {
+  } else if (type->has_modes()) {
     type = with_plain_modes(context, type, env);
   }
   return context.memo.instantiated[key] = type;

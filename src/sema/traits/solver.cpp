@@ -149,6 +149,20 @@ Solver::Selection Solver::select_assumed(const Predicate& goal, Predicates& nest
   return {.answer = Answer::Yes, .is_assumed = true};
 }
 
+bool Solver::may_match(Args offered, Args wanted) {
+  return llvm::equal(offered, wanted, [&](Ty pattern, Ty type) {
+    type = inference_.shallow(type);
+    if (inference_.is_unknown(type) || type->is(TypeKind::Error)) return true;
+    if (pattern->is(TypeKind::Projection) || pattern->is(TypeKind::Error)) return true;
+    if (pattern->is(TypeKind::Param))
+      return pattern->param().numbers == 0 || inference_.numbers_of(type) != 0;
+    if (type->is(TypeKind::Variable))
+      return (inference_.numbers_of(type) & inference_.numbers_of(pattern)) != 0;
+    return pattern->kind == type->kind && pattern->owner == type->owner &&
+           (pattern->value == type->value || pattern->has_modes()) && may_match(pattern->args, type->args);
+  });
+}
+
 std::optional<Args> Solver::match_impl(const Impl& impl, const Predicate& goal, Predicates& nested) {
   const Args args = inference_.fresh_args(impl, goal.span);
   for (size_t i = 0; i < goal.args.size(); ++i) {
@@ -173,21 +187,8 @@ Solver::Selection Solver::select_impl(const Predicate& goal, Predicates& nested)
       });
     });
   };
-  // Most impls differ from the goal at the top of an argument, which is cheap to see.
-  llvm::erase_if(impls, [&](const Impl* impl) {
-    for (size_t i = 0; i < goal.args.size(); ++i) {
-      Ty wanted = inference_.shallow(goal.args[i]);
-      Ty offered = impl->args[i];
-      if (wanted->is(TypeKind::Variable) || offered->is(TypeKind::Projection) || offered->is(TypeKind::Error))
-        continue;
-      if (offered->is(TypeKind::Param) ? offered->param().numbers != 0 && inference_.numbers_of(wanted) == 0
-                                       : offered->kind != wanted->kind || offered->owner != wanted->owner) {
-        return true;
-      }
-    }
-    return false;
-  });
-  keep_those(false);
+  llvm::erase_if(impls, [&](const Impl* impl) { return !may_match(impl->args, goal.args); });
+  if (impls.size() > 1) keep_those(false);
   if (impls.size() > 1) keep_those(true);
   if (impls.size() > 1) {
     if (inference_.resolve(context_.types.tuple(goal.args))->has(Type::HasVariable)) return {Answer::Maybe};
@@ -195,9 +196,14 @@ Solver::Selection Solver::select_impl(const Predicate& goal, Predicates& nested)
         impls, [](const Impl* a, const Impl* b) { return !a->is_fallback && b->is_fallback; });
   }
   if (impls.empty() || impls[0]->is_negative) return {Answer::No};
-  const Args args = match_impl(*impls[0], goal, nested).value_or(Args());
-  add_bounds(*impls[0], args, goal.span, nested);
-  return {Answer::Yes, impls[0], args};
+  const size_t nested_before = nested.size();
+  const std::optional<Args> args = inference_.try_to([&] { return match_impl(*impls[0], goal, nested); });
+  if (!args) {
+    nested.truncate(nested_before);
+    return {Answer::No};
+  }
+  add_bounds(*impls[0], *args, goal.span, nested);
+  return {Answer::Yes, impls[0], *args};
 }
 
 void Solver::add_bounds(const Item& item, Args args, Span span, Predicates& nested, size_t first) {

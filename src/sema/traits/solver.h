@@ -62,6 +62,8 @@ class Solver {
   bool holds_closed(const Predicate& goal, Ty key);
   Selection select_assumed(const Predicate& goal, Predicates& nested, Ty* value);
   Selection select_impl(const Predicate& goal, Predicates& nested);
+  /// Rules out most impls at a glance, without making variables.
+  bool may_match(Args offered, Args wanted);
   std::optional<Args> match_impl(const Impl& impl, const Predicate& goal, Predicates& nested);
   /// Sets `value` on Yes.
   Answer project(Ty projection, Span span, Predicates& nested, Ty& value);
