@@ -109,6 +109,7 @@ enum class ExitKind : uint8_t {
   Branch,         ///< on a bool: true to targets[0], false to targets[1]
   SwitchValue,    ///< on an integer or char: values[i] to targets[i], any other to the last target
   SwitchVariant,  ///< on a lent enum: one target for each variant
+  IfVariant,      ///< to targets[0] if the lent enum holds `variant`, else to targets[1]
   IfPresent,      ///< to targets[0] if the lent place holds a value, else to targets[1]
   Return,
   Unwind,  ///< leaves the function by its panic exit
@@ -123,6 +124,7 @@ struct Exit {
   llvm::SmallVector<BlockId, 2> targets;
   /// Indexes of literals.
   std::vector<LiteralId> values;
+  uint32_t variant = 0;
   /// Where a bad index in `subject` goes on.
   BlockId on_panic = BlockId::None;
   Span span;

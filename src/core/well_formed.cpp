@@ -288,6 +288,10 @@ class FunctionChecker {
     if (!exit.values.empty()) return false;
     if (exit.kind == ExitKind::SwitchVariant)
       return is_lent && type.kind == TypeKind::Enum && exit.targets.size() == type.variants.size();
+    if (exit.kind == ExitKind::IfVariant) {
+      return is_lent && type.kind == TypeKind::Enum && exit.variant < type.variants.size() &&
+             exit.targets.size() == 2;
+    }
     return exit.targets.size() == 2 &&
            (exit.kind == ExitKind::IfPresent ? is_lent : is_read && type.kind == TypeKind::Bool);
   }

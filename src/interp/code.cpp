@@ -212,6 +212,7 @@ class Decoder {
       case core::ExitKind::Branch: return Opcode::Branch;
       case core::ExitKind::SwitchValue: return Opcode::SwitchValue;
       case core::ExitKind::SwitchVariant: return Opcode::SwitchVariant;
+      case core::ExitKind::IfVariant: return Opcode::IfVariant;
       case core::ExitKind::IfPresent: return Opcode::IfPresent;
       case core::ExitKind::Return: return Opcode::Return;
       case core::ExitKind::Unwind: return Opcode::Unwind;
@@ -220,7 +221,8 @@ class Decoder {
     return Opcode::Trap;
   }
 
-  /// The subject is the first operand, and a switch's values are the others.
+  /// The subject is the first operand, and a switch's values are the others. A tested variant follows the
+  /// targets.
   void add_exit(const core::Exit& exit) {
     Instruction instruction{.opcode = opcode_of(exit.kind),
                             .index = static_cast<uint32_t>(code_.targets.size()),
@@ -231,6 +233,7 @@ class Decoder {
     if (exit.kind == core::ExitKind::IfPresent) instruction.needs_walk = false;
     for (const core::LiteralId value : exit.values) add_operand(instruction, literal_operand(value));
     for (const BlockId target : exit.targets) code_.targets.push_back(start_of(target));
+    if (exit.kind == core::ExitKind::IfVariant) code_.targets.push_back(exit.variant);
     code_.instructions.push_back(instruction);
   }
 

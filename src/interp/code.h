@@ -19,6 +19,7 @@ enum class Opcode : uint8_t {
   Branch,
   SwitchValue,
   SwitchVariant,
+  IfVariant,
   IfPresent,
   Return,
   Unwind,

@@ -166,6 +166,7 @@ bool Machine::execute() {
     case Opcode::Branch: return jump(peek<bool>(operand(0)) ? 0 : 1);
     case Opcode::SwitchValue: return switch_value();
     case Opcode::SwitchVariant: return jump(read_variant(operand(0)));
+    case Opcode::IfVariant: return jump(read_variant(operand(0)) == code_->targets[now_->index + 2] ? 0 : 1);
     case Opcode::IfPresent: return jump(is_present(operand(0)) ? 0 : 1);
     case Opcode::Return: leave(true); return true;
     case Opcode::Unwind: leave(false); return true;

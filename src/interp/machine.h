@@ -91,6 +91,7 @@ class Machine {
   bool find(const Operand& operand, Location& found);
   bool is_present(const Operand& operand);
   Location start_of(const Operand& operand);
+  [[nodiscard]] bool is_only_passed_on(const Operand& operand) const;
   bool hop(const Hop& hop, const Operand& operand, Location& place);
   Region& enter_handle(Location& place, const Operand& operand, bool is_frozen);
   void follow(Location& place, const Operand& operand);

@@ -30,8 +30,16 @@ Location Machine::start_of(const Operand& operand) {
   if (operand.form != Form::Param) return {{at, frame_, &frame_->root, frame_->generation}};
   Location place;
   std::memcpy(&place, at, sizeof place);
-  check_view(place.pointer, operand);
+  if (!is_only_passed_on(operand)) check_view(place.pointer, operand);
   return place;
+}
+
+/// Lending a parameter, or a field of it, to a function that may never look at it is no use of it.
+bool Machine::is_only_passed_on(const Operand& operand) const {
+  auto is_offset = [](const Hop& hop) { return hop.kind == HopKind::Offset; };
+  return now_->opcode == Opcode::Call && operand.kind >= core::OperandKind::Lent &&
+         program_.functions[static_cast<core::FunctionId>(now_->index)].kind != core::FunctionKind::Host &&
+         llvm::all_of(List<Hop>(code_->hops).slice(operand.hops.start, operand.hops.size), is_offset);
 }
 
 bool Machine::find(const Operand& operand, Location& found) {

@@ -30,6 +30,8 @@ struct Row {
   Label* passed;
 };
 using Rows = std::vector<Row>;
+/// For each value that a switch looks for, where it leads and the rows that want it.
+using Groups = std::map<Uint128, std::pair<BlockId, llvm::SmallVector<Row*, 1>>>;
 
 bool is_array(const Pattern& pattern) { return pattern.type->is(TypeKind::Array); }
 
@@ -127,12 +129,45 @@ class Decision {
 
   void write_switch(llvm::MutableArrayRef<Row> rows, Label& next) {
     const Test subject = rows[0].tests.back();
-    std::map<Uint128, std::pair<BlockId, llvm::SmallVector<Row*, 1>>> groups;
+    Groups groups;
     for (Row& row : rows) {
       auto& [block, members] = groups[*key_of(row.tests.back())];
       if (members.empty()) block = out_.add_block();
       members.push_back(&row);
     }
+    is_sparse(*subject.pattern, groups) ? test_variants(subject, groups, next)
+                                        : end_with_switch(subject, groups, next);
+    for (auto& [key, group] : groups) {
+      out_.enter(group.first);
+      Rows narrowed;
+      for (Row* row : group.second) add_row(narrowed, after_switch(std::move(*row)));
+      write(narrowed, next);
+    }
+  }
+
+  /// A switch has an edge for every variant, so many that name few of a large enum would take quadratic
+  /// space.
+  static bool is_sparse(const Pattern& pattern, const Groups& groups) {
+    constexpr size_t kMostEdgesForOneTest = 128;
+    return is_enum(pattern) &&
+           pattern.type->item<Adt>().variants.size() > kMostEdgesForOneTest * groups.size();
+  }
+
+  void test_variants(const Test& subject, const Groups& groups, Label& next) {
+    const Span span = subject.pattern->span;
+    for (const auto& [variant, group] : groups) {
+      const BlockId onward = out_.add_block();
+      out_.end_infallible({.kind = core::ExitKind::IfVariant,
+                           .subject = out_.operand(OperandKind::Lent, subject.place, span),
+                           .targets = {group.first, onward},
+                           .variant = static_cast<uint32_t>(variant),
+                           .span = span});
+      out_.enter(onward);
+    }
+    out_.go_to(next);
+  }
+
+  void end_with_switch(const Test& subject, const Groups& groups, Label& next) {
     auto target_of = [&](Uint128 key) {
       const auto group = groups.find(key);
       return group == groups.end() ? out_.block_of(next) : group->second.first;
@@ -160,13 +195,6 @@ class Decision {
       exit.targets.push_back(out_.block_of(next));
     }
     out_.end_infallible(std::move(exit));
-
-    for (auto& [key, group] : groups) {
-      out_.enter(group.first);
-      Rows narrowed;
-      for (Row* row : group.second) add_row(narrowed, after_switch(std::move(*row)));
-      write(narrowed, next);
-    }
   }
 
   Row after_switch(Row row) {

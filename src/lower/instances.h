@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include <deque>
+#include <map>
 #include <tuple>
 #include <variant>
 #include <vector>
@@ -100,6 +101,7 @@ class Instances {
   void add_closure_root(const sema::Closure& closure);
   void drain();
   void complete_global(core::GlobalId global);
+  const sema::Item& first_with_generics_of(const sema::Item& item);
   bool complete_reachable(FunctionId root);
 
   // instances.cpp
@@ -211,6 +213,10 @@ class Instances {
   std::vector<FunctionId> pending_;
   uint32_t completed_globals_ = 0;
   std::vector<const sema::Body*> roots_;
+  /// The first type parameters with those names; and the first item with those names and those bounds on
+  /// them.
+  std::map<std::string, sema::Args> generics_by_names_;
+  std::map<std::pair<std::string, std::vector<uintptr_t>>, const sema::Item*> generics_by_bounds_;
   FunctionId main_ = FunctionId::None;
   bool is_over_limit_ = false;
 };

@@ -1,5 +1,6 @@
 // Where a program starts from, and the loop that completes it.
 
+#include "base/text.h"
 #include "lower/instances.h"
 #include "lower/lower.h"
 
@@ -27,10 +28,35 @@ FunctionId Instances::root(const sema::Item& item, Ty args, const Env* env) {
   return env != nullptr ? instance(item, nullptr, args, shape, {env}) : resolve(item, args, shape, {});
 }
 
+/// Generic functions are checked with the type parameters of the first one that declares just the same. So
+/// they share their instances, where each would otherwise need its own of all that it calls.
+const sema::Item& Instances::first_with_generics_of(const sema::Item& item) {
+  const sema::Generics& own = sema_.generics(item);
+  if (own.params.empty()) return item;
+  sema::TypeTable& types = sema_.types();
+  auto spell_bounds = [&](sema::Args args) {
+    std::vector<uintptr_t> words;
+    auto add = [&](const auto*... parts) { (words.push_back(reinterpret_cast<uintptr_t>(parts)), ...); };
+    for (const sema::Predicate& bound : own.predicates) {
+      add(bound.trait, types.substitute(types.tuple(bound.args), args), bound.associated,
+          bound.value == nullptr ? nullptr : types.substitute(bound.value, args));
+    }
+    return words;
+  };
+  std::string names;
+  for (const sema::GenericParam* param : own.params) {
+    if (param->is_const) return item;
+    names += concat(param->name, param->may_be_unsized ? '?' : ' ');
+  }
+  const sema::Args first = generics_by_names_.try_emplace(names, own.identity).first->second;
+  return *generics_by_bounds_.try_emplace({names, spell_bounds(first)}, &item).first->second;
+}
+
 void Instances::add_root(const sema::Body& body) {
   const sema::Item& item = *body.owner;
   roots_.push_back(&body);
-  root(item, sema_.types().tuple(sema_.generics(item).identity), sema_.env(item));
+  const sema::Item& model = first_with_generics_of(item);
+  root(item, sema_.types().tuple(sema_.generics(model).identity), sema_.env(model));
   // A constant is evaluated, and may fail, even if nothing uses it.
   if (item.is<sema::Value>() && sema_.generics(item).identity.empty())
     services_.globals.global(item.as<sema::Value>());
@@ -41,8 +67,9 @@ void Instances::add_closure_root(const sema::Closure& closure) {
   const sema::Item& item = *closure.enclosing->owner;
   const Template& code = template_of(item, &closure);
   if (code.body == nullptr) return;
-  const sema::Args identity = sema_.generics(item).identity;
-  const Env* env = sema_.env(item);
+  const sema::Item& model = first_with_generics_of(item);
+  const sema::Args identity = sema_.generics(model).identity;
+  const Env* env = sema_.env(model);
   instance(item, &closure, sema_.types().tuple(identity), shape_of(code.params, code.result, identity, env),
            {env});
 }

@@ -24,6 +24,7 @@ void Frame::reset(core::FunctionId id) {
   now = {.span = function->span};
   has_problem = is_type_dependent = false;
   values_.clear();
+  last_uses_.reset();
   claims_.clear();
   claimed_.clear();
   spellings_.clear();

@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <optional>
 #include <vector>
 
+#include "ownership/last_uses.h"
 #include "ownership/state.h"
 #include "ownership/trace.h"
 
@@ -130,6 +132,7 @@ class Frame {
 
   void take_step(Place& place, core::Step step);
   void follow_step(Place& place);
+  LoansId without_idle_routes(LoansId view);
   Key variant_key(core::LocalId local, List<core::Step> steps, NameId written, uint32_t variant);
   void require_variant(const Place& place, core::LocalId local, List<core::Step> steps, uint32_t variant);
 
@@ -149,6 +152,7 @@ class Frame {
   void set(Key key, LoansId view);
 
   std::vector<Carried> values_;
+  std::optional<LastUses> last_uses_;
   /// A bit for each Claim.
   Store<NameId, uint8_t> claims_;
   std::vector<NameId> claimed_;

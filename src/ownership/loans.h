@@ -9,14 +9,24 @@ namespace tenure::ownership {
 /// A set of names. Equal sets may have different ids.
 enum class LoansId : uint32_t { Empty = 0, None = kNoId };
 
-/// Encloses the locals that some loans are rooted in, so that a search can pass them by.
-struct RootRange {
-  uint32_t low = UINT32_MAX;
-  uint32_t high = 0;
+/// Encloses the locals that some loans are rooted in, so that a search can pass them by. Homes and routes
+/// have a range each, as a view is often made of an early local through a late one.
+struct RootRanges {
+  struct Range {
+    uint32_t low = UINT32_MAX;
+    uint32_t high = 0;
 
-  [[nodiscard]] bool contains(NameId root) const { return low <= index_of(root) && index_of(root) <= high; }
-  [[nodiscard]] RootRange with(RootRange other) const {
-    return {std::min(low, other.low), std::max(high, other.high)};
+    [[nodiscard]] bool contains(NameId root) const { return low <= index_of(root) && index_of(root) <= high; }
+    [[nodiscard]] Range with(Range other) const {
+      return {std::min(low, other.low), std::max(high, other.high)};
+    }
+  };
+  Range homes;
+  Range routes;
+
+  [[nodiscard]] bool contains(NameId root) const { return homes.contains(root) || routes.contains(root); }
+  [[nodiscard]] RootRanges with(RootRanges other) const {
+    return {homes.with(other.homes), routes.with(other.routes)};
   }
 };
 
@@ -30,7 +40,7 @@ class Loans {
   /// Valid until the next reset.
   List<NameId> operator[](LoansId set) const { return sets_[set].names; }
   [[nodiscard]] bool is_ended(LoansId set) const { return sets_[set].is_ended; }
-  [[nodiscard]] RootRange roots(LoansId set) const { return sets_[set].roots; }
+  [[nodiscard]] RootRanges roots(LoansId set) const { return sets_[set].roots; }
 
   LoansId of(NameId name);
   LoansId of(NameList names);
@@ -40,11 +50,14 @@ class Loans {
  private:
   struct Set {
     List<NameId> names;
-    RootRange roots;
+    RootRanges roots;
     bool is_ended = false;
+    /// How many names can be put after these, where no other set has any.
+    uint32_t room = 0;
   };
 
   LoansId add(List<NameId> sorted);
+  LoansId append(LoansId first, LoansId second);
 
   const Names& names_;
   Store<LoansId, Set> sets_;

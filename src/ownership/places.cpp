@@ -53,7 +53,7 @@ void Frame::follow_step(Place& place) {
   const bool is_raw = pointer.kind == TypeKind::Raw;
   LoansId view = is_raw ? loans.of(names.special(PartKind::Raw)) : held(place.names, place.type, 0);
   follow(view);
-  if (loans.is_ended(view)) view = LoansId::Empty;
+  view = loans.is_ended(view) ? LoansId::Empty : without_idle_routes(view);
 
   const NameId written = names.child(place.written, {PartKind::Through});
   if (is_raw || !pointer.is_exclusive) {
@@ -69,6 +69,22 @@ void Frame::follow_step(Place& place) {
 
   if (place.guard_count++ == 0) place.first_guard = values_.size();
   values_.push_back({view, ViewKind::of(place.type, pointer.is_exclusive)});
+}
+
+/// A route through a local that is never used again can end nothing. Leaving those out changes no verdict,
+/// and keeps a long chain of views, each made through the last, from costing the square of its length.
+LoansId Frame::without_idle_routes(LoansId view) {
+  constexpr size_t kWorthShortening = 8;
+  if (loans[view].size() < kWorthShortening || function->body == nullptr) return view;
+  if (!last_uses_) last_uses_.emplace(*function->body);
+  NameList rest(loans[view]);
+  llvm::erase_if(rest, [&](NameId loan) {
+    const NameId root = names[loan].root;
+    return names[loan].is_route() && names.is_local(root) && index_of(root) > function->params.size() &&
+           !program.types[names[root].type].needs_drop &&
+           last_uses_->is_past(static_cast<LocalId>(root), now.block, now.position);
+  });
+  return rest.size() == loans[view].size() ? view : loans.of(std::move(rest));
 }
 
 /// All elements have one name, so the spelling adds the indices.

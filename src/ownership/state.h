@@ -60,7 +60,7 @@ class States {
     State low = State::Empty;
     State high = State::Empty;
     LoansId loans = LoansId::None;
-    RootRange roots;
+    RootRanges roots;
     uint32_t size = 0;
 
     [[nodiscard]] bool is_leaf() const { return split == 0; }

@@ -220,6 +220,12 @@ void Transfer::run_exit(const core::Exit& exit, Flow flow) {
         flow(exit.targets[variant], std::exchange(frame_.state, before));
       }
       break;
+    case ExitKind::IfVariant:
+      frame_.learn_variant(exit.subject.place(), subject, exit.variant);
+      unpin_other_variants(frame_, subject, exit.variant);
+      flow(exit.targets[0], frame_.state);
+      flow(exit.targets[1], before);
+      break;
     case ExitKind::Return:
       frame_.doing(Action::Return, exit.span);
       exits_.at_return = frame_.now;

@@ -60,6 +60,15 @@ void Body::survey() {
   }
 }
 
+static core::Exit as_switch(const core::Program& program, const core::Function& function, core::Exit test) {
+  const core::BlockId yes = test.targets[0];
+  const core::BlockId no = test.targets[1];
+  test.kind = ExitKind::SwitchVariant;
+  test.targets.assign(program.types[program.operand_type(function, test.subject)].variants.size(), no);
+  test.targets[test.variant] = yes;
+  return test;
+}
+
 void Body::write_exit(const core::Exit& exit) {
   if (exit.span.is_known()) code_.span = exit.span;
   panicked_ = mark_of(exit.on_panic);
@@ -68,6 +77,7 @@ void Body::write_exit(const core::Exit& exit) {
     case ExitKind::Branch:
     case ExitKind::SwitchValue:
     case ExitKind::SwitchVariant: return write_switch(exit);
+    case ExitKind::IfVariant: return write_switch(as_switch(program_, function_, exit));
     case ExitKind::IfPresent:
       code_.attempt(blocks_[exit.targets[1]], "test",
                     owned({exit.subject, locate(exit.subject.place(), false)}));

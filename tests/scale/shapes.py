@@ -61,6 +61,26 @@ SHAPES: dict[str, tuple[int, Callable[[int], Program]]] = {
         10_000,
         lambda n: Program(in_main("let r0 = &mut sum;" + each(n, "let r@ = &mut *r$; *r@ += 1;")), n),
     ),
+    "builder_chain": (
+        10_000,
+        lambda n: Program(
+            in_main(
+                "let mut b = B(0); b" + each(n, ".add(1)") + "; sum = b.0;",
+                "struct B(i64); impl B { fn add(inout self, n: i64) -> &mut B { self.0 += n; self } }",
+            ),
+            n,
+        ),
+    ),
+    "gathered_views": (
+        10_000,
+        lambda n: Program(
+            in_main(
+                each(n, "let a$ = $;") + "let mut all = Vec::new();" + each(n, "all.push(&a$);")
+                + "for a in all { sum += *a; }"
+            ),
+            total(n),
+        ),
+    ),
     "loops": (10_000, lambda n: Program(in_main(each(n, "for i in 0..2 { sum += i; }")), n)),
     "closures": (10_000, lambda n: Program(in_main(each(n, "let f$ = |x: i64| x + sum; sum = f$(1);")), n)),
     "else_ifs": (
@@ -85,6 +105,39 @@ SHAPES: dict[str, tuple[int, Callable[[int], Program]]] = {
                 TEXTS + "enum E {" + each(n, "V$(String),") + "}",
             ),
             2,
+        ),
+    ),
+    "guarded_arms": (
+        10_000,
+        lambda n: Program(
+            in_main(
+                f"sum = match E::V{n // 2 - 1}(1) {{"
+                + each(n // 2, "E::V$(k) => k + $, _ if sum == @ => 0,")
+                + "_ => 0 };",
+                "enum E {" + each(n // 2, "V$(i64),") + "}",
+            ),
+            n // 2,
+        ),
+    ),
+    "derived_variants": (
+        10_000,
+        lambda n: Program(
+            in_main(
+                "if E::V1(1) == E::V1(1) && E::V1(1) != E::V2(1) { sum = 1; }",
+                "#[derive(PartialEq)] enum E {" + each(n, "V$(i64),") + "}",
+            ),
+            1,
+        ),
+    ),
+    "generic_cycle": (
+        5_000,
+        lambda n: Program(
+            in_main(
+                f"sum = f0(7, {n});",
+                each(n, "fn f$<T: Copy>(x: T, n: i64) -> T { if n == 0 { x } else { f@(x, n - 1) } }")
+                + f"fn f{n}<T: Copy>(x: T, n: i64) -> T {{ f0(x, n) }}",
+            ),
+            7,
         ),
     ),
     "call_cycle": (

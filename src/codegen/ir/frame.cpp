@@ -293,6 +293,13 @@ class Frame {
     b_.branch_by(value, cases, block(exit.targets.back()));
   }
 
+  void test_variant(const Exit& exit) {
+    const Datum subject = find(exit.subject);
+    Value* wanted = b_.getInt64(b_.type(subject.type).variants[exit.variant].discriminant);
+    b_.CreateCondBr(b_.CreateICmpEQ(discriminant_of(b_, subject), wanted), block(exit.targets[0]),
+                    block(exit.targets[1]));
+  }
+
   void emit_exit(const Exit& exit) {
     switch (exit.kind) {
       case ExitKind::Goto: b_.CreateBr(block(exit.targets[0])); return;
@@ -301,6 +308,7 @@ class Frame {
       case ExitKind::SwitchVariant:
         return switch_on_variant(b_, find(exit.subject),
                                  [&](uint32_t variant) { return block(exit.targets[variant]); });
+      case ExitKind::IfVariant: return test_variant(exit);
       case ExitKind::IfPresent: return branch(b_.load(Scalar::I8, find_flag(exit.subject.place())), exit);
       case ExitKind::Return:
         return_span_ = exit.span;

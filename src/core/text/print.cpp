@@ -323,6 +323,7 @@ class Printer {
   void exit(const Exit& exit) {
     put("  ", kExitKinds[index_of(exit.kind)]);
     if (exit.kind == ExitKind::Goto) put(" ", exit.targets[0]);
+    if (exit.kind == ExitKind::IfVariant) put(" ", concat(exit.variant));
     if (has_subject(exit.kind)) {
       size_t position = 0;
       put("(", exit.subject, ")");

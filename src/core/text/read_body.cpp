@@ -155,6 +155,7 @@ class BodyReader {
     Exit exit{.kind = kind};
     if (kind == ExitKind::Goto) exit.targets.push_back(target());
     if (!has_subject(kind)) return exit;
+    if (kind == ExitKind::IfVariant) exit.variant = static_cast<uint32_t>(in_.scalar(false));
     in_.expect("(");
     const auto [subject, type] = operand();
     exit.subject = subject;

@@ -15,8 +15,9 @@ inline constexpr auto kBoxKinds =
     std::to_array<std::string_view>({"box", "rc", "arc", "weak_rc", "weak_arc", "peek", "thread"});
 inline constexpr auto kFunctionKinds =
     std::to_array<std::string_view>({"", "dispatch", "host", "foreign", "unknown"});
-inline constexpr auto kExitKinds = std::to_array<std::string_view>(
-    {"goto", "branch", "switch_value", "switch_variant", "if_present", "return", "unwind", "trap"});
+inline constexpr auto kExitKinds =
+    std::to_array<std::string_view>({"goto", "branch", "switch_value", "switch_variant", "if_variant",
+                                     "if_present", "return", "unwind", "trap"});
 
 /// A type, function or global with one of these names gets a number, as if the name were taken.
 inline constexpr auto kReserved = std::to_array<std::string_view>(
