@@ -50,7 +50,7 @@ std::optional<std::string> replace_executable(const Plan& plan, List<Bytes> obje
 std::optional<std::string> build(const Program& program, const Sources& sources, const Options& options,
                                  const std::string& path) {
   start_llvm();
-  const Plan plan(program, options);
+  const Plan plan(program, sources, options);
   if (plan.oversized != FunctionId::None) {
     return concat("`", program.functions[plan.oversized].name,
                   "` has a value of more than 1 GiB, which no stack can hold; use a `Vec`");

@@ -35,6 +35,8 @@ struct Options {
   bool debug_info = false;
   /// Where to look for the program's `libraries`, before the system's folders.
   std::vector<std::string> library_folders;
+  /// Where object code is kept between builds. Empty if it is not.
+  std::string cache_folder;
 };
 
 /// Writes the file at `path`, or else leaves it as it was and says why, in words for the user.

@@ -1,5 +1,8 @@
 #include "tools/compile.h"
 
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Path.h>
+
 #include "base/activity.h"
 #include "tools/disk.h"
 
@@ -11,6 +14,13 @@ constexpr bool kAlwaysChecksCore = false;
 #else
 constexpr bool kAlwaysChecksCore = true;
 #endif
+
+/// Empty if the user has no home.
+std::string cache_folder() {
+  llvm::SmallString<128> folder;
+  if (!llvm::sys::path::cache_directory(folder) || !llvm::sys::path::is_absolute(folder)) return "";
+  return std::string(folder) + "/tenure";
+}
 
 }  // namespace
 
@@ -70,6 +80,7 @@ void NativeOptions::declare(Command& command) {
   command.choice("--cpu", codegen.cpu, {{"baseline", Cpu::Baseline}, {"native", Cpu::Native}},
                  "With `native`, use all that this machine's processor has");
   command.option("-L,--library-folder", codegen.library_folders, "Also look here for `#[link]` libraries");
+  command.flag("--no-cache", ignores_cache, "Neither reuse the code of earlier builds nor keep this one's");
 }
 
 bool generate(const driver::Compilation& compilation, const SourceOptions& source,
@@ -79,6 +90,7 @@ bool generate(const driver::Compilation& compilation, const SourceOptions& sourc
                     : native.is_release ? codegen::Profile::Release
                                         : usual;
   options.debug_info |= native.is_debug;
+  if (!native.ignores_cache) options.cache_folder = cache_folder();
   std::optional<std::string> failure;
   {
     const Activity activity("generating code");

@@ -43,6 +43,7 @@ struct NativeOptions {
   codegen::Options codegen;
   bool is_debug = false;
   bool is_release = false;
+  bool ignores_cache = false;
 
   void declare(Command& command);
 };

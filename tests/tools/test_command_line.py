@@ -55,7 +55,7 @@ class Calls(ToolTest):
     def test_builds_are_reproducible(self) -> None:
         for folder in ("here", "there"):
             self.write(f"{folder}/main.tn", HELLO)
-            self.tenure("build", "main.tn", "-o", "out", within=folder)
+            self.tenure("build", "--no-cache", "main.tn", "-o", "out", within=folder)
         self.assertEqual((self.folder / "here/out").read_bytes(), (self.folder / "there/out").read_bytes())
 
     def test_only_building_needs_main(self) -> None:

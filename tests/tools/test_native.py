@@ -90,7 +90,7 @@ class ExecutableTest(ToolTest):
             expected = (expected * 4 + i) % 1009
         for profile in ("--debug", "--release"):
             for name in ("first", "second"):
-                self.tenure("build", profile, "main.tn", "-o", name)
+                self.tenure("build", profile, "--no-cache", "main.tn", "-o", name)
             self.assertEqual(self.call("./first").stdout, f"{expected}\n")
             self.assertEqual((self.folder / "first").read_bytes(), (self.folder / "second").read_bytes())
 

@@ -128,7 +128,7 @@ Callee declare_free(Unit& unit, TypeId type) {
     });
   };
   const Signature signature = own_signature(unit, {{Mode::Sink, type}}, TypeId::None, false);
-  return unit.add_function("free." + llvm::Twine(index_of(type)), signature, define);
+  return unit.add_function("free." + llvm::Twine(unit.plan.type_labels[type]), signature, define);
 }
 
 /// `bool resume(void* argument)`, which calls `self` and says whether it panicked.

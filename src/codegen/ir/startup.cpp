@@ -12,6 +12,10 @@ std::array<llvm::Constant*, 2> name_tables(Unit& unit) {
   llvm::StringMap<uint32_t> starts;
   std::vector<uint32_t> functions;
   for (const FunctionId id : unit.plan.blamed) {
+    if (id == FunctionId::None) {
+      functions.insert(functions.end(), 2, 0);
+      continue;
+    }
     const Function& function = unit.program.functions[id];
     for (const std::string_view name :
          {function.name.text(), std::string_view(unit.sources.file_at(function.span.begin).path)}) {

@@ -120,7 +120,7 @@ void Unit::declare_own(FunctionId id, Callee& callee) {
   callee.signature = own_signature(*this, function.params, function.result, planned.may_panic, &planned);
   // The number keeps instances apart, and the program's names from C's.
   llvm::Function* declared =
-      declare(llvm::Twine(function.name.text()) + "." + llvm::Twine(index_of(id)), callee.signature);
+      declare(llvm::Twine(function.name.text()) + "." + llvm::Twine(planned.label), callee.signature);
   callee.address = declared;
   if (function.is_glue) declared->addFnAttr(kDropAttribute);
   if (function.wants_inlining) declared->addFnAttr(Attribute::InlineHint);
@@ -170,7 +170,7 @@ llvm::FunctionCallee Unit::runtime(RuntimeFunction wanted) {
 const Callee& Unit::entry_from_c(FunctionId id) {
   return helper(Helper::FromC, index_of(id), [&] {
     const Function& function = program.functions[id];
-    Callee entry = add_function(llvm::Twine(function.name.text()) + ".c" + llvm::Twine(index_of(id)),
+    Callee entry = add_function(llvm::Twine(function.name.text()) + ".c" + llvm::Twine(plan.of(id).label),
                                 c_signature(*this, function.params, function.result), forward_to(id));
     return merged_at_link(std::move(entry));
   });
@@ -192,7 +192,7 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
              !llvm::equal(type.params, program.functions[id].params)) {
     callee = &helper(Helper::Pointer, uint64_t{index_of(fn_pointer)} << 32 | index_of(id), [&] {
       const std::string name =
-          (callee->address->getName() + ".pointer" + llvm::Twine(index_of(fn_pointer))).str();
+          (callee->address->getName() + ".pointer" + llvm::Twine(plan.type_labels[fn_pointer])).str();
       return merged_at_link(add_function(name, std::move(wanted), forward_to(id)));
     });
   }
@@ -201,7 +201,8 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
 
 llvm::GlobalVariable* Unit::global(GlobalId id) {
   const Global& global = program.globals[id];
-  const std::string name = (llvm::Twine(global.name.text()) + ".global" + llvm::Twine(index_of(id))).str();
+  const std::string name =
+      (llvm::Twine(global.name.text()) + ".global" + llvm::Twine(plan.global_labels[id])).str();
   if (llvm::GlobalVariable* known = module.getNamedGlobal(name)) return known;
   const Layout& layout = plan.layout(global.type);
   llvm::Type* bytes = llvm::ArrayType::get(type_of(Scalar::I8), layout.size);

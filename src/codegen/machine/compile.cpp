@@ -9,6 +9,7 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include "base/diagnostic.h"
+#include "base/text.h"
 #include "codegen/machine/fast_paths.h"
 #include "codegen/machine/optimize.h"
 
@@ -44,6 +45,31 @@ void verify([[maybe_unused]] const llvm::Module& module) {
 #endif
 }
 
+/// All that `finish` may depend on beside the module. The cache knows of nothing else.
+std::string settings_of(const Plan& plan, const llvm::TargetMachine& machine) {
+  const Options& options = plan.options;
+  return concat(index_of(options.profile), index_of(options.allocator), index_of(options.sanitizer),
+                index_of(options.cpu), index_of(options.output), int{plan.has_pools}, int{plan.has_threads},
+                machine.getTargetCPU().str(), machine.getTargetFeatureString().str());
+}
+
+Bytes finish(Unit& unit, llvm::TargetMachine& machine) {
+  const Plan& plan = unit.plan;
+  optimize(unit.module, machine, plan.options);
+  if (plan.is_release() && plan.uses_own_allocator()) inline_fast_paths(unit);
+
+  Bytes bytes;
+  llvm::raw_svector_ostream out(bytes);
+  if (plan.options.output == Output::LlvmIr) {
+    unit.module.print(out, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    machine.addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile);
+    passes.run(unit.module);
+  }
+  return bytes;
+}
+
 Bytes compile_unit(const Plan& plan, const Sources& sources, uint32_t index) {
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(plan);
   llvm::LLVMContext context;
@@ -58,19 +84,13 @@ Bytes compile_unit(const Plan& plan, const Sources& sources, uint32_t index) {
   Unit unit(plan, sources, index, module);
   unit.emit();
   verify(module);
-  optimize(module, *machine, plan.options);
-  if (plan.is_release() && plan.uses_own_allocator()) inline_fast_paths(unit);
+  if (plan.options.cache_folder.empty()) return finish(unit, *machine);
 
-  Bytes bytes;
-  llvm::raw_svector_ostream out(bytes);
-  if (plan.options.output == Output::LlvmIr) {
-    module.print(out, nullptr);
-  } else {
-    llvm::legacy::PassManager passes;
-    machine->addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile);
-    passes.run(module);
-  }
-  return bytes;
+  const CacheEntry entry(plan.options.cache_folder, module, settings_of(plan, *machine));
+  if (std::optional<Bytes> kept = entry.load()) return std::move(*kept);
+  Bytes object = finish(unit, *machine);
+  entry.store(object);
+  return object;
 }
 
 }  // namespace

@@ -46,7 +46,6 @@ class Planner {
       is_cycle ? plan_cycle(rest.take_front(size)) : plan_alone(rest[0]);
       rest = rest.drop_front(size);
     }
-    for (const FunctionId id : order_) note_blame(id);
     return std::move(order_);
   }
 
@@ -101,13 +100,6 @@ class Planner {
     return plan_.twins[id] != id;
   }
 
-  void note_blame(FunctionId id) {
-    const Function& function = program_.functions[id];
-    if (function.is_library || !function.span.is_known()) return;
-    plan_.functions[id].blame_index = plan_.blamed.size();
-    plan_.blamed.push_back(id);
-  }
-
   void plan_alone(FunctionId id) {
     plan_.functions[id] = plan_function(plan_, id);
     if (is_root_[id] != 0) plan_.functions[id].is_inlined = false;
@@ -160,7 +152,7 @@ void plan_pointers(Plan& plan) {
 
 }  // namespace
 
-Plan::Plan(const Program& program, const Options& options)
+Plan::Plan(const Program& program, const Sources& sources, const Options& options)
     : program(program),
       options(options),
       layouts(program),
@@ -170,7 +162,9 @@ Plan::Plan(const Program& program, const Options& options)
   for (const FunctionId function : program.functions.ids()) twins.add(function);
   roots = find_roots(*this);
   has_threads = llvm::any_of(roots, [&](FunctionId root) { return program.functions[root].has_c_abi; });
-  partition(*this, Planner(*this).run());
+  const std::vector<FunctionId> order = Planner(*this).run();
+  assign_labels(*this, order, sources);
+  partition(*this, order);
   plan_pointers(*this);
 }
 

@@ -42,6 +42,8 @@ struct FunctionPlan {
   uint32_t cost = 0;
   /// The unit that has its code, if any does.
   uint32_t unit = kNoId;
+  /// Tells it from the other functions of its name.
+  uint32_t label = 0;
   /// Its index in `blamed`, if it is the user's.
   uint32_t blame_index = kNoId;
   Store<LocalId, LocalUse> locals;
@@ -53,7 +55,7 @@ struct FunctionPlan {
 
 /// Everything that the threads which make code share. They only read it.
 struct Plan {
-  Plan(const Program& program, const Options& options);
+  Plan(const Program& program, const Sources& sources, const Options& options);
 
   [[nodiscard]] const Layout& layout(TypeId type) const { return layouts.of(type); }
   /// Instances that would come to the same machine code have the same twin, which alone has a plan.
@@ -89,7 +91,10 @@ struct Plan {
   std::vector<FunctionId> roots;
   /// For each unit, its shared functions. It also defines whatever else of its own they call.
   std::vector<std::vector<FunctionId>> units;
-  /// The user's functions, which a panic's place may name.
+  /// They tell a type from all others, and a global from those of its name.
+  Store<TypeId, uint32_t> type_labels;
+  Store<GlobalId, uint32_t> global_labels;
+  /// The user's functions, which a panic's place may name, and between them Nones.
   std::vector<FunctionId> blamed;
   /// Whether memory may be freed by a thread that did not allocate it.
   bool has_threads = false;
@@ -100,6 +105,9 @@ struct Plan {
 
 /// Surveys one function, given the plans of its callees.
 FunctionPlan plan_function(Plan& plan, FunctionId function);
+
+/// Gives the functions in `order`, the types and the globals the numbers by which code refers to them.
+void assign_labels(Plan& plan, List<FunctionId> order, const Sources& sources);
 
 /// Shares out the functions in `order`, which has callees first, among units that are compiled side by side.
 void partition(Plan& plan, List<FunctionId> order);

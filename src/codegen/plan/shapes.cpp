@@ -1,5 +1,7 @@
 #include "codegen/plan/shapes.h"
 
+#include <llvm/Support/xxhash.h>
+
 #include "base/components.h"
 
 namespace tenure::codegen {
@@ -48,6 +50,15 @@ llvm::SmallVector<uint64_t, 16> structure_of(const Type& type, const Store<TypeI
   return key;
 }
 
+uint64_t hash_of(const Type& type, bool is_recursive, const Store<TypeId, Shape>& shapes) {
+  uint64_t hash = mix(llvm::xxh3_64bits(type.name.text()), (index_of(type.kind) << 8) + type.bits);
+  if (is_recursive) return hash;
+  std::vector<TypeId> parts;
+  add_parts(type, parts);
+  for (const TypeId part : parts) hash = mix(hash, shapes[part].hash);
+  return hash;
+}
+
 }  // namespace
 
 Store<TypeId, Shape> find_shapes(const core::Program& program) {
@@ -61,8 +72,8 @@ Store<TypeId, Shape> find_shapes(const core::Program& program) {
         for (const TypeId type : members) {
           const bool is_unique = is_cycle || is_nominal[type] != 0;
           shapes[type] = {
-              is_unique ? type : twins.find_or_add(structure_of(program.types[type], shapes), type),
-              is_cycle};
+              is_unique ? type : twins.find_or_add(structure_of(program.types[type], shapes), type), is_cycle,
+              hash_of(program.types[type], is_cycle, shapes)};
         }
       });
   return shapes;

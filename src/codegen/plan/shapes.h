@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <bit>
+
 #include "core/program.h"
 
 namespace tenure::codegen {
@@ -24,7 +26,13 @@ struct Shape {
   core::TypeId twin = core::TypeId::None;
   /// A value of it may lead to another.
   bool is_recursive = false;
+  /// Of its name and its parts. Unlike its id, it does not depend on the rest of the program.
+  uint64_t hash = 0;
 };
+
+inline uint64_t mix(uint64_t hash, uint64_t next) {
+  return std::rotl((hash ^ next) * 0x9E3779B97F4A7C15, 32);
+}
 
 Store<core::TypeId, Shape> find_shapes(const core::Program& program);
 
