@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include <deque>
+#include <map>
 #include <tuple>
 #include <variant>
 #include <vector>
@@ -100,6 +101,7 @@ class Instances {
   void add_closure_root(const sema::Closure& closure);
   void drain();
   void complete_global(core::GlobalId global);
+  const sema::Item& first_with_generics_of(const sema::Item& item);
   bool complete_reachable(FunctionId root);
 
   // instances.cpp
@@ -129,6 +131,7 @@ class Instances {
 
   // templates.cpp
   const Template& template_of(const sema::Item& item, const sema::Closure* closure);
+  void report_const_cycle(Symbol name, Span span);
   const core::Contract* contract(const sema::Contract* contract);
   void add_contract(FunctionId function, const sema::Item& item);
 
@@ -204,10 +207,16 @@ class Instances {
   std::deque<PooledInstance> pooled_;
 
   Store<FunctionId, Job> jobs_;
+  /// The functions being completed. A constant in a type may have to be evaluated in the middle of one.
+  std::vector<FunctionId> under_way_;
   /// A stack, so that an endless chain of instances reaches the limit before it has branched.
   std::vector<FunctionId> pending_;
   uint32_t completed_globals_ = 0;
   std::vector<const sema::Body*> roots_;
+  /// The first type parameters with those names; and the first item with those names and those bounds on
+  /// them.
+  std::map<std::string, sema::Args> generics_by_names_;
+  std::map<std::pair<std::string, std::vector<uintptr_t>>, const sema::Item*> generics_by_bounds_;
   FunctionId main_ = FunctionId::None;
   bool is_over_limit_ = false;
 };
