@@ -6,6 +6,10 @@ namespace Tenure.Scene
 
 variable (scene : Scene) (state : Loans)
 
+def elementsOf (list : Var) : Name := ⟨.var list, .one .any⟩
+
+def wholeOf (var : Var) : Name := { base := .var var }
+
 /-- Gives each slot of a local what `contents` says. -/
 def fill (var : Var) (contents : Slot → List Name) : Option Loans := do
   guard (!scene.isParameter var)
@@ -23,23 +27,23 @@ def erase (place : Place) : Option Loans := do
   let (state, names) ← scene.reach state place .discard
   return scene.deleteRoutes (scene.clear state (scene.inside names)) place names
 
-/-- With `discard`, the exclusive views that leave the place end, and those made through them do not. -/
-def exchange (place : Place) (var : Var) (how : Access) : Option Loans := do
-  guard (place.var ≠ var)
-  let state ← scene.claim state var
-  let (state, names) ← scene.reach state place how
-  let state := if how = .discard then scene.deleteRoutes state place names else state
-  let incoming := state.held.flatMap fun (cell, loan) =>
-    if cell.base = .var var then (scene.cells names cell.slot).map (·, loan) else []
-  scene.fill ((scene.clear state (scene.inside names)).add incoming) var fun slot =>
-    if how = .discard && slot.kind.exclusive then [.ended] else state.contents names slot
-
 /-- What the slots at `to` gain if the value at `source` is moved there. -/
 def carry (source to : List Name) : List (Cell × Name) :=
   state.held.flatMap fun (cell, loan) =>
     (source.filter fun home => home.base = cell.base && !home.pattern.isRoute).flatMap fun home =>
       (home.pattern.towards cell.slot.pattern).toList.flatMap fun part =>
         (scene.cells to ⟨part, cell.slot.kind⟩).map (·, loan)
+
+/-- With `discard`, the exclusive views that leave the place end, and those made through them do not.
+Nothing comes from a local that is `vacant`. -/
+def exchange (place : Place) (var : Var) (how : Access) (vacant := false) : Option Loans := do
+  let state ← scene.claim state var
+  let (state, names) ← scene.reach state place how
+  guard (names.all (·.base ≠ .var var))
+  let incoming := if vacant then [] else scene.carry state [wholeOf var] names
+  let after ← scene.fill ((scene.clear state (scene.inside names)).add incoming) var fun slot =>
+    if how = .discard && slot.kind.exclusive then [.ended] else state.contents names slot
+  return if how = .discard then scene.deleteRoutes after place names else after
 
 def swap (first second : Place) : Option Loans := do
   let state ← scene.access state first.var first.name.pattern .write
@@ -52,10 +56,6 @@ def swap (first second : Place) : Option Loans := do
 def readAll (state : Loans) : List Place → Option Loans
   | [] => state
   | place :: places => do readAll (← scene.reach state place .read).1 places
-
-def elementsOf (list : Var) : Name := ⟨.var list, .one .any⟩
-
-def wholeOf (var : Var) : Name := { base := .var var }
 
 /-- The loans after the operation is done. If it fails they stay as they were. -/
 def transfer : Op → Option Loans
@@ -74,11 +74,10 @@ def transfer : Op → Option Loans
     scene.fill (← scene.fill state left fun _ => names) right fun _ => names
   | .move to source argument =>
     let discards := argument.any fun (callee, var) => scene.claims.discards callee var
-    scene.exchange (state.keep fun cell _ => cell.base ≠ .var to) source to
-      (if discards then .discard else .write)
+    scene.exchange state source to (if discards then .discard else .write) (vacant := true)
   | .convert to source _ => do
     guard (!scene.isParameter source)
-    scene.exchange (state.keep fun cell _ => cell.base ≠ .var to) { var := source } to .write
+    scene.exchange state { var := source } to .write (vacant := true)
   | .store place source => do
     scene.erase (← scene.exchange state place source .discard) { var := source }
   | .exchange place other => scene.exchange state place other .write
