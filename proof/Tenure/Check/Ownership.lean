@@ -66,7 +66,8 @@ def edges (state : Presence) (found : Edges) : Code → Option Edges
     let path := indices.map .part
     let facts := state.facts var
     let found := c.edge absent (state.set var (facts.missed (.all path))) found
-    return if facts.isEmpty path then found else c.edge present (state.set var (facts.found path)) found
+    return if facts.isEmpty path then found
+      else c.edge present (state.set var (facts.found path)) found
   | .ret => if c.mayLeave state true then found else none
   | .unwind => if c.mayLeave state false then found else none
   | .halt => found

@@ -50,7 +50,8 @@ def inferHeads (program : Program) (weights : Weights) (index : Nat) : Heads :=
 def firstLines : (count : Nat) → Code → Code
   | 0, _ => .halt
   | count + 1, .op op failed next => .op op failed (firstLines count next)
-  | count + 1, .call callee places panicked next => .call callee places panicked (firstLines count next)
+  | count + 1, .call callee places panicked next =>
+    .call callee places panicked (firstLines count next)
   | _, exit => exit
 
 def lineCount : Code → Nat

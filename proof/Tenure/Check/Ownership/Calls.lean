@@ -8,7 +8,8 @@ namespace Tenure.Ownership
 def atEntry (mode : Mode) : Facts := if mode = .result then .gone else .whole
 
 /-- What an owned parameter holds when the call returns or unwinds. -/
-def atExit (returns : Bool) (mode : Mode) : Facts := if returns ∧ mode = .result then .whole else .gone
+def atExit (returns : Bool) (mode : Mode) : Facts :=
+  if returns ∧ mode = .result then .whole else .gone
 
 abbrev Arguments := List (Place × Parameter)
 

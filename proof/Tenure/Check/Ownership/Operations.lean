@@ -23,8 +23,8 @@ def mayDispose (facts : Facts) (t : TypeId) (path : Path) : Disposal → Bool
     eachPart (c.program.shape t) fun part index => c.settled facts part (path ++ [.part index])
   | .vacate => facts.isPresent path && c.program.shape t matches .list _
 
-/-- Puts a whole value in a place, if `allows` agrees. That is told the place's type, whether the old
-value is surely whole, and whether it surely has no duty. -/
+/-- Puts a whole value in a place, if `allows` agrees. That is told the place's type, whether the
+old value is surely whole, and whether it surely has no duty. -/
 @[inline] def write (place : Place) (allows : TypeId → (whole settled : Bool) → Bool) :
     Option Presence := do
   let state := state.prepare place
@@ -109,7 +109,8 @@ def transfer : Op → Option Presence
     guard (c.grants state second (.one t) true)
     return state
   | .insert list index source => do
-    guard (source ≠ list ∧ c.isNumber state index ∧ c.filled state source = (← c.elementOf state list))
+    guard (source ≠ list ∧ c.isNumber state index ∧
+      c.filled state source = (← c.elementOf state list))
     return (state.empty source).fill list
   | .remove to list index => do
     guard (c.isNumber state index)

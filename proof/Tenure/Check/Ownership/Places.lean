@@ -96,7 +96,8 @@ def follow (target : Target) (writable : Bool) (step : Step) : Option Spot :=
     if (Head.view kind).fits c.program t then
       some (.whole (c.program.targetOf kind) (writable && kind.exclusive)) else none
   | .upcast sum tag, .one t =>
-    if (c.program.shape sum).part (.part tag) = t then some (.whole (.member sum) writable) else none
+    if (c.program.shape sum).part (.part tag) = t then some (.whole (.member sum) writable)
+    else none
   | .downcast tag, .member sum =>
     ((c.program.shape sum).part (.part tag)).map fun t => .whole (.one t) writable
   | .shell, _ => some (.whole .shell false)
@@ -110,7 +111,8 @@ def advance (facts : Facts) (spot : Spot) (step : Step) : Option Spot :=
   | .shell, .owned path _ => if facts.isPresent path then some (.whole .shell false) else none
   | _, .owned path t =>
     match step.key? with
-    | some key => if facts.isPresent path then (c.stepType t step).map (.owned (path ++ [key])) else none
+    | some key =>
+      if facts.isPresent path then (c.stepType t step).map (.owned (path ++ [key])) else none
     | none => if facts.isWhole path then c.follow state (.one t) (facts.isOpen path) step else none
   | _, .whole target writable => c.follow state target writable step
 
@@ -139,7 +141,8 @@ def grants (place : Place) (target : Target) (exclusive : Bool) : Bool :=
 
 def isBurdened (t : TypeId) : Bool := Weight.within .nothing < c.weights.of t
 
-/-- Whether the test holds of the type and index of every part that a value of this shape may have. -/
+/-- Whether the test holds of the type and index of every part that a value of this shape
+may have. -/
 @[inline] def eachPart (shape : Shape) (test : TypeId → Nat → Bool) : Bool :=
   let each (count : Nat) := count.all fun index _ => (shape.part (.part index)).all (test · index)
   match shape with

@@ -5,11 +5,13 @@ import Tenure.Proof.Ownership.Places
 
 namespace Tenure.Ownership
 
-variable {s : Scope} {state : Presence} {m : Memory} {arguments : Arguments} {var : Var} {index : Nat}
+variable {s : Scope} {state : Presence} {m : Memory} {arguments : Arguments} {var : Var}
+  {index : Nat}
   {leases : List (Option Lease)} {place : Place} {parameter : Parameter} {root : Root} {t : TypeId}
   {a : Address}
 
-theorem Presence.facts_setAll {α} (items : List α) (chosen : α → Bool) (name : α → Var) (new : α → Facts)
+theorem Presence.facts_setAll {α} (items : List α) (chosen : α → Bool) (name : α → Var)
+    (new : α → Facts)
     (state : Presence) (var) :
     let after := items.foldr (init := state) fun item state =>
       if chosen item then state.set (name item) (new item) else state
@@ -27,7 +29,8 @@ theorem Context.facts_initial {c : Context} :
   · refine is.trans ?_
     cases declared : c.function.parameters[var]? with
     | none => simp
-    | some parameter => exact (missing (parameter, var) (List.mem_zipIdx_iff_getElem?.2 declared) rfl rfl).elim
+    | some parameter =>
+      exact (missing (parameter, var) (List.mem_zipIdx_iff_getElem?.2 declared) rfl rfl).elim
 
 theorem below_of_root (there : (m.root root).isSome) : root.Below m.stack.size := by
   cases root <;> simp_all [Memory.root]
@@ -54,7 +57,8 @@ theorem Inv.lendAll (h : s.Inv state m) : s.Inv (state.lendAll arguments) m := b
     · exact h
 
 theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter) :
-    Yields (m.lease s.frame place parameter) (∀ lease ∈ ·, s.Passes state m place parameter lease) := by
+    Yields (m.lease s.frame place parameter)
+      (∀ lease ∈ ·, s.Passes state m place parameter lease) := by
   unfold Context.mayPass at check
   split at check
   next owns =>
@@ -64,7 +68,8 @@ theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter
     have writable : parameter.mode ≠ .lent := fun lent => by simp [lent, Mode.owns] at owns
     simp [Memory.lease, Memory.locate, Memory.start, List.getElem?_eq_none bound, bare, Memory.walk,
       Frame.owner, h.wf.local_eq isLocal, writable]
-    exact ⟨fun _ => ⟨rfl, Facts.implies_sound implies, t, owned_of_local isLocal, of_decide_eq_true target⟩,
+    exact ⟨fun _ => ⟨rfl, Facts.implies_sound implies, t, owned_of_local isLocal,
+      of_decide_eq_true target⟩,
       by simp [owns]⟩
   next borrows =>
     obtain ⟨data, located⟩ := h.grants check
@@ -76,7 +81,8 @@ theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter
       refine ⟨(absurd · borrows), ?_⟩
       rintro _ _ - ⟨⟩
       have reaches : s.Reaches _ _ _ _ _ _ := located
-      have writes : (pointer.writable && parameter.mode ≠ .lent) = decide (parameter.mode = .inout) := by
+      have writes : (pointer.writable && parameter.mode ≠ .lent) =
+          decide (parameter.mode = .inout) := by
         have := fun asked => (reaches.opens asked).1
         cases mode : parameter.mode <;> simp_all [Mode.owns]
       simp only [writes]
@@ -89,7 +95,8 @@ theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter
       exact ⟨(absurd · borrows), nofun⟩
     · exact located
 
-theorem Inv.leaseAll (h : s.Inv state m) (check : ∀ argument ∈ arguments, s.c.mayPass state argument.1 argument.2) :
+theorem Inv.leaseAll (h : s.Inv state m)
+    (check : ∀ argument ∈ arguments, s.c.mayPass state argument.1 argument.2) :
     Yields (m.leaseAll s.frame (arguments.map (·.1)) (arguments.map (·.2))) fun result =>
       ∀ leases ∈ result, leases.length = arguments.length ∧ ∀ (var : Var) place parameter,
         arguments[var]? = some (place, parameter) →
@@ -172,12 +179,14 @@ structure Handed (var : Var) (place : Place) (parameter : Parameter) (t : TypeId
   home : call.callee.home var = call.caller.home place.var
   below : call.caller.home place.var < call.base
 
-theorem handed (argument : call.arguments[var]? = some (place, parameter)) (owns : parameter.mode.owns) :
+theorem handed (argument : call.arguments[var]? = some (place, parameter))
+    (owns : parameter.mode.owns) :
     ∃ t, call.Handed var place parameter t := by
   obtain ⟨_, -, passes⟩ := call.passes _ _ _ argument
   obtain ⟨-, -, t, owned, target⟩ := passes.owned owns
   obtain ⟨_, got⟩ := call.inv.root owned
-  refine ⟨t, argument, owns, Scope.ownedType_eq_some.2 (.inr ⟨_, ?_, owns⟩), owned, by simp [argument], ?_⟩
+  refine ⟨t, argument, owns, Scope.ownedType_eq_some.2 (.inr ⟨_, ?_, owns⟩),
+    owned, by simp [argument], ?_⟩
   · exact call.declared.2 ⟨place, by rw [argument, ← target]⟩
   · simp [Memory.get, Memory.root] at got
     grind
@@ -199,7 +208,8 @@ theorem owned_cases (owned : call.callee.c.ownedType var = some t) :
     exact .inl ⟨_, _, handed⟩
 
 theorem handed_of_below (owns : call.callee.Owns var root) (below : root.Below call.base) :
-    ∃ place parameter t, call.Handed var place parameter t ∧ root = .stack (call.caller.home place.var) := by
+    ∃ place parameter t, call.Handed var place parameter t ∧
+      root = .stack (call.caller.home place.var) := by
   obtain ⟨t, owned⟩ := Option.isSome_iff_exists.1 owns.1
   obtain ⟨_, _, handed⟩ | ⟨-, home⟩ := call.owned_cases owned
   · exact ⟨_, _, _, handed, handed.home ▸ owns.2⟩
@@ -229,7 +239,8 @@ theorem injective {other} (left : call.callee.Owns var root) (right : call.calle
   · have := two.home; have := two.below; omega
   · exact Nat.add_left_cancel (home.symm.trans (same.trans home'))
 
-theorem guards {lease target} (known : call.callee.leases lease target) (covers : lease.pointer.covers a) :
+theorem guards {lease target} (known : call.callee.leases lease target)
+    (covers : lease.pointer.covers a) :
     a.root.Below call.base ∧ call.callee.Guards none lease.pointer a := by
   obtain known | ⟨var, place, parameter, argument, borrows, given, -⟩ := known
   · obtain ⟨below, guards⟩ := call.inv.wf.guards known covers
@@ -242,7 +253,8 @@ theorem guards {lease target} (known : call.callee.leases lease target) (covers 
     have below := below_of_root (reaches.rooted covers)
     refine ⟨below, (reaches.guards covers).via, fun direct owns => ?_⟩
     obtain ⟨_, _, _, handed, root⟩ := call.handed_of_below owns below
-    have same := Option.some.inj ((reaches.guards covers).direct direct (root ▸ Scope.owns handed.outer))
+    have same := Option.some.inj
+      ((reaches.guards covers).direct direct (root ▸ Scope.owns handed.outer))
     obtain rfl := eq_of_areApart call.apart handed.argument argument same.symm handed.owns
     cases argument.symm.trans handed.argument
     cases borrows.symm.trans handed.owns

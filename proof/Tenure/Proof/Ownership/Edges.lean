@@ -22,7 +22,8 @@ def Branches (state : Presence) (var : Var) (label : Nat → Label) : Spot → P
   | .owned path t => (state.facts var).isPresent path ∧ (c.Blind heads state label t ∨
       ∃ variants, c.program.shape t = .sum variants ∧ ∀ tag < variants.size,
         (state.facts var).mayExist (path ++ [.part tag]) →
-        c.Arrives heads (label tag) (state.set var ((state.facts var).missed (.except path [.part tag]))))
+        c.Arrives heads (label tag)
+          (state.set var ((state.facts var).missed (.except path [.part tag]))))
   | .whole target _ => ∃ t, target = .one t ∧ c.Blind heads state label t
 
 def Accepts (state : Presence) : Code → Prop
@@ -30,7 +31,8 @@ def Accepts (state : Presence) : Code → Prop
       ∃ after, c.transfer state op = some after ∧ Accepts after next
   | .call index places panicked next => index < c.program.functions.size ∧ ∃ arguments : Arguments,
       places = arguments.map (·.1) ∧ (c.program.function index).parameters = arguments.map (·.2) ∧
-      areApart arguments ∧ (∀ argument ∈ arguments, c.mayPass (state.lendAll arguments) argument.1 argument.2) ∧
+      areApart arguments ∧
+        (∀ argument ∈ arguments, c.mayPass (state.lendAll arguments) argument.1 argument.2) ∧
       c.Arrives heads panicked ((state.lendAll arguments).resume arguments false) ∧
       Accepts ((state.lendAll arguments).resume arguments true) next
   | .goto label => c.Arrives heads label state
@@ -61,14 +63,16 @@ theorem all_edges {α} {items : List α} {label : α → Label} {state : α → 
   induction items <;> simp [all_edge, and_assoc, -List.all_eq_true, *]
 
 theorem recovers {mayFail failed} (check : c.onFailure mayFail failed state found = some out)
-    (good : out.all (bearsOut heads)) : c.Recovers heads mayFail failed state ∧ found.all (bearsOut heads) := by
+    (good : out.all (bearsOut heads)) : c.Recovers heads mayFail failed state ∧
+      found.all (bearsOut heads) := by
   cases mayFail
   · cases check; exact ⟨nofun, good⟩
   · obtain ⟨label, rfl, rfl⟩ := Option.map_eq_some_iff.1 check
     exact (all_edge.1 good).imp_left fun arrives _ => ⟨label, rfl, arrives⟩
 
 theorem branches_sound {place labels} {label : Nat → Label} (listed : ∀ tag, label tag ∈ labels)
-    (check : c.branches state place labels label found = some out) (good : out.all (bearsOut heads)) :
+    (check : c.branches state place labels label found = some out)
+    (good : out.all (bearsOut heads)) :
     (∃ spot, c.locate state place = some spot ∧ c.Branches heads state place.var label spot) ∧
       found.all (bearsOut heads) := by
   have blind {t} (check : (do
@@ -77,7 +81,8 @@ theorem branches_sound {place labels} {label : Nat → Label} (listed : ∀ tag,
       c.Blind heads state label t ∧ found.all (bearsOut heads) := by
     obtain ⟨shape, ⟨⟩⟩ := guard_bind_eq_some.1 check
     refine (all_edges.1 good).imp_left fun arrives => ⟨?_, fun tag => arrives _ (listed tag)⟩
-    split at shape <;> simp_all only [true_or, Shape.sum.injEq, exists_eq', or_true, Bool.false_eq_true]
+    split at shape <;> simp_all only [true_or, Shape.sum.injEq, exists_eq', or_true,
+      Bool.false_eq_true]
   obtain ⟨spot, located, check⟩ := Option.bind_eq_some_iff.1 check
   split at check
   · obtain ⟨present, check⟩ := guard_bind_eq_some.1 check
@@ -85,7 +90,8 @@ theorem branches_sound {place labels} {label : Nat → Label} (listed : ∀ tag,
     next variants is =>
       cases check
       refine (all_edges.1 good).imp_left fun arrives => ⟨_, located, present, .inr ?_⟩
-      exact ⟨variants, (Prod.mk.inj is).1, fun tag bound possible => arrives tag (by simp [bound, possible])⟩
+      exact ⟨variants, (Prod.mk.inj is).1, fun tag bound possible =>
+        arrives tag (by simp [bound, possible])⟩
     · exact (blind check).imp_left fun blind => ⟨_, located, present, .inl blind⟩
   · exact (blind check).imp_left fun blind => ⟨_, located, _, rfl, blind⟩
   · contradiction
@@ -95,7 +101,8 @@ theorem lookup_mem {cases : List (Nat × Label)} {other tag} :
   induction cases <;> grind
 
 theorem accepts_of_edges {code} (check : c.edges state found code = some out)
-    (good : out.all (bearsOut heads)) : c.Accepts heads state code ∧ found.all (bearsOut heads) := by
+    (good : out.all (bearsOut heads)) :
+    c.Accepts heads state code ∧ found.all (bearsOut heads) := by
   induction code generalizing state found with
   | op _ _ _ ih =>
     obtain ⟨_, failure, check⟩ := Option.bind_eq_some_iff.1 check
@@ -104,7 +111,8 @@ theorem accepts_of_edges {code} (check : c.edges state found code = some out)
   | call index places _ _ ih =>
     obtain ⟨callee, exists_, check⟩ := Option.bind_eq_some_iff.1 check
     obtain ⟨⟨count, apart, passes⟩, check⟩ := guard_bind_eq_some.1 check
-    refine (all_edge.1 (ih check).2).imp_left fun arrives => ⟨(Array.getElem?_eq_some_iff.1 exists_).1,
+    refine (all_edge.1 (ih check).2).imp_left fun arrives =>
+      ⟨(Array.getElem?_eq_some_iff.1 exists_).1,
       _, ?_, ?_, apart, List.all_eq_true.1 passes, arrives, (ih check).1⟩
     · exact (List.map_fst_zip (Nat.le_of_eq count)).symm
     · simp [Program.function, exists_, List.map_snd_zip (Nat.le_of_eq count.symm)]
@@ -126,7 +134,8 @@ theorem accepts_of_edges {code} (check : c.edges state found code = some out)
 
 /-- An edge leads to a block that is accepted in a weaker state. -/
 theorem Arrives.accepts (arrives : c.Arrives heads label state) (check : c.check heads) :
-    ∃ code head, c.function.blocks[label]? = some code ∧ state.Implies head ∧ c.Accepts heads head code := by
+    ∃ code head, c.function.blocks[label]? = some code ∧ state.Implies head ∧
+      c.Accepts heads head code := by
   obtain halts | bearsOut := arrives
   · exact ⟨_, state, halts, .refl, trivial⟩
   obtain ⟨head, claimed, implies⟩ := (Option.any_eq_true ..).1 bearsOut

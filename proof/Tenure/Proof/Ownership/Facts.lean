@@ -39,7 +39,8 @@ theorem meets_of_covers (covers : gap.covers (path ++ rest)) : gap.meets path :=
   · simp
   · cases gap <;> simp_all [Gap.covers, Gap.path]
 
-theorem covers_of_includes {inner : Gap} (includes : gap.includes inner) (covers : inner.covers path) :
+theorem covers_of_includes {inner : Gap} (includes : gap.includes inner)
+    (covers : inner.covers path) :
     gap.covers path := by
   unfold Gap.includes at includes
   split at includes
@@ -61,7 +62,8 @@ theorem Implies.refl : facts.Implies facts := ⟨id, id⟩
 
 theorem isEmpty_iff : facts.isEmpty path ↔ ∃ gap ∈ facts.gaps, gap.covers path := List.any_eq_true
 
-theorem isEmpty_of_hasGap (has : facts.hasGap gap) (covers : gap.covers path) : facts.isEmpty path := by
+theorem isEmpty_of_hasGap (has : facts.hasGap gap) (covers : gap.covers path) :
+    facts.isEmpty path := by
   obtain ⟨outer, mem, includes⟩ := List.any_eq_true.1 has
   exact isEmpty_iff.2 ⟨outer, mem, Gap.covers_of_includes includes covers⟩
 
@@ -71,7 +73,8 @@ theorem implies_sound {other : Facts} (implies : facts.implies other) : facts.Im
   obtain ⟨gap, mem, covers⟩ := isEmpty_iff.1 empty
   exact isEmpty_of_hasGap (implies.2 gap mem) covers
 
-theorem not_mem_of_isWhole (whole : facts.isWhole path) : path ++ rest ∉ facts.holes := fun mem => by
+theorem not_mem_of_isWhole (whole : facts.isWhole path) : path ++ rest ∉ facts.holes :=
+  fun mem => by
   simpa [← Bool.not_eq_true] using List.all_eq_true.1 whole _ mem
 
 theorem isEmpty_of_isOpen (isOpen : facts.isOpen path) : facts.isEmpty (path ++ rest) = false :=
@@ -91,7 +94,8 @@ theorem isEmpty_put_inside (empty : (facts.put path holes).isEmpty (path ++ rest
     ∃ hole ∈ holes, hole <+: rest := by
   simpa [isEmpty_put, isEmpty_of_isOpen isOpen_lend] using empty
 
-theorem isEmpty_put_outside (outside : ¬path <+: other) (empty : (facts.put path holes).isEmpty other) :
+theorem isEmpty_put_outside (outside : ¬path <+: other)
+    (empty : (facts.put path holes).isEmpty other) :
     facts.isEmpty other := by
   obtain ⟨_, _, inside⟩ | empty := isEmpty_put.1 empty
   · exact absurd ((List.prefix_append ..).trans inside) outside

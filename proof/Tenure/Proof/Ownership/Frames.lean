@@ -15,7 +15,8 @@ theorem root_push_below {locals leases} {root : Root} (below : root.Below m.stac
   exact if_neg fun fresh => Nat.not_le.2 (by simpa using below) fresh.1
 
 theorem look_push {locals leases} (there : (m.push locals leases).look a = some head) :
-    m.look a = some head ∨ ∃ index, a = ⟨.stack index, []⟩ ∧ m.stack.size ≤ index ∧ head = .hole := by
+    m.look a = some head ∨ ∃ index, a = ⟨.stack index, []⟩ ∧ m.stack.size ≤ index ∧
+      head = .hole := by
   obtain ⟨index | _, path⟩ := a <;> simp only [Memory.look, Memory.get, Memory.root_push] at there ⊢
   · split at there
     next fresh =>
@@ -30,7 +31,8 @@ theorem Scope.Inv.pop {s : Scope} (h : s.Inv state m) (check : s.c.mayLeave stat
     Yields (m.pop s.frame) (m.Popped · s.frame.base) := by
   have locals := (Bool.and_eq_true_iff.1 check).2
   simp only [Nat.all_eq_finRange_all, List.all_eq_true] at locals
-  have settled {var value} (got : m.get (s.frame.local var) = some value) : value.within .nothing := by
+  have settled {var value} (got : m.get (s.frame.local var) = some value) :
+      value.within .nothing := by
     have bound : var < s.c.function.locals.size := by
       simpa [Frame.local, h.size] using below_of_look (Memory.look_of_get got)
     cases isLocal : s.c.localType var with
@@ -79,7 +81,8 @@ theorem born {lease} (given : some lease ∈ call.leases) : lease.birth = call.m
 /-- What the caller knows of a local that it hands over, the callee knows. -/
 theorem outline_entry (below : a.root.Below call.base) :
     ((call.caller.outline call.state).hole a → (call.callee.outline call.callee.c.initial).hole a) ∧
-    ((call.caller.outline call.state).full a → (call.callee.outline call.callee.c.initial).full a) := by
+    ((call.caller.outline call.state).full a →
+      (call.callee.outline call.callee.c.initial).full a) := by
   have handed {var} (owns : call.callee.Owns var a.root) : ∃ outer, call.caller.Owns outer a.root ∧
       (call.state.facts outer).Implies (call.callee.c.initial.facts var) := by
     obtain ⟨place, _, _, handed, root⟩ := call.handed_of_below owns below
@@ -87,15 +90,20 @@ theorem outline_entry (below : a.root.Below call.base) :
     rw [Context.facts_initial, call.declared.2 ⟨_, handed.argument⟩]
     exact ⟨place.var, root ▸ Scope.owns handed.outer, (passes.owned handed.owns).2.1⟩
   refine ⟨fun hole => ⟨fun var owns => ?_, fun _ _ => hole⟩,
-    fun full => ⟨fun var owns => ?_, fun _ => ⟨below, full⟩⟩⟩ <;> obtain ⟨outer, owns, implies⟩ := handed owns
+    fun full => ⟨fun var owns => ?_, fun _ => ⟨below, full⟩⟩⟩ <;>
+    obtain ⟨outer, owns, implies⟩ := handed owns
   · exact implies.holes (hole.1 outer owns)
-  · exact Bool.eq_false_iff.2 fun empty => nomatch (full.1 outer owns).symm.trans (implies.empty empty)
+  · exact Bool.eq_false_iff.2 fun empty =>
+      nomatch (full.1 outer owns).symm.trans (implies.empty empty)
 
-theorem loan_entry {region target writes} (loan : Loan call.callee.setting call.pushed region target writes) :
+theorem loan_entry {region target writes}
+    (loan : Loan call.callee.setting call.pushed region target writes) :
     Valid call.caller.setting call.memory region target ∧
       (writes → target ≠ .shell ∧ (call.caller.outline call.state).Opens region) := by
-  have old {region target writes} (loan : Loan call.caller.setting call.memory region target writes) :=
-    And.intro (call.inv.sound.valid loan) fun asked : writes = true => call.inv.sound.opens (asked ▸ loan)
+  have old {region target writes}
+      (loan : Loan call.caller.setting call.memory region target writes) :=
+    And.intro (call.inv.sound.valid loan)
+      fun asked : writes = true => call.inv.sound.opens (asked ▸ loan)
   cases loan with
   | view listed => exact old (.view listed)
   | lease known listed holds =>
@@ -107,8 +115,9 @@ theorem loan_entry {region target writes} (loan : Loan call.callee.setting call.
 
 theorem enter : call.callee.Inv call.callee.c.initial call.pushed := by
   have sound := call.inv.sound
-  refine ⟨call.wf, ⟨fun there => ?_, fun there => ?_, fun filled => ?_, fun loan => ?_, fun loan => ?_,
-    Nat.succ_pos _, fun listed => (sound.viewsBorn listed).imp_right Nat.lt_succ_of_lt, ?_⟩, by simp⟩
+  refine ⟨call.wf, ⟨fun there => ?_, fun there => ?_, fun filled => ?_, fun loan => ?_,
+    fun loan => ?_, Nat.succ_pos _,
+    fun listed => (sound.viewsBorn listed).imp_right Nat.lt_succ_of_lt, ?_⟩, by simp⟩
   · obtain there | ⟨_, rfl, -, rfl⟩ := look_push there
     · exact call.typeAt_below (below_of_look there) ▸ sound.typed there
     · exact ⟨_, rfl, rfl⟩
@@ -137,7 +146,8 @@ theorem enter : call.callee.Inv call.callee.c.initial call.pushed := by
       exact ⟨born ▸ Nat.lt_succ_self _, Nat.lt_succ_of_lt reaches.born⟩
 
 /-- What the callee knows of its parameters when it leaves, the caller knows of its locals. -/
-theorem outline_exit (check : call.callee.c.mayLeave state returns) (below : a.root.Below call.base) :
+theorem outline_exit (check : call.callee.c.mayLeave state returns)
+    (below : a.root.Below call.base) :
     let resumed := call.caller.outline (call.state.resume call.arguments returns)
     ((call.callee.outline state).hole a → resumed.hole a) ∧
       ((call.callee.outline state).full a → resumed.full a) := by
@@ -150,11 +160,14 @@ theorem outline_exit (check : call.callee.c.mayLeave state returns) (below : a.r
     case inr => exact (missing _ (List.mem_of_getElem? first.argument) first.owns rfl).elim
     obtain ⟨var, argument⟩ := List.getElem?_of_mem mem
     obtain ⟨_, handed⟩ := call.handed argument owns
-    have implies : (state.facts var).Implies ((call.state.resume call.arguments returns).facts place.var) := by
+    have implies : (state.facts var).Implies
+        ((call.state.resume call.arguments returns).facts place.var) := by
       have := List.all_eq_true.1 (Bool.and_eq_true_iff.1 check).1 (parameter, var)
         (List.mem_zipIdx_iff_getElem?.2 (call.declared.2 ⟨_, argument⟩))
-      exact (is : (call.state.resume _ _).facts _ = _) ▸ Facts.implies_sound (by simpa [handed.owns] using this)
-    have inner : call.callee.Owns var a.root := ⟨by simp [handed.inner], by rw [handed.home, root, ← name]⟩
+      exact (is : (call.state.resume _ _).facts _ = _) ▸ Facts.implies_sound
+        (by simpa [handed.owns] using this)
+    have inner : call.callee.Owns var a.root :=
+      ⟨by simp [handed.inner], by rw [handed.home, root, ← name]⟩
     obtain ⟨_, path⟩ := a
     subst root
     simp only [call.inv.wf.hole_iff first.outer, call.inv.wf.full_iff first.outer]
@@ -175,7 +188,8 @@ theorem outline_exit (check : call.callee.c.mayLeave state returns) (below : a.r
 
 theorem loan_exit {region target writes} (popped : m.Popped m' call.base)
     (loan : Loan call.caller.setting m' region target writes) :
-    Loan call.callee.setting m region target writes ∧ ∀ a, region.covers a → a.root.Below call.base := by
+    Loan call.callee.setting m region target writes ∧
+      ∀ a, region.covers a → a.root.Below call.base := by
   cases loan with
   | view listed =>
     obtain ⟨listed, stays⟩ := popped.views.1 listed
@@ -188,12 +202,15 @@ theorem loan_exit {region target writes} (popped : m.Popped m' call.base)
       fun a covers => (call.guards (.inl known) covers).1⟩
 
 theorem leave (h : call.callee.Inv state m) (check : call.callee.c.mayLeave state returns)
-    (popped : m.Popped m' call.base) : call.caller.Inv (call.state.resume call.arguments returns) m' := by
-  have look {a head} (there : m'.look a = some head) : a.root.Below call.base ∧ m.look a = some head := by
+    (popped : m.Popped m' call.base) :
+    call.caller.Inv (call.state.resume call.arguments returns) m' := by
+  have look {a head} (there : m'.look a = some head) :
+      a.root.Below call.base ∧ m.look a = some head := by
     obtain ⟨_, got, rfl⟩ := Option.map_eq_some_iff.1 there
     exact (popped.get.1 got).imp_right Memory.look_of_get
-  refine ⟨call.inv.wf, ⟨fun there => ?_, fun there => ?_, fun filled => ?_, fun loan => ?_, fun loan => ?_,
-    popped.clock ▸ h.sound.started, fun listed => popped.clock ▸ h.sound.viewsBorn (popped.views.1 listed).1,
+  refine ⟨call.inv.wf, ⟨fun there => ?_, fun there => ?_, fun filled => ?_,
+    fun loan => ?_, fun loan => ?_, popped.clock ▸ h.sound.started,
+    fun listed => popped.clock ▸ h.sound.viewsBorn (popped.views.1 listed).1,
     fun known => popped.clock ▸ h.sound.leasesBorn (.inl known)⟩, ?_⟩
   · exact call.typeAt_below (look there).1 ▸ h.sound.typed (look there).2
   · exact (call.outline_exit check (look there).1).1 (h.sound.hole (look there).2)

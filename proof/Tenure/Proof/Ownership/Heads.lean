@@ -107,7 +107,8 @@ theorem filled_of_part (contains : a.Contains b) (there : m.look b = some head)
     rw [look_extend got] at there
     exact look_of_get got ▸ value.filled_of_part (path := []) there (by simpa using inside)
 
-theorem filled_around (contains : a.Contains b) (filled : Filled (m.look b)) : Filled (m.look a) := by
+theorem filled_around (contains : a.Contains b) (filled : Filled (m.look b)) :
+    Filled (m.look a) := by
   obtain ⟨head, there⟩ := Option.ne_none_iff_exists'.1 filled.1
   exact filled_of_part contains there fun _ hole => filled.2 (hole ▸ there)
 
@@ -126,7 +127,8 @@ theorem look_set_outside (outside : ¬a.Contains b) : (m.set a value).look b = m
       | some => exact Value.look_modify_outside (outside ⟨same, ·⟩)
   · simp [look, get_set_other same]
 
-@[simp] theorem isSome_root_set {root} : ((m.set a value).root root).isSome = (m.root root).isSome := by
+@[simp] theorem isSome_root_set {root} :
+    ((m.set a value).root root).isSome = (m.root root).isSome := by
   cases root <;> simp [Memory.root]
   have := set_size (m := m) (address := a) (value := value)
   grind

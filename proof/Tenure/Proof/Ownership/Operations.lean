@@ -23,7 +23,8 @@ theorem yields_at {found : Pointer → Prop} {rest}
 
 theorem mayDispose_sound {c : Context} {facts path how} (valid : c.weights.check c.program)
     (typed : Typed c.program value t) (respects : Respects value facts path)
-    (present : facts.isPresent path → value.isHole = false) (whole : facts.isWhole path → value.whole)
+    (present : facts.isPresent path → value.isHole = false)
+    (whole : facts.isWhole path → value.whole)
     (check : c.mayDispose facts t path how) :
     ∃ done, how.check value = .ok done ∧ (done = false → how = .vacate) := by
   cases how <;> simp only [Context.mayDispose, Bool.and_eq_true, decide_eq_true_eq] at check
@@ -34,7 +35,8 @@ theorem mayDispose_sound {c : Context} {facts path how} (valid : c.weights.check
       obtain ⟨_, rfl, settled⟩ := eachPart_sound check.2 type
       exact typed.settled valid (respects.inner isPart) settled
     obtain ⟨_, all, rfl⟩ | ⟨_, tag, payload, rfl⟩ :
-        (∃ duty all, value = .node duty all) ∨ ∃ duty tag payload, value = .variant duty tag payload := by
+        (∃ duty all, value = .node duty all) ∨
+          ∃ duty tag payload, value = .variant duty tag payload := by
       have is := typed.hasShape (present check.1) rfl
       have each := check.2
       cases shape : c.program.shape t <;> simp only [shape, HasShape] at is each <;>
@@ -73,7 +75,8 @@ theorem op_discard {how} : Keeps s state m answer (.discard place how) := fun ne
   · exact dest.write h typed_hole Value.hasHoles_hole nofun
 
 theorem locateAll {places : List Place} (check : ∀ place ∈ places, (s.c.read state place).isSome) :
-    Yields (m.locateAll s.frame places) (∀ pointers ∈ ·, ∀ pointer ∈ pointers, m.inspect pointer = .ok ()) := by
+    Yields (m.locateAll s.frame places)
+      (∀ pointers ∈ ·, ∀ pointer ∈ pointers, m.inspect pointer = .ok ()) := by
   induction places with
   | nil => simp [Memory.locateAll]
   | cons place places ih =>
@@ -86,8 +89,10 @@ theorem locateAll {places : List Place} (check : ∀ place ∈ places, (s.c.read
       rintro (_ | _) others <;> simp
       exact ⟨reaches.valid.inspect, others _ rfl⟩
 
-theorem readAll {pointers : List Pointer} (there : ∀ pointer ∈ pointers, m.inspect pointer = .ok ()) :
-    Yields (m.readAll pointers) fun after => s.Inv state after ∧ ∃ views, after = { m with views } := by
+theorem readAll {pointers : List Pointer}
+    (there : ∀ pointer ∈ pointers, m.inspect pointer = .ok ()) :
+    Yields (m.readAll pointers) fun after => s.Inv state after ∧
+      ∃ views, after = { m with views } := by
   induction pointers generalizing m with
   | nil => exact ⟨h, _, rfl⟩
   | cons pointer pointers ih =>
@@ -96,7 +101,8 @@ theorem readAll {pointers : List Pointer} (there : ∀ pointer ∈ pointers, m.i
       excused_endedView, false_implies, true_and]
     exact fun _ => ih h.access rest
 
-theorem op_compute {to primitive operands} : Keeps s state m answer (.compute to primitive operands) := by
+theorem op_compute {to primitive operands} :
+    Keeps s state m answer (.compute to primitive operands) := by
   intro next check
   obtain ⟨reads, check⟩ := guard_bind_eq_some.1 check
   refine (h.locateAll (List.all_eq_true.1 reads)).bind ?_
@@ -155,7 +161,8 @@ theorem borrowed (check : s.c.borrow state to place kind = some next) :
 
 omit h in
 theorem _root_.Tenure.Ownership.Scope.Reaches.allows {var pointer target exclusive}
-    (reaches : s.Reaches state m var pointer target exclusive) : (pointer.writable || !exclusive) = true := by
+    (reaches : s.Reaches state m var pointer target exclusive) :
+    (pointer.writable || !exclusive) = true := by
   cases exclusive <;> simp [reaches.opens]
 
 theorem op_borrow : Keeps s state m answer (.borrow to place kind) := fun next check => by
@@ -165,7 +172,8 @@ theorem op_borrow : Keeps s state m answer (.borrow to place kind) := fun next c
     require_true, Except.ok_bind]
   exact h.access.grant check (reaches.viewable data _)
 
-theorem op_split {left right middle} : Keeps s state m answer (.split left right place middle kind) := by
+theorem op_split {left right middle} :
+    Keeps s state m answer (.split left right place middle kind) := by
   intro next check
   obtain ⟨allowed, check⟩ := guard_bind_eq_some.1 check
   obtain ⟨isNumber, isSlice⟩ := Bool.and_eq_true_iff.1 allowed
@@ -188,7 +196,8 @@ theorem op_split {left right middle} : Keeps s state m answer (.split left right
     half.isVacant (vacant_of_produceView second), require_true, Except.ok_bind]
   exact half.grant second ((side (by omega) (Nat.le_refl _)).grant h.access first)
 
-theorem op_move {argument} : Keeps s state m answer (.move to place argument) := fun next check => by
+theorem op_move {argument} : Keeps s state m answer (.move to place argument) :=
+  fun next check => by
   obtain ⟨_ | _, located, check⟩ := Option.bind_eq_some_iff.1 check <;> try contradiction
   obtain ⟨⟨apart, whole⟩, check⟩ := guard_bind_eq_some.1 check
   obtain ⟨_, produce, ⟨⟩⟩ := Option.bind_eq_some_iff.1 check
@@ -196,7 +205,8 @@ theorem op_move {argument} : Keeps s state m answer (.move to place argument) :=
   exact yields_at (h.locate located) id fun pointer found =>
     Except.avoids_map.2 (h.move found whole vacant apart)
 
-theorem op_convert {length} : Keeps s state m answer (.convert to source length) := fun next check => by
+theorem op_convert {length} : Keeps s state m answer (.convert to source length) :=
+  fun next check => by
   obtain ⟨t, -, check⟩ := Option.bind_eq_some_iff.1 check
   obtain ⟨u, filled, check⟩ := Option.bind_eq_some_iff.1 check
   obtain ⟨⟨apart, converts⟩, check⟩ := guard_bind_eq_some.1 check
@@ -223,8 +233,8 @@ theorem op_store : Keeps s state m answer (.store place source) := fun next chec
   obtain ⟨isLocal, new, gotNew, -, whole⟩ := h.filled filled
   have h := h.weaken (Presence.implies_prepare (place := place))
   refine yields_at located id fun pointer ⟨dest, old, got, _, settled⟩ => ?_
-  simp only [Memory.present_eq_ok.2 ⟨gotNew, Value.isHole_of_whole whole⟩, (dest.overwritable h got).1,
-    settled rfl, require_true, Except.ok_bind]
+  simp only [Memory.present_eq_ok.2 ⟨gotNew, Value.isHole_of_whole whole⟩,
+    (dest.overwritable h got).1, settled rfl, require_true, Except.ok_bind]
   refine (dest.exchange h isLocal apart got Value.hasHoles_heads gotNew (Value.hasHoles_whole whole)
     fun _ => whole).bind fun _ h => (h.emptyLocal isLocal).weaken (.of_eq fun _ => ?_)
   simp +contextual [Presence.empty, Presence.put]
@@ -259,8 +269,9 @@ theorem op_swap {second} : Keeps s state m answer (.swap place second) := fun ne
   split
   · exact ⟨rfl, rfl⟩
   rename_i apart
-  simp only [targetOne, targetOther, Value.isHole_of_whole oneWhole, Value.isHole_of_whole otherWhole,
-    Except.ok_bind, Except.avoids_bind, avoids_require, excused_endedView, false_implies, true_and]
+  simp only [targetOne, targetOther, Value.isHole_of_whole oneWhole,
+    Value.isHole_of_whole otherWhole, Except.ok_bind, Except.avoids_bind, avoids_require,
+    excused_endedView, false_implies, true_and]
   have half := (Destination.whole toLeft).write h otherTyped (Value.hasHoles_whole otherWhole)
     fun _ => otherWhole
   refine ⟨fun _ => rfl, fun _ _ => ?_⟩
@@ -281,7 +292,8 @@ theorem elements (check : s.c.elementOf state list = some t) :
   obtain ⟨duty, parts, rfl⟩ := typed.hasShape (Value.isHole_of_whole whole) shape
   obtain ⟨same, typed⟩ := (typed_list (.inl shape)).1 typed
   have good (part) (mem) := And.intro (typed part mem) (Value.whole_node.1 whole part mem)
-  refine ⟨parts, by simp [Memory.elements, Memory.present_eq_ok.2 ⟨got, rfl⟩], good, fun change new => ?_⟩
+  refine ⟨parts, by simp [Memory.elements, Memory.present_eq_ok.2 ⟨got, rfl⟩], good,
+    fun change new => ?_⟩
   have good (part) (mem) := (new part mem).elim (good part) id
   rw [Memory.reallocate, Frame.local, Memory.modify_eq_set (m := m.overwrite _) got]
   exact h.fillLocal isLocal ((typed_list (.inl shape)).2 ⟨same, fun _ mem => (good _ mem).1⟩)
@@ -332,7 +344,8 @@ theorem op_define : Keeps s state m answer (.define index source) := fun next ch
   split
   next unset =>
     have h := h.emptyLocal isLocal
-    refine ⟨h.wf, h.sound.define (by simpa) (by simpa [Program.rootType, type]) whole fun path => ?_, h.size⟩
+    refine ⟨h.wf, h.sound.define (by simpa) (by simpa [Program.rootType, type]) whole
+      fun path => ?_, h.size⟩
     simp [outline, Owns, h.wf.globals]
   · exact ⟨rfl, rfl⟩
 
@@ -343,7 +356,8 @@ theorem op_global : Keeps s state m answer (.global to index t) := fun next chec
   | none => simp [Op.execute, defined, Ends, Op.mayFail]
   | some value =>
     simp only [Op.execute, defined, h.isVacant (vacant_of_produceView check)]
-    refine h.grant check ⟨⟨target ▸ ⟨rfl, solid_iff.2 ⟨?_, ?_, fun path hole => ?_⟩⟩, fun covers => ?_⟩, nofun⟩
+    refine h.grant check ⟨⟨target ▸ ⟨rfl, solid_iff.2 ⟨?_, ?_, fun path hole => ?_⟩⟩,
+      fun covers => ?_⟩, nofun⟩
     · simp [Program.typeAt, Program.rootType, Program.partType, type]
     · simp [Memory.look, Memory.get, defined]
     · exact (h.wf.globals index path).1 ((h.sound.hole hole).2 (by simp [Owns]) (by simp))

@@ -42,7 +42,8 @@ inductive Found : Pointer → Spot → Prop
   | whole {pointer target writable} : s.Reaches state m var pointer target writable →
     Found pointer (.whole target writable)
 
-variable {s state m var} {pointer next : Pointer} {target inner : Target} {writable : Bool} {spot : Spot}
+variable {s state m var} {pointer next : Pointer} {target inner : Target} {writable : Bool}
+  {spot : Spot}
   {t u root : TypeId} {value : Value} {step : Step} {path : Path} {place : Place} {other : Var}
 
 theorem Reaches.valid (reaches : s.Reaches state m var pointer target writable) :
@@ -73,7 +74,8 @@ theorem covers_window {region : Region} {window}
     (covers : Region.covers ⟨region.address, window⟩ a) : region.covers a :=
   (covers_solo solo).2 (Region.contains_of_covers covers :)
 
-theorem Reaches.subrange {low high first last} (reaches : s.Reaches state m var pointer (.slice t) writable)
+theorem Reaches.subrange {low high first last}
+    (reaches : s.Reaches state m var pointer (.slice t) writable)
     (window : pointer.window = .range low high) (above : low ≤ first) (below : last ≤ high) :
     s.Reaches state m var { pointer with window := .range first last } (.slice t) writable := by
   obtain ⟨_, _, same, cells⟩ := reaches.fits
@@ -83,11 +85,14 @@ theorem Reaches.subrange {low high first last} (reaches : s.Reaches state m var 
   exact (covers_range window).2 ⟨index, by omega, by omega, inside⟩
 
 theorem Traced.shell (traced : s.Traced m var pointer) : ∃ next,
-    m.advance s.frame pointer .shell = .ok (some next) ∧ s.Reaches state m var next .shell false := by
+    m.advance s.frame pointer .shell = .ok (some next) ∧
+      s.Reaches state m var next .shell false := by
   obtain ⟨⟨address, window⟩, via, writable⟩ := pointer
   cases window with
-  | range => exact ⟨_, rfl, traced.narrow (by simp [Region.covers_iff, Window.admits_range]), .inl rfl, nofun⟩
-  | _ => exact ⟨_, rfl, traced.narrow (covers_enter rfl), .inr ⟨rfl, by simp [Pointer.enter]⟩, nofun⟩
+  | range => exact ⟨_, rfl, traced.narrow (by simp [Region.covers_iff, Window.admits_range]),
+    .inl rfl, nofun⟩
+  | _ => exact ⟨_, rfl, traced.narrow (covers_enter rfl), .inr ⟨rfl, by simp [Pointer.enter]⟩,
+    nofun⟩
 
 namespace Inv
 
@@ -128,7 +133,8 @@ theorem contents (h : s.Inv state m) (reaches : s.Reaches state m var pointer (.
   have ⟨_, type, value, got, whole⟩ := reaches.fits
   ⟨value, got, h.sound.typed_get got type, whole⟩
 
-theorem _root_.Tenure.Ownership.advance_part {c : Context} {frame} (window : pointer.window = .whole)
+theorem _root_.Tenure.Ownership.advance_part {c : Context} {frame}
+    (window : pointer.window = .whole)
     (got : m.get pointer.address = some value) (present : value.isHole = false)
     (typed : Typed c.program value t) (check : c.stepType t step = some u) :
     Yields (m.advance frame pointer step) fun next => ∃ key part, step.key? = some key ∧
@@ -183,8 +189,9 @@ theorem follow (h : s.Inv state m) (reaches : s.Reaches state m var pointer targ
       · obtain ⟨_, _, rfl⟩ := is; exact ⟨_, _, _, rfl, rfl, by simp [shape, Shape.part]⟩
       · obtain ⟨_, _, rfl, rfl⟩ := is; exact ⟨_, _, _, rfl, rfl, by simp [shape, Shape.part]⟩
     simp only [Memory.advance, reaches.fits.1, Memory.present_eq_ok.2 ⟨got, rfl⟩]
-    exact .whole (reaches.narrow (covers_window (.inl reaches.fits.1)) ⟨_, _, rfl, fun index _ bound =>
-      reaches.fits.2.part got (Array.getElem?_eq_getElem bound) (type index bound)⟩)
+    exact .whole (reaches.narrow (covers_window (.inl reaches.fits.1))
+      ⟨_, _, rfl, fun index _ bound =>
+        reaches.fits.2.part got (Array.getElem?_eq_getElem bound) (type index bound)⟩)
   next =>
     obtain ⟨isNumber, ⟨⟩⟩ := Option.ite_none_right_eq_some.1 check
     obtain ⟨index, number⟩ := h.number isNumber
@@ -209,12 +216,14 @@ theorem follow (h : s.Inv state m) (reaches : s.Reaches state m var pointer targ
     obtain ⟨value, got, typed, whole⟩ := h.contents reaches
     obtain ⟨rfl, shape⟩ := fits_view fits
     obtain ⟨view, rfl, rfl : view.kind = kind⟩ := typed.hasShape (Value.isHole_of_whole whole) shape
-    simpa [Finds, Memory.advance, reaches.fits.1, Memory.present_eq_ok.2 ⟨got, rfl⟩] using fun listed =>
-      Found.whole (h.through (var := var) (view := view) listed fun asked => (reaches.opens asked).1)
+    simpa [Finds, Memory.advance, reaches.fits.1, Memory.present_eq_ok.2 ⟨got, rfl⟩] using
+      fun listed => Found.whole (h.through (var := var) (view := view) listed
+        fun asked => (reaches.opens asked).1)
   next =>
     obtain ⟨type, ⟨⟩⟩ := Option.ite_none_right_eq_some.1 check
     simp only [Memory.advance, reaches.fits.1]
-    exact .whole (reaches.narrow (covers_window (.inl reaches.fits.1)) ⟨_, _, rfl, type, reaches.fits.2⟩)
+    exact .whole (reaches.narrow (covers_window (.inl reaches.fits.1))
+      ⟨_, _, rfl, type, reaches.fits.2⟩)
   next =>
     obtain ⟨t, wanted, rfl⟩ := Option.map_eq_some_iff.1 check
     obtain ⟨tag, u, window, type, solid⟩ := reaches.fits
@@ -253,7 +262,8 @@ theorem advance {start} (h : s.Inv state m) (found : s.Found state m var pointer
     · exact h.follow (h.reaches found there) check
     · obtain ⟨u, leads, rfl⟩ := Option.map_eq_some_iff.1 check
       obtain ⟨owned, got, type⟩ := found
-      refine (advance_part rfl got (h.present owned got there) (h.sound.typed_get got type) leads).mono ?_
+      refine (advance_part rfl got (h.present owned got there)
+        (h.sound.typed_get got type) leads).mono ?_
       rintro _ ⟨key, part, same, rfl, isPart, partType⟩
       cases isKey.symm.trans same
       exact .owned (value := part) owned ((get_part got).trans (by simpa))

@@ -71,7 +71,8 @@ theorem localType_eq_some {c : Context} : c.localType var = some t ↔
     c.function.parameters.length ≤ var ∧ c.function.locals[var]? = some t := by
   simp [Context.localType]
 
-theorem owned_of_local {c : Context} (isLocal : c.localType var = some t) : c.ownedType var = some t := by
+theorem owned_of_local {c : Context} (isLocal : c.localType var = some t) :
+    c.ownedType var = some t := by
   obtain ⟨bound, type⟩ := localType_eq_some.1 isLocal
   simp [Context.ownedType, List.getElem?_eq_none bound, type]
 
@@ -164,7 +165,8 @@ theorem mayExist (h : s.Inv state m) (owned : s.c.ownedType var = some t)
     (got : m.get (s.address var path) = some value) : (state.facts var).mayExist path := by
   cases present : (state.facts var).isPresent path
   · simp [Facts.mayExist, present]
-  · simp [Facts.mayExist, h.not_empty owned (Memory.filled_iff.2 ⟨_, got, h.present owned got present⟩)]
+  · simp [Facts.mayExist,
+      h.not_empty owned (Memory.filled_iff.2 ⟨_, got, h.present owned got present⟩)]
 
 theorem whole (h : s.Inv state m) (owned : s.c.ownedType var = some t)
     (got : m.get (s.address var path) = some value) (whole : (state.facts var).isWhole path) :
@@ -178,7 +180,8 @@ theorem respects (h : s.Inv state m) (owned : s.c.ownedType var = some t)
 
 theorem filled (h : s.Inv state m) (filled : s.c.filled state var = some t) :
     s.c.localType var = some t ∧
-      ∃ value, m.get (s.frame.local var) = some value ∧ Typed s.c.program value t ∧ value.whole := by
+      ∃ value, m.get (s.frame.local var) = some value ∧ Typed s.c.program value t ∧
+        value.whole := by
   obtain ⟨whole, isLocal⟩ := Option.ite_none_right_eq_some.1 filled
   have owned := owned_of_local isLocal
   obtain ⟨value, got⟩ := h.root owned
@@ -194,7 +197,8 @@ theorem vacant (h : s.Inv state m) (vacant : s.c.vacant state var = some t) :
 
 /-! ## What an owner's access ends -/
 
-theorem view_ended {view} (h : s.Inv state m) (listed : view ∈ (m.access { address := a } writes).views)
+theorem view_ended {view} (h : s.Inv state m)
+    (listed : view ∈ (m.access { address := a } writes).views)
     (conflict : writes ∨ view.kind.exclusive) (covers : view.region.covers b) : ¬a.Contains b := by
   intro inside
   obtain ⟨listed, spared⟩ := Memory.mem_access_views.1 listed
@@ -227,7 +231,8 @@ theorem set (h : s.Inv state m) (owned : s.c.ownedType var = some t)
       region.covers b → ¬(s.address var path).Contains b) :
     s.Inv (state.put var path holes) (m.set (s.address var path) value) := by
   refine ⟨h.wf, h.sound.set rfl there type typed (fun rest hole => ?_) (fun rest filled => ?_)
-    (fun b outside => ?_) fun _ _ _ b loan data hit covers => (unlent _ _ _ b loan data covers hit).elim,
+    (fun b outside => ?_) fun _ _ _ b loan data hit covers =>
+      (unlent _ _ _ b loan data covers hit).elim,
     by simpa using h.size⟩
   · exact (h.wf.hole_iff owned).2 (by simp [Presence.put, Facts.put, (has rest).2 hole])
   · refine (h.wf.full_iff owned).2 (Bool.eq_false_iff.2 fun empty => ?_)
@@ -238,7 +243,8 @@ theorem set (h : s.Inv state m) (owned : s.c.ownedType var = some t)
       (Value.look_eq_hole.2 ((has hole).1 mem))
   · obtain ⟨other, rfl⟩ | other := address_cases (s := s) var b
     · have outside : ¬path <+: other := (outside ⟨rfl, ·⟩)
-      simp only [h.wf.hole_iff owned, h.wf.full_iff owned, Presence.put, Presence.facts_set, if_true]
+      simp only [h.wf.hole_iff owned, h.wf.full_iff owned, Presence.put, Presence.facts_set,
+        if_true]
       refine ⟨fun mem => by simp [Facts.put, mem, outside, ← Bool.not_eq_true], ?_⟩
       have := @Facts.isEmpty_put_outside _ _ (state.facts var) holes outside
       grind
@@ -280,80 +286,6 @@ theorem setVacant (h : s.Inv state m) (vacant : s.c.vacant state var = some t)
   rw [h.wf.local_eq isLocal] at hole ⊢
   exact h.set owned hole (h.wf.type owned) typed has fun _ _ _ _ loan =>
     (h.sound.valid loan).misses_hole hole
-
-/-! ## What a branch learns -/
-
-theorem learn (h : s.Inv state m) (owned : s.c.ownedType var = some t)
-    (hole : ∀ path, m.get (s.address var path) = some .hole → path ∈ facts.holes)
-    (gap : ∀ path, facts.isEmpty path → (state.facts var).isEmpty path ∨
-      ¬Filled (m.look (s.address var path)) ∧
-        ∀ region target, Loan s.setting m region target true → ¬region.covers (s.address var path)) :
-    s.Inv (state.set var facts) m := by
-  have full {a} (full : (s.outline state).full a)
-      (claimed : Filled (m.look a) ∨ ∃ region target, Loan s.setting m region target true ∧ region.covers a) :
-      (s.outline (state.set var facts)).full a := by
-    obtain ⟨path, rfl⟩ | other := address_cases (s := s) var a
-    · simp only [h.wf.full_iff owned, Presence.facts_set, if_true] at full ⊢
-      have := gap path
-      grind
-    · exact (outline_other other).2.2 full
-  refine { h with sound := h.sound.reoutline (fun a is => ?_) ?_ fun _ _ a loan covers => ?_ }
-  · obtain ⟨path, rfl⟩ | other := address_cases (s := s) var a
-    · simpa [h.wf.hole_iff owned] using hole path (by simpa using is)
-    · exact (outline_other other).1.2 (h.sound.hole is)
-  · exact fun _ filled => full (h.sound.full filled) (.inl filled)
-  · exact full ((h.sound.opens loan).2 a covers).2 (.inr ⟨_, _, loan, covers⟩)
-
-theorem found (h : s.Inv state m) (owned : s.c.ownedType var = some t)
-    (filled : Filled (m.look (s.address var path))) :
-    s.Inv (state.set var ((state.facts var).found path)) m := by
-  refine h.learn owned (fun other hole => ?_) fun _ => .inl
-  simp only [Facts.found, List.mem_filter, h.mem_holes owned hole, true_and, Bool.not_eq_true',
-    ← Bool.not_eq_true, List.isPrefixOf_iff_prefix]
-  exact fun above => (Memory.filled_around (a := s.address var other) (b := s.address var path) ⟨rfl, above⟩ filled).2
-    (Memory.look_eq_hole.2 hole)
-
-theorem missed {gap : Gap} (h : s.Inv state m) (owned : s.c.ownedType var = some t)
-    (empty : ∀ path head, gap.covers path → m.look (s.address var path) = some head →
-      path = gap.path ∧ head = .hole)
-    (sealed : ∀ region target b, Loan s.setting m region target true → region.covers b →
-      ¬(s.address var gap.path).Contains b) :
-    s.Inv (state.set var ((state.facts var).missed gap)) m := by
-  refine h.learn owned (fun path hole => ?_) fun path isEmpty => ?_
-  · have := empty path .hole
-    simp only [Facts.missed, List.mem_filter, h.mem_holes owned hole, Memory.look_eq_hole] at this ⊢
-    grind
-  · refine (Facts.isEmpty_missed isEmpty).symm.imp_right fun covers => ⟨fun filled => ?_, ?_⟩
-    · obtain ⟨head, is⟩ := Option.ne_none_iff_exists'.1 filled.1
-      exact filled.2 ((empty path head covers is).2 ▸ is)
-    · exact fun _ _ loan hit => sealed _ _ _ loan hit ⟨rfl, Gap.prefix_of_covers covers⟩
-
-/-- After a switch has found a variant. -/
-theorem switched {duty tag payload} (h : s.Inv state m) (owned : s.c.ownedType var = some t)
-    (got : m.get (s.address var path) = some (.variant duty tag payload)) :
-    s.Inv (state.set var ((state.facts var).missed (.except path [.part tag])))
-      (m.access { address := s.address var path } false) := by
-  refine h.access.missed owned (fun other head covers there => ?_)
-    fun _ _ _ loan => h.loan_ended (owns owned) loan (.inr rfl)
-  obtain ⟨key, rest, rfl, rival⟩ := Gap.covers_except.1 covers
-  have := (Memory.look_extend (path := key :: rest) got).symm.trans there
-  cases key <;> simp_all [Value.look_cons]
-
-/-- After a test has found nothing. -/
-theorem absent (h : s.Inv state m) (owned : s.c.ownedType var = some t)
-    (absent : ¬Filled (m.look (s.address var path))) :
-    s.Inv (state.set var ((state.facts var).missed (.all path)))
-      (m.access { address := (s.address var path).extend [.shell] } false) := by
-  refine h.access.missed owned (fun other head covers there => ?_) fun _ _ b loan covers inside => ?_
-  · refine Classical.byContradiction fun part => absent ?_
-    refine Memory.filled_of_part (b := s.address var other) ⟨rfl, Gap.covers_all.1 covers⟩ there ?_
-    simpa [Gap.path] using part
-  · obtain ⟨cell, _, solid, covered, within⟩ :=
-      (h.sound.access.valid loan).fits.cell_around (h.sound.access.opens loan).1 covers
-    obtain above | below := contains_total within inside
-    · refine h.loan_ended (owns owned) loan (.inr rfl) ?_ Address.contains_self
-      exact covers_inside covered (above.trans Address.contains_extend)
-    · exact absent (Memory.filled_around below solid.filled)
 
 end Inv
 

@@ -1,4 +1,4 @@
-import Tenure.Proof.Ownership.Typing
+import Tenure.Proof.Ownership.Fits
 
 /-!
 # The invariant of memory
@@ -26,16 +26,6 @@ structure Setting where
 
 abbrev Setting.typeAt (s : Setting) : Address → Option TypeId := s.program.typeAt s.frames
 
-/-- The region has the form that the target asks for, and `cell` holds of each value in it. -/
-def Fits (program : Program) (cell : Address → TypeId → Prop) (region : Region) : Target → Prop
-  | .one t => region.window = .whole ∧ cell region.address t
-  | .slice element => ∃ low high, region.window = .range low high ∧
-      ∀ index, low ≤ index → index < high → cell (region.address.extend [.part index]) element
-  | .member sum => ∃ tag t, region.window = .member tag ∧
-      (program.shape sum).part (.part tag) = some t ∧ cell region.address t
-  | .shell => region.window = .range 0 0 ∨
-      region.window = .whole ∧ region.address.path.getLast? = some .shell
-
 def Solid (s : Setting) (m : Memory) (a : Address) (t : TypeId) : Prop :=
   s.typeAt a = some t ∧ ∃ value, m.get a = some value ∧ value.whole
 
@@ -51,7 +41,8 @@ inductive Loan (s : Setting) (m : Memory) : Region → Target → Bool → Prop
     Loan s m lease.pointer.toRegion target lease.pointer.writable
 
 structure Sound (s : Setting) (outline : Outline) (m : Memory) : Prop where
-  typed {a : Address} {head} : m.look a = some head → ∃ t, s.typeAt a = some t ∧ head.fits s.program t
+  typed {a : Address} {head} : m.look a = some head → ∃ t, s.typeAt a = some t ∧
+    head.fits s.program t
   hole {a} : m.look a = some .hole → outline.hole a
   full {a} : Filled (m.look a) → outline.full a
   valid {region target writes} : Loan s m region target writes → Valid s m region target
@@ -62,63 +53,9 @@ structure Sound (s : Setting) (outline : Outline) (m : Memory) : Prop where
   leasesBorn {lease target} : s.leases lease target →
     lease.birth < m.clock ∧ lease.pointer.birth < m.clock
 
-variable {s : Setting} {outline outline' : Outline} {m m' : Memory} {region : Region} {target : Target}
-  {a b : Address} {t : TypeId} {value old new : Value} {writes : Bool} {program : Program}
-  {cell cell' : Address → TypeId → Prop} {pointer : Pointer}
-
-theorem covers_inside (covers : region.covers a) (inside : a.Contains b) : region.covers b := by
-  obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
-  exact Region.covers_part covers path
-
-theorem covers_solo (window : region.window = .whole ∨ ∃ tag, region.window = .member tag) :
-    region.covers a ↔ region.address.Contains a := by
-  obtain window | ⟨_, window⟩ := window <;> simp [Region.covers_iff, Address.contains_iff, window]
-
-theorem covers_range {low high} (window : region.window = .range low high) : region.covers a ↔
-    ∃ index, low ≤ index ∧ index < high ∧ (region.address.extend [.part index]).Contains a := by
-  simp only [Region.covers_iff, Address.contains_iff, window, Window.admits_range,
-    Address.extend_extend, List.singleton_append]
-  exact ⟨fun ⟨_, ⟨index, rest, path, low, high⟩, is⟩ => ⟨index, low, high, rest, path ▸ is⟩,
-    fun ⟨index, low, high, rest, is⟩ => ⟨_, ⟨index, rest, rfl, low, high⟩, is⟩⟩
-
-theorem eq_of_contains (inside : a.Contains b) (short : b.path.length ≤ a.path.length) : a = b :=
-  Address.ext_iff.2 ⟨inside.1, inside.2.eq_of_length_le short⟩
-
-/-- The cells are the outermost addresses that the region covers. -/
-theorem Fits.mono (fits : Fits program cell region target)
-    (each : target ≠ .shell → ∀ a t, region.covers a → (∀ b, region.covers b → b.Contains a → b = a) →
-      cell a t → cell' a t) : Fits program cell' region target := by
-  have solo (window) (target : target ≠ .shell) {t} := each target region.address t
-    ((covers_solo window).2 Address.contains_self) fun b covers inside =>
-      eq_of_contains inside (Region.contains_of_covers covers).2.length_le
-  cases target with
-  | one => exact ⟨fits.1, solo (.inl fits.1) nofun fits.2⟩
-  | member =>
-    obtain ⟨tag, t, window, type, holds⟩ := fits
-    exact ⟨tag, t, window, type, solo (.inr ⟨tag, window⟩) nofun holds⟩
-  | slice =>
-    obtain ⟨low, high, window, holds⟩ := fits
-    refine ⟨low, high, window, fun index above below => each nofun _ _ ?_ ?_ (holds index above below)⟩
-    · exact (covers_range window).2 ⟨index, above, below, Address.contains_self⟩
-    · intro b covers inside
-      obtain ⟨_, _, _, within⟩ := (covers_range window).1 covers
-      exact eq_of_contains inside (by simpa using within.2.length_le)
-  | shell => exact fits
-
-theorem Fits.cell_around (fits : Fits program cell region target) (data : target ≠ .shell)
-    (covers : region.covers b) : ∃ a t, cell a t ∧ region.covers a ∧ a.Contains b := by
-  have inside := Region.contains_of_covers covers
-  cases target with
-  | one => exact ⟨_, _, fits.2, (covers_solo (.inl fits.1)).2 Address.contains_self, inside⟩
-  | member =>
-    obtain ⟨tag, t, window, -, holds⟩ := fits
-    exact ⟨_, _, holds, (covers_solo (.inr ⟨tag, window⟩)).2 Address.contains_self, inside⟩
-  | slice =>
-    obtain ⟨low, high, window, holds⟩ := fits
-    obtain ⟨index, above, below, inside⟩ := (covers_range window).1 covers
-    exact ⟨_, _, holds index above below,
-      (covers_range window).2 ⟨index, above, below, Address.contains_self⟩, inside⟩
-  | shell => contradiction
+variable {s : Setting} {outline outline' : Outline} {m m' : Memory} {region : Region}
+  {target : Target}
+  {a b : Address} {t : TypeId} {value old new : Value} {writes : Bool} {pointer : Pointer}
 
 theorem solid_iff : Solid s m a t ↔
     s.typeAt a = some t ∧ m.look a ≠ none ∧ ∀ path, m.look (a.extend path) ≠ some .hole := by
@@ -139,7 +76,8 @@ theorem Solid.part {key u} (solid : Solid s m a t) (got : m.get a = some value)
   exact ⟨by simp [typeAt_extend, outer, type], new, by simp [Memory.get_extend, got, isPart],
     (Value.all_iff_parts.1 whole).2 key new isPart⟩
 
-theorem Valid.transfer {s' : Setting} (valid : Valid s m region target) (program : s'.program = s.program)
+theorem Valid.transfer {s' : Setting} (valid : Valid s m region target)
+    (program : s'.program = s.program)
     (same : ∀ a, region.covers a → m'.root a.root = m.root a.root ∧ s'.typeAt a = s.typeAt a) :
     Valid s' m' region target :=
   ⟨program ▸ valid.fits.mono fun _ a t covers _ => by simp [Solid, Memory.get, same a covers],
@@ -150,8 +88,10 @@ theorem Valid.congr (valid : Valid s m region target) (same : m'.root = m.root) 
   valid.transfer rfl fun _ _ => ⟨same ▸ rfl, rfl⟩
 
 /-- Nothing points into a hole. -/
-theorem Valid.misses_hole {root} (valid : Valid s m region target) (hole : m.get ⟨root, []⟩ = some .hole)
-    (data : target ≠ .shell) (covers : region.covers b) : ¬Address.Contains ⟨root, []⟩ b := fun inside =>
+theorem Valid.misses_hole {root} (valid : Valid s m region target)
+    (hole : m.get ⟨root, []⟩ = some .hole)
+    (data : target ≠ .shell) (covers : region.covers b) :
+    ¬Address.Contains ⟨root, []⟩ b := fun inside =>
   have ⟨_, _, solid, _, within⟩ := valid.fits.cell_around data covers
   (Memory.filled_around (a := ⟨root, []⟩) ⟨inside.1.trans within.1.symm, List.nil_prefix⟩
     solid.filled).2 (Memory.look_eq_hole.2 hole)
@@ -178,16 +118,19 @@ theorem Valid.set {index} (valid : Valid s m region target) (stack : a.root = .s
 theorem holds_iff : m.holds pointer ↔ ∀ view, pointer.via = some view → view ∈ m.views := by
   simp [Memory.holds, Option.all_eq_true]
 
-theorem Loan.mono (loan : Loan s m' region target writes) (views : ∀ view ∈ m'.views, view ∈ m.views)
+theorem Loan.mono (loan : Loan s m' region target writes)
+    (views : ∀ view ∈ m'.views, view ∈ m.views)
     (leases : ∀ lease ∈ m'.leases, lease ∈ m.leases) : Loan s m region target writes := by
   cases loan with
   | view listed => exact .view (views _ listed)
   | lease known listed holds =>
-    exact .lease known (leases _ listed) (holds_iff.2 fun _ via => views _ (holds_iff.1 holds _ via))
+    exact .lease known (leases _ listed)
+      (holds_iff.2 fun _ via => views _ (holds_iff.1 holds _ via))
 
 namespace Sound
 
-theorem typed_get (h : Sound s outline m) (got : m.get a = some value) (type : s.typeAt a = some t) :
+theorem typed_get (h : Sound s outline m) (got : m.get a = some value)
+    (type : s.typeAt a = some t) :
     Typed s.program value t := fun path head there => by
   simpa [typeAt_extend, type] using h.typed ((Memory.look_extend got).trans there)
 
@@ -202,7 +145,8 @@ theorem reoutline (h : Sound s outline m) (hole : ∀ a, m.look a = some .hole �
 
 /-- Ending views and leases does no harm. -/
 theorem ending (h : Sound s outline m) {views leases} (fewerViews : ∀ view ∈ views, view ∈ m.views)
-    (fewerLeases : ∀ lease ∈ leases, lease ∈ m.leases) : Sound s outline { m with views, leases } where
+    (fewerLeases : ∀ lease ∈ leases, lease ∈ m.leases) :
+    Sound s outline { m with views, leases } where
   typed := h.typed
   hole := h.hole
   full := h.full
@@ -277,7 +221,8 @@ theorem replace (h : Sound s outline m) (solid : Solid s m pointer.address t)
 /-- Lists a new view. -/
 theorem list {kind} (h : Sound s outline m) (valid : Valid s m region (s.program.targetOf kind))
     (opens : kind.exclusive → s.program.targetOf kind ≠ .shell ∧ outline.Opens region) :
-    Sound s outline { m with views := ⟨m.clock, region, kind⟩ :: m.views, clock := m.clock + 1 } := by
+    Sound s outline
+      { m with views := ⟨m.clock, region, kind⟩ :: m.views, clock := m.clock + 1 } := by
   have older {region' target writes} (loan : Loan s { m with
       views := ⟨m.clock, region, kind⟩ :: m.views, clock := m.clock + 1 } region' target writes) :
       Loan s m region' target writes ∨
@@ -304,7 +249,8 @@ theorem list {kind} (h : Sound s outline m) (valid : Valid s m region (s.program
 
 /-- Gives a global its value. -/
 theorem define {index} (h : Sound s outline m) (unset : m.globals[index]? = some none)
-    (typed : Typed s.program value (s.program.rootType s.frames (.global index))) (whole : value.whole)
+    (typed : Typed s.program value (s.program.rootType s.frames (.global index)))
+    (whole : value.whole)
     (full : ∀ path, outline.full ⟨.global index, path⟩) :
     Sound s outline { m with globals := m.globals.setIfInBounds index value } := by
   generalize is : { m with globals := m.globals.setIfInBounds index value } = m'
@@ -315,8 +261,8 @@ theorem define {index} (h : Sound s outline m) (unset : m.globals[index]? = some
   have before : m.root (.global index) = none := by simp [Memory.root, unset]
   have older {region target writes} (loan : Loan s m' region target writes) :
     Loan s m region target writes := by subst is; exact loan.mono (fun _ => id) fun _ => id
-  refine ⟨@fun a _ => ?_, @fun a => ?_, @fun a => ?_, fun loan => ?_, fun loan => h.opens (older loan),
-    is ▸ h.started, is ▸ h.viewsBorn, is ▸ h.leasesBorn⟩
+  refine ⟨@fun a _ => ?_, @fun a => ?_, @fun a => ?_, fun loan => ?_,
+    fun loan => h.opens (older loan), is ▸ h.started, is ▸ h.viewsBorn, is ▸ h.leasesBorn⟩
   · rw [look]; split
     next global => simpa [Setting.typeAt, Program.typeAt, global] using typed a.path _
     · exact h.typed

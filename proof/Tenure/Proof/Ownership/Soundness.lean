@@ -1,6 +1,8 @@
+import Tenure.Proof.Ownership.Branches
 import Tenure.Proof.Ownership.Edges
 import Tenure.Proof.Ownership.Frames
 import Tenure.Proof.Ownership.Operations
+import Tenure.Proof.Ownership.Shaped
 
 /-! # The ownership check is sound -/
 
@@ -38,7 +40,8 @@ variable {program weights heads} {s : Scope} {state : Presence} {m : Memory} {ca
 
 section
 
-variable (checked : Checked program weights heads s) (awaited : Awaited program weights heads s callers)
+variable (checked : Checked program weights heads s)
+  (awaited : Awaited program weights heads s callers)
   (h : s.Inv state m)
 include checked awaited h
 
@@ -49,8 +52,10 @@ theorem safe_jump (arrives : s.c.Arrives (heads s.frame.function) label state) :
   simp only [Program.jump, exists_]
   exact .running checked awaited (h.weaken implies) accepts
 
-theorem safe_failure {failed mayFail} (recovers : s.c.Recovers (heads s.frame.function) mayFail failed state)
-    (fails : mayFail) : Yields (program.jump s.frame callers m failed) (Safe program weights heads) := by
+theorem safe_failure {failed mayFail}
+    (recovers : s.c.Recovers (heads s.frame.function) mayFail failed state)
+    (fails : mayFail) : Yields (program.jump s.frame callers m failed)
+    (Safe program weights heads) := by
   obtain ⟨_, rfl, arrives⟩ := recovers fails
   exact safe_jump checked awaited h arrives
 
@@ -62,10 +67,12 @@ theorem safe_switch {place cases other failed}
   refine (h.locate located).bind ?_
   rintro (_ | pointer) found
   · exact safe_failure checked awaited h recovers found
-  have blind {value t label} (window : pointer.window = .whole) (got : m.get pointer.address = some value)
+  have blind {value t label} (window : pointer.window = .whole)
+    (got : m.get pointer.address = some value)
       (typed : Typed s.c.program value t) (present : value.isHole = false)
       (blind : s.c.Blind (heads s.frame.function) state label t) :
-      Yields (do program.jump s.frame callers (m.access pointer false) (label (← m.discriminant pointer)))
+      Yields (m.discriminant pointer >>= fun tag =>
+        program.jump s.frame callers (m.access pointer false) (label tag))
         (Safe program weights heads) := by
     obtain ⟨tag, is⟩ : ∃ tag, m.discriminant pointer = .ok tag := by
       simp only [Memory.discriminant, window, Memory.present_eq_ok.2 ⟨got, present⟩]
@@ -81,7 +88,8 @@ theorem safe_switch {place cases other failed}
     obtain ⟨_, tag, payload, rfl, bound⟩ := typed.hasShape present shape
     simp only [Memory.discriminant, Memory.present_eq_ok.2 ⟨got, present⟩]
     refine safe_jump checked awaited (h.switched owned got) (arrives tag bound ?_)
-    exact h.mayExist (value := payload) owned (by simpa using Scope.get_part got (rest := [.part tag]))
+    exact h.mayExist (value := payload) owned
+      (by simpa using Scope.get_part got (rest := [.part tag]))
   · obtain ⟨t, rfl, unlearnt⟩ := branches
     obtain ⟨value, got, typed, whole⟩ := h.contents reaches
     exact blind reaches.fits.1 got typed (Value.isHole_of_whole whole) unlearnt
@@ -99,7 +107,8 @@ theorem safe_test {var indices present absent}
   simp only [decide_true, require_true, Except.ok_bind]
   by_cases filled : Filled (m.look (s.address var (indices.map .part)))
   · rw [if_pos (by exact there.2 filled)]
-    exact safe_jump checked awaited (h.found owned filled).access (ifPresent (h.not_empty owned filled))
+    exact safe_jump checked awaited (h.found owned filled).access
+      (ifPresent (h.not_empty owned filled))
   · rw [if_neg (by exact mt there.1 filled)]
     exact safe_jump checked awaited (h.absent owned filled) ifAbsent
 
@@ -114,15 +123,18 @@ theorem safe_call {index places panicked next} (accepted : check program weights
   refine (h.leaseAll passes).bind ?_
   rintro (_ | leases) passed
   · exact .halted
-  let call : Call := ⟨s, _, m, index, arguments, leases, h, parameters, apart, (passed _ rfl).1, (passed _ rfl).2⟩
-  have check := List.all_eq_true.1 (Bool.and_eq_true_iff.1 accepted).2 index (List.mem_range.2 bound)
+  let call : Call := ⟨s, _, m, index, arguments, leases, h, parameters, apart, (passed _ rfl).1,
+    (passed _ rfl).2⟩
+  have check := List.all_eq_true.1 (Bool.and_eq_true_iff.1 accepted).2 index
+    (List.mem_range.2 bound)
   exact safe_jump (s := call.callee) ⟨rfl, rfl, check⟩
     (.call _ checked awaited rfl call.leave returns unwinds) call.enter
     (.inr (Bool.and_eq_true_iff.1 check).1)
 
 end
 
-theorem Safe.step {current} (accepted : check program weights heads) (safe : Safe program weights heads current) :
+theorem Safe.step {current} (accepted : check program weights heads)
+    (safe : Safe program weights heads current) :
     Yields (step program answer current) (Safe program weights heads) := by
   obtain @⟨s, state, code, callers, m, checked, awaited, h, accepts⟩ | ⟨empty⟩ | _ := safe
   case finished => exact .finished empty
@@ -167,27 +179,33 @@ theorem entry_wf (valid : weights.check program) (bare : (program.function 0).pa
   count := by simp [bare]
   homeLocal := by simp
   injective left right := Root.stack.inj (left.2.symm.trans right.2)
-  type := by simp +contextual [Context.ownedType, bare, Program.typeAt, Program.rootType, Program.partType]
+  type := by simp +contextual [Context.ownedType, bare, Program.typeAt, Program.rootType,
+    Program.partType]
   owned := by simp [bare]
   lent := by simp [bare]
   guards := nofun
   globals := by simp
 
-theorem safe_initial (accepted : check program weights heads) : Safe program weights heads program.initial := by
-  simp only [check, checkProgram, Bool.and_eq_true, Option.any_eq_true, List.isEmpty_iff] at accepted
+theorem safe_initial (accepted : check program weights heads) :
+    Safe program weights heads program.initial := by
+  simp only [check, checkProgram, Bool.and_eq_true, Option.any_eq_true,
+    List.isEmpty_iff] at accepted
   obtain ⟨⟨valid, function, exists_, bare⟩, functions⟩ := accepted
   have bare : (program.function 0).parameters = [] := by simpa [Program.function, exists_]
-  have check := List.all_eq_true.1 functions 0 (List.mem_range.2 (Array.getElem?_eq_some_iff.1 exists_).1)
+  have check := List.all_eq_true.1 functions 0
+    (List.mem_range.2 (Array.getElem?_eq_some_iff.1 exists_).1)
   refine .running (s := entry program weights) ⟨rfl, rfl, check⟩ (.entry rfl rfl)
     ⟨entry_wf valid bare, ?_, by simp⟩ (.inr (Bool.and_eq_true_iff.1 check).1)
   generalize is : Memory.mk .. = m
-  have look {a head} (there : m.look a = some head) : ∃ index, a = ⟨.stack index, []⟩ ∧ head = .hole := by
+  have look {a head} (there : m.look a = some head) :
+      ∃ index, a = ⟨.stack index, []⟩ ∧ head = .hole := by
     obtain ⟨index | index, path⟩ := a <;>
       simp only [← is, Memory.look, Memory.get, Memory.root, Array.getElem?_replicate] at there <;>
       split at there <;> simp at there
     obtain ⟨_, ⟨rfl, rfl⟩, rfl⟩ := there
     exact ⟨index, rfl, rfl⟩
-  have unlent {region target writes} : ¬Loan (entry program weights).setting m region target writes := by
+  have unlent {region target writes} :
+      ¬Loan (entry program weights).setting m region target writes := by
     subst is; rintro (⟨⟨⟩⟩ | ⟨⟨⟩⟩)
   refine ⟨fun there => ?_, fun there => ?_, fun filled => ?_, (absurd · unlent), (absurd · unlent),
     by simp [← is], by simp [← is], nofun⟩
@@ -208,55 +226,19 @@ theorem safe_run (accepted : check program weights heads) (answers : List (Optio
   | nil => exact safe
   | cons answer answers ih => exact (safe.step accepted).bind ih
 
-/-! ## What the invariant gives -/
-
-theorem Fits.points {s : Setting} {region target} (fits : Fits s.program (Solid s m) region target) :
-    s.program.Points s.frames region target := by
-  cases target with
-  | one => exact ⟨fits.1, fits.2.1⟩
-  | slice =>
-    obtain ⟨_, _, window, cells⟩ := fits
-    exact ⟨_, _, window, fun index above below => (cells index above below).1⟩
-  | member =>
-    obtain ⟨_, _, window, type, solid⟩ := fits
-    exact ⟨_, _, window, type, solid.1⟩
-  | shell =>
-    obtain window | ⟨-, last⟩ := fits
-    · simp [Program.Points, window, Window.admits_range]
-    obtain ⟨path, is⟩ := List.getLast?_eq_some_iff.1 last
-    have (shape : Shape) : shape.part .shell = none := by cases shape <;> rfl
-    simp [Program.Points, Program.typeAt, is, partType_append, Program.partType, this]
-
-theorem Scope.Inv.shaped (h : s.Inv state m) : Shaped s.c.program s.frame s.callers m where
-  size := h.wf.function ▸ h.size
-  stored got := by
-    obtain ⟨_, type, fits⟩ := h.sound.typed (Memory.look_of_get got)
-    obtain ⟨rfl, shape⟩ := fits_view fits
-    exact ⟨type, shape⟩
-  points _ listed := (h.sound.valid (.view listed)).fits.points
-  rooted _ listed full := by
-    obtain ⟨path, admits⟩ := Window.isEmpty_eq_false.1 full
-    exact (h.sound.valid (.view listed)).rooted (a := .extend _ path) (Region.covers_extend.trans admits)
-  leased := by
-    intro _ _ parameter given declared listed holds
-    rw [← h.wf.function] at declared
-    cases owns : parameter.mode.owns
-    · exact (h.sound.valid (.lease (h.wf.lent declared owns given).1 listed holds)).fits.points
-    obtain ⟨-, _, t, target, is⟩ := h.wf.owned declared owns
-    cases given.symm.trans is
-    rw [target]
-    exact ⟨rfl, h.wf.type (Scope.ownedType_eq_some.2 (.inr ⟨_, by rw [declared, ← target], owns⟩))⟩
+/-! ## The theorem -/
 
 theorem Awaited.frames (awaited : Awaited program weights heads s callers) :
     s.callers = callers.map (·.frame) := by
   induction awaited <;> simp [*]
 
-theorem Safe.shaped {current} (safe : Safe program weights heads current) : current.Shaped program := by
+theorem Safe.shaped {current} (safe : Safe program weights heads current) :
+    current.Shaped program := by
   obtain ⟨checked, awaited, h, -⟩ | _ | _ := safe <;> try trivial
   exact (awaited.frames ▸ checked.inProgram ▸ h.shaped : Shaped ..)
 
-/-- A program that the check accepts can go wrong only as the other two checks are there to rule out.
-Until then its memory is well typed, and when it finishes its stack is gone. -/
+/-- A program that the check accepts can go wrong only as the other two checks are there to
+rule out. Until then its memory is well typed, and when it finishes its stack is gone. -/
 theorem sound (accepted : check program weights heads) (answers : List (Option Nat)) :
     match program.run answers with
     | .error fault => fault = .endedView ∨ fault = .wrongVariant

@@ -10,28 +10,34 @@ def Typed (program : Program) (value : Value) (t : TypeId) : Prop :=
   ∀ path head, value.look path = some head →
     ∃ u, program.partType t path = some u ∧ head.fits program u
 
-variable {program : Program} {weights : Weights} {value part : Value} {t u : TypeId} {path rest : Path}
+variable {program : Program} {weights : Weights} {value part : Value} {t u : TypeId}
+  {path rest : Path}
   {key : Key} {shape : Shape}
 
 theorem partType_append :
-    program.partType t (path ++ rest) = (program.partType t path).bind (program.partType · rest) := by
+    program.partType t (path ++ rest) =
+      (program.partType t path).bind (program.partType · rest) := by
   induction path generalizing t <;> simp_all [Program.partType, Option.bind_assoc]
 
 theorem typeAt_extend {frames a} :
-    program.typeAt frames (a.extend path) = (program.typeAt frames a).bind (program.partType · path) :=
+    program.typeAt frames (a.extend path) =
+      (program.typeAt frames a).bind (program.partType · path) :=
   partType_append
 
 @[simp] theorem partType_singleton : program.partType t [key] = (program.shape t).part key := by
   simp [Program.partType]
 
 theorem typed_iff : Typed program value t ↔ value.head.fits program t ∧ ∀ key part,
-    value.part key = some part → ∃ u, (program.shape t).part key = some u ∧ Typed program part u := by
+    value.part key = some part → ∃ u, (program.shape t).part key = some u ∧
+      Typed program part u := by
   constructor
-  · refine fun typed => ⟨by simpa [Program.partType] using typed [] _ rfl, fun key part isPart => ?_⟩
+  · refine fun typed => ⟨by simpa [Program.partType] using typed [] _ rfl,
+      fun key part isPart => ?_⟩
     obtain ⟨u, type, -⟩ := typed [key] part.head (by simp [Value.look_cons, isPart])
     rw [partType_singleton] at type
     refine ⟨u, type, fun path head there => ?_⟩
-    simpa [Program.partType, type] using typed (key :: path) head (by simpa [Value.look_cons, isPart])
+    simpa [Program.partType, type] using
+      typed (key :: path) head (by simpa [Value.look_cons, isPart])
   · rintro ⟨fits, parts⟩ (_ | ⟨key, path⟩) head there
     · cases there; exact ⟨t, rfl, fits⟩
     · obtain ⟨part, isPart, there⟩ := Option.bind_eq_some_iff.1 (Value.look_cons ▸ there)
@@ -47,7 +53,8 @@ theorem typed_view {view : View} (fits : (Head.view view.kind).fits program t) :
     Typed program (.view view) t :=
   typed_iff.2 ⟨fits, by simp⟩
 
-theorem typed_list {duty parts} (shape : program.shape t = .list u ∨ program.shape t = .array u parts.size) :
+theorem typed_list {duty parts}
+    (shape : program.shape t = .list u ∨ program.shape t = .array u parts.size) :
     Typed program (.node duty parts) t ↔
       duty = (program.type t).duty ∧ ∀ part ∈ parts, Typed program part u := by
   rw [typed_iff]
@@ -95,7 +102,8 @@ theorem mem_partTypes (isPart : shape.part key = some u) : u ∈ partTypes shape
   case h_4 length _ => cases length <;> simp_all [partTypes]
   all_goals simp only [partTypes]; grind
 
-theorem Weights.bounds (valid : weights.check program) (t) : ownWeight (program.type t) ≤ weights.of t ∧
+theorem Weights.bounds (valid : weights.check program) (t) :
+    ownWeight (program.type t) ≤ weights.of t ∧
     ∀ u ∈ partTypes (program.shape t), weights.of u ≤ weights.of t := by
   by_cases bound : t < program.types.size
   · have := List.all_eq_true.1 valid t (List.mem_range.2 bound)
@@ -139,7 +147,8 @@ theorem Typed.copyable (typed : Typed program value t) (valid : weights.check pr
 
 variable {c : Context} {facts : Facts}
 
-theorem eachPart_sound {test} (each : Context.eachPart shape test) (isPart : shape.part key = some u) :
+theorem eachPart_sound {test} (each : Context.eachPart shape test)
+    (isPart : shape.part key = some u) :
     ∃ index, key = .part index ∧ test u index := by
   cases key with
   | shell => cases shape <;> cases isPart
@@ -154,7 +163,8 @@ theorem eachPart_sound {test} (each : Context.eachPart shape test) (isPart : sha
 def Respects (value : Value) (facts : Facts) (path : Path) : Prop :=
   ∀ rest, Filled (value.look rest) → facts.isEmpty (path ++ rest) = false
 
-theorem Respects.inner (respects : Respects value facts path) (isPart : value.part key = some part) :
+theorem Respects.inner (respects : Respects value facts path)
+    (isPart : value.part key = some part) :
     Respects part facts (path ++ [key]) := fun rest filled => by
   simpa using respects (key :: rest) (by simpa [Value.look_cons, isPart])
 

@@ -6,10 +6,12 @@ import Tenure.Proof.Ownership.Places
 namespace Tenure.Ownership
 
 /-- After a write to a part of the variable, or else to a whole place. -/
-def Presence.after (state : Presence) (var : Var) (part : Option Path) (holes : List Path) : Presence :=
+def Presence.after (state : Presence) (var : Var) (part : Option Path) (holes : List Path) :
+    Presence :=
   part.elim state (state.put var · holes)
 
-theorem Presence.after_put {state : Presence} {var other part holes path more} (apart : other ≠ var) :
+theorem Presence.after_put {state : Presence} {var other part holes path more}
+    (apart : other ≠ var) :
     ((state.put other path more).after var part holes).Implies
       ((state.after var part holes).put other path more) := .of_eq fun _ => by
   cases part <;> simp only [after, Option.elim, put, facts_set]
@@ -39,8 +41,10 @@ theorem Found.destination (found : s.Found state m var pointer (.owned path t)) 
   obtain ⟨owned, got, type⟩ := found
   exact .owned owned got type
 
-theorem Destination.overwritable (dest : s.Destination state m var t pointer part) (h : s.Inv state m)
-    (got : m.get pointer.address = some old) : m.target pointer = .ok old ∧ Typed s.c.program old t := by
+theorem Destination.overwritable (dest : s.Destination state m var t pointer part)
+    (h : s.Inv state m)
+    (got : m.get pointer.address = some old) :
+    m.target pointer = .ok old ∧ Typed s.c.program old t := by
   obtain ⟨-, -, type⟩ | ⟨reaches⟩ := dest
   · exact ⟨by simpa [Memory.target], h.sound.typed_get got type⟩
   · exact ⟨by simpa [Memory.target, reaches.fits.1, (reaches.opens rfl).1],
@@ -61,29 +65,53 @@ theorem Destination.withViews (dest : s.Destination state m var t pointer part) 
   · exact .owned owned got type
   · exact .whole ⟨⟨born, rooted, guards⟩, fits, opens⟩
 
-/-- A write to another variable leaves the place as it was, or else ends the view that led there. -/
-theorem Destination.survives {u} (dest : s.Destination state m var t pointer part) (h : s.Inv state m)
-    (owned : s.c.ownedType other = some u) (apart : other ≠ var)
+theorem Destination.covers (dest : s.Destination state m var t pointer part) :
+    pointer.covers pointer.address := by
+  refine (covers_solo (.inl ?_)).2 Address.contains_self
+  obtain _ | ⟨reaches⟩ := dest
+  · rfl
+  · exact reaches.fits.1
+
+theorem Destination.onStack (dest : s.Destination state m var t pointer part) :
+    ∃ index, pointer.address.root = .stack index := by
+  have covers := dest.covers
+  obtain _ | ⟨reaches⟩ := dest
+  · exact ⟨_, rfl⟩
+  · exact ((reaches.opens rfl).2 _ covers).1
+
+/-- A write to another variable misses the place, or else ends the view that led there. -/
+theorem Destination.elsewhere {u a} (dest : s.Destination state m var t pointer part)
+    (h : s.Inv state m) (owned : s.c.ownedType other = some u) (apart : other ≠ var)
+    (holds : (m.write { address := s.address other [] } value).holds pointer)
+    (covers : pointer.covers a) : a.root ≠ .stack (s.home other) := fun same => by
+  have guards : s.Guards (some var) pointer a := by
+    obtain ⟨mine⟩ | ⟨reaches⟩ := dest
+    · exact (h.traced mine).guards covers
+    · exact reaches.guards covers
+  cases via : pointer.via with
+  | none => cases guards.direct via (same ▸ owns owned); exact apart rfl
+  | some view =>
+    have listed := holds_iff.1 holds view via
+    rw [Memory.write_views, Memory.mem_overwrite_views] at listed
+    exact h.view_ended listed.1 (.inl rfl) (guards.via via).1 ⟨same.symm, List.nil_prefix⟩
+
+theorem Destination.survives {u} (dest : s.Destination state m var t pointer part)
+    (h : s.Inv state m) (owned : s.c.ownedType other = some u) (apart : other ≠ var)
     (holds : (m.write { address := s.address other [] } value).holds pointer) :
     s.Destination (state.put other [] holes) (m.write { address := s.address other [] } value) var t
       pointer part := by
+  have elsewhere {a} := dest.elsewhere (a := a) h owned apart holds
+  have covers := dest.covers
   obtain ⟨mine, got, type⟩ | ⟨reaches⟩ := dest
   · refine .owned mine (Eq.trans ?_ got) type
-    rw [Memory.get_write, Memory.get_set_other]
-    exact fun same => apart (h.wf.injective (owns owned) ⟨by simp [mine], same⟩)
-  have elsewhere {a} (covers : pointer.covers a) : a.root ≠ .stack (s.home other) := fun same => by
-    have guards := reaches.guards covers
-    cases via : pointer.via with
-    | none => cases guards.direct via (same ▸ owns owned); exact apart rfl
-    | some view =>
-      have listed := holds_iff.1 holds view via
-      rw [Memory.write_views, Memory.mem_overwrite_views] at listed
-      exact h.view_ended listed.1 (.inl rfl) (guards.via via).1 ⟨same.symm, List.nil_prefix⟩
+    rw [Memory.get_write]
+    exact Memory.get_set_other (elsewhere covers).symm
   obtain ⟨_, there⟩ := h.root owned
   have valid := (reaches.valid.set (new := value) rfl there
     fun _ _ inside covers => (elsewhere covers inside.1.symm).elim).congr
       (Memory.root_write (pointer := { address := s.address other [] }))
-  refine .whole ⟨⟨by simpa using reaches.born, valid.rooted, reaches.guards⟩, valid.fits, fun _ => ?_⟩
+  refine .whole ⟨⟨by simpa using reaches.born, valid.rooted, reaches.guards⟩, valid.fits,
+    fun _ => ?_⟩
   exact (reaches.opens rfl).imp_right fun opens a covers =>
     (opens a covers).imp_right (outline_other (elsewhere covers)).2.2
 
@@ -92,12 +120,13 @@ theorem Destination.exchange (dest : s.Destination state m var t pointer part) (
     (gotOld : m.get pointer.address = some old) (oldHas : old.HasHoles more)
     (gotNew : m.get (s.frame.local other) = some new) (newHas : new.HasHoles holes)
     (whole : part = none → new.whole) :
-    Yields (m.exchange s.frame pointer other) (s.Inv ((state.after var part holes).put other [] more)) := by
+    Yields (m.exchange s.frame pointer other)
+      (s.Inv ((state.after var part holes).put other [] more)) := by
   obtain ⟨target, typed⟩ := dest.overwritable h gotOld
   have owned := owned_of_local isLocal
   have first := h.putLocal isLocal typed oldHas
-  simp only [Memory.exchange, target, Memory.find_eq_ok.2 gotNew, Except.ok_bind, Except.avoids_bind,
-    avoids_require, excused_endedView, false_implies, true_and]
+  simp only [Memory.exchange, target, Memory.find_eq_ok.2 gotNew, Except.ok_bind,
+    Except.avoids_bind, avoids_require, excused_endedView, false_implies, true_and]
   simp only [Frame.owner, h.wf.local_eq isLocal] at first gotNew ⊢
   exact fun holds => ((dest.survives h owned apart holds).write first
     (h.sound.typed_get gotNew (h.wf.type owned)) newHas whole).weaken (Presence.after_put apart)
@@ -107,10 +136,12 @@ theorem Reaches.write_apart {left} (reaches : s.Reaches state m var pointer (.on
     (apart : left.covers pointer.address = false ∧ pointer.covers left.address = false) :
     s.Reaches state (m.write left value) var pointer (.one t) true := by
   obtain ⟨window, -, _, there, -⟩ := written.fits
-  obtain ⟨_, stack⟩ := ((written.opens rfl).2 _ ((covers_solo (.inl window)).2 Address.contains_self)).1
+  obtain ⟨_, stack⟩ := (Destination.whole written).onStack
   have valid := (reaches.valid.set (new := value) stack there fun _ b inside covers => by
-    simp only [← Bool.not_eq_true, covers_solo (.inl window), covers_solo (.inl reaches.fits.1)] at apart covers
-    exact ((contains_total inside covers).elim apart.1 apart.2).elim).congr (Memory.root_write (pointer := left))
+    simp only [← Bool.not_eq_true, covers_solo (.inl window),
+      covers_solo (.inl reaches.fits.1)] at apart covers
+    exact ((contains_total inside covers).elim apart.1 apart.2).elim).congr
+      (Memory.root_write (pointer := left))
   exact ⟨⟨by simpa using reaches.born, valid.rooted, reaches.guards⟩, valid.fits, reaches.opens⟩
 
 namespace Inv
@@ -152,19 +183,22 @@ theorem produce (h : s.Inv state m) (check : s.c.produce state to t = some next)
 
 /-- The owner's move out of a part of a variable. -/
 theorem move (h : s.Inv state m) (found : s.Found state m var pointer (.owned path t))
-    (whole : (state.facts var).isWhole path) (vacant : s.c.vacant state to = some t) (apart : to ≠ var) :
+    (whole : (state.facts var).isWhole path) (vacant : s.c.vacant state to = some t)
+    (apart : to ≠ var) :
     Yields (m.move s.frame to pointer) (s.Inv ((state.fill to).put var path [[]])) := by
   obtain ⟨old, got, -, whole⟩ := h.contents (h.reaches found whole)
   obtain ⟨isLocal, hole⟩ := h.vacant vacant
   simp only [Memory.move, h.isVacant vacant, Except.ok_bind,
     Memory.present_eq_ok.2 ⟨got, Value.isHole_of_whole whole⟩, Presence.fill_eq]
   exact (found.destination.exchange h isLocal apart got (Value.hasHoles_whole whole) hole
-    Value.hasHoles_hole nofun).mono fun _ h => h.weaken (Presence.after_put (part := some []) apart.symm)
+    Value.hasHoles_hole nofun).mono fun _ h =>
+      h.weaken (Presence.after_put (part := some []) apart.symm)
 
 end Inv
 
 /-- A view of this kind may be made of the region. -/
-structure Viewable (s : Scope) (state : Presence) (m : Memory) (region : Region) (kind : Kind) : Prop where
+structure Viewable (s : Scope) (state : Presence) (m : Memory) (region : Region) (kind : Kind) :
+    Prop where
   valid : Valid s.setting m region (s.c.program.targetOf kind)
   opens : kind.exclusive → s.c.program.targetOf kind ≠ .shell ∧ (s.outline state).Opens region
 
@@ -179,9 +213,11 @@ theorem vacant_of_produceView {c : Context} (check : c.produceView state to kind
   (guard_bind_eq_some.1 (guard_bind_eq_some.1 check).2).1
 
 theorem Inv.grant (h : s.Inv state m) (check : s.c.produceView state to kind = some next)
-    (viewable : s.Viewable state m region kind) : s.Inv next (m.grant (s.frame.local to) region kind) := by
+    (viewable : s.Viewable state m region kind) :
+    s.Inv next (m.grant (s.frame.local to) region kind) := by
   obtain ⟨fits, check⟩ := guard_bind_eq_some.1 check
-  exact Inv.produce ⟨h.wf, h.sound.list viewable.valid viewable.opens, h.size⟩ check (typed_view fits)
+  exact Inv.produce ⟨h.wf, h.sound.list viewable.valid viewable.opens, h.size⟩ check
+    (typed_view fits)
     (by simp [Value.whole, Value.all, Value.isHole])
 
 /-- Making one view does not stop another from being made. -/
@@ -191,7 +227,8 @@ theorem Viewable.grant {first} (viewable : s.Viewable state m region kind) (h : 
   obtain ⟨isLocal, hole⟩ := h.vacant (vacant_of_produceView check)
   obtain ⟨-, ⟨⟩⟩ := guard_bind_eq_some.1 (guard_bind_eq_some.1 check).2
   refine ⟨(viewable.valid.set rfl hole fun data _ inside covers =>
-    (viewable.valid.misses_hole hole data covers inside).elim).congr Memory.root_grant, fun exclusive => ?_⟩
+    (viewable.valid.misses_hole hole data covers inside).elim).congr Memory.root_grant,
+      fun exclusive => ?_⟩
   obtain ⟨data, opens⟩ := viewable.opens exclusive
   refine ⟨data, fun a covers => (opens a covers).imp_right (outline_other fun same => ?_).2.2⟩
   rw [h.wf.local_eq isLocal] at hole
@@ -201,7 +238,8 @@ end Scope
 
 theorem Typed.convert {c : Context} {value t u length} (typed : Typed c.program value t)
     (present : value.isHole = false) (check : c.mayConvert t u length) :
-    ∃ duty parts, value = .node duty parts ∧ (length.all (· = parts.size) → Typed c.program value u) := by
+    ∃ duty parts, value = .node duty parts ∧
+      (length.all (· = parts.size) → Typed c.program value u) := by
   obtain ⟨same, check⟩ := Bool.and_eq_true_iff.1 check
   have same := of_decide_eq_true same
   split at check <;> try contradiction
@@ -214,13 +252,16 @@ theorem Typed.convert {c : Context} {value t u length} (typed : Typed c.program 
   next source to =>
     obtain rfl := of_decide_eq_true check
     obtain ⟨duty, parts, rfl, rfl⟩ := typed.hasShape present source
-    exact ⟨duty, parts, rfl, fun _ => by rwa [typed_list (.inl to), ← same, ← typed_list (.inr source)]⟩
+    exact ⟨duty, parts, rfl,
+      fun _ => by rwa [typed_list (.inl to), ← same, ← typed_list (.inr source)]⟩
 
 theorem Valid.inspect {s m target} {pointer : Pointer} (valid : Valid s m pointer.toRegion target) :
     m.inspect pointer = .ok () := by
   have present {a t} (solid : Solid s m a t) := Memory.filled_iff.1 solid.filled
   cases target with
-  | one => obtain ⟨_, got, there⟩ := present valid.fits.2; simp [Memory.inspect, valid.fits.1, got, there]
+  | one =>
+    obtain ⟨_, got, there⟩ := present valid.fits.2
+    simp [Memory.inspect, valid.fits.1, got, there]
   | member =>
     obtain ⟨_, _, window, -, solid⟩ := valid.fits
     obtain ⟨_, got, there⟩ := present solid
