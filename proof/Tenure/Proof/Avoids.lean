@@ -97,7 +97,8 @@ variable {condition : Bool} {fault other : Fault}
   cases condition <;> simp
 
 @[simp] theorem avoids_require {bad : Fault → Prop} {post : Unit → Prop} :
-    (require condition fault).Avoids bad post ↔ (bad fault → condition) ∧ (condition → post ()) := by
+    (require condition fault).Avoids bad post ↔
+      (bad fault → condition) ∧ (condition → post ()) := by
   cases condition <;> simp
 
 end Tenure

@@ -68,7 +68,8 @@ theorem root_modify_other (different : address.root ≠ root) :
   split <;> cases root <;> simp_all [Memory.root, Array.getElem?_modify]
 
 theorem get_modify_above (stack : address.root = .stack index) :
-    (m.modify (address.extend path) change).get address = (m.get address).map (·.modify change path) := by
+    (m.modify (address.extend path) change).get address =
+      (m.get address).map (·.modify change path) := by
   have := root_modify_self (m := m) (change := change) (address := address.extend path) stack
   rw [Address.extend_root] at this
   cases found : m.root address.root <;> simp [get, this, found, Value.get_modify_above]
@@ -84,12 +85,14 @@ theorem get_modify_below (stack : address.root = .stack index) :
 
 /-- What no change at a path does to a value, no change at an address does to memory. -/
 private theorem modify_unseen {α} (see : Value → Option α)
-    (unseen : address.root = other.root → ∀ value, see (value.modify change address.path) = see value) :
+    (unseen : address.root = other.root →
+      ∀ value, see (value.modify change address.path) = see value) :
     ((m.modify address change).root other.root).bind see = (m.root other.root).bind see := by
   by_cases same : address.root = other.root
   · cases found : address.root with
     | global => rw [modify_global found]
-    | stack => simp [← same, root_modify_self found, Option.bind_map, Function.comp_def, unseen same]
+    | stack =>
+      simp [← same, root_modify_self found, Option.bind_map, Function.comp_def, unseen same]
   · rw [root_modify_other same]
 
 theorem get_modify_apart (notBelow : ¬address.Contains other) (notAbove : ¬other.Contains address) :
@@ -111,12 +114,13 @@ theorem viewAt_modify_below (stack : address.root = .stack index) :
       (m.get address).bind fun old => (change old).viewAt path := by
   simp [viewAt_extend, get_modify_self stack, Option.bind_map, Function.comp_def]
 
-theorem get_set_below {old} (stack : address.root = .stack index) (there : m.get address = some old) :
+theorem get_set_below {old} (stack : address.root = .stack index)
+    (there : m.get address = some old) :
     (m.set address value).get (address.extend path) = value.get path := by
   simp [set, get_modify_below stack, there]
 
-theorem get_set_self {old} (stack : address.root = .stack index) (there : m.get address = some old) :
-    (m.set address value).get address = some value := by
+theorem get_set_self {old} (stack : address.root = .stack index)
+    (there : m.get address = some old) : (m.set address value).get address = some value := by
   simp [set, get_modify_self stack, there]
 
 theorem get_set_apart (notBelow : ¬address.Contains other) (notAbove : ¬other.Contains address) :
@@ -125,7 +129,8 @@ theorem get_set_apart (notBelow : ¬address.Contains other) (notAbove : ¬other.
 theorem get_set_other (different : address.root ≠ other.root) :
     (m.set address value).get other = m.get other := get_modify_other different
 
-theorem viewAt_set_below {old} (stack : address.root = .stack index) (there : m.get address = some old) :
+theorem viewAt_set_below {old} (stack : address.root = .stack index)
+    (there : m.get address = some old) :
     (m.set address value).viewAt (address.extend path) = value.viewAt path := by
   simp [set, viewAt_modify_below stack, there]
 
@@ -174,7 +179,8 @@ theorem root_modify_congr (stack : m.stack = m'.stack) (globals : m.globals = m'
 theorem get_congr (same : m.root = m'.root) : m.get = m'.get := by unfold get; rw [same]
 theorem viewAt_congr (same : m.get = m'.get) : m.viewAt = m'.viewAt := by unfold viewAt; rw [same]
 
-@[simp] theorem write_views : (m.write pointer value).views = (m.overwrite pointer).views := set_views
+@[simp] theorem write_views : (m.write pointer value).views = (m.overwrite pointer).views :=
+  set_views
 @[simp] theorem write_leases : (m.write pointer value).leases = (m.overwrite pointer).leases :=
   set_leases
 @[simp] theorem write_clock : (m.write pointer value).clock = m.clock := set_clock
@@ -188,7 +194,8 @@ theorem get_write : (m.write pointer value).get = (m.set pointer.address value).
 theorem viewAt_write : (m.write pointer value).viewAt = (m.set pointer.address value).viewAt :=
   viewAt_congr get_write
 
-@[simp] theorem grant_views : (m.grant address region kind).views = ⟨m.clock, region, kind⟩ :: m.views :=
+@[simp] theorem grant_views :
+    (m.grant address region kind).views = ⟨m.clock, region, kind⟩ :: m.views :=
   set_views
 @[simp] theorem grant_leases : (m.grant address region kind).leases = m.leases := set_leases
 @[simp] theorem grant_clock : (m.grant address region kind).clock = m.clock + 1 := set_clock
@@ -212,7 +219,8 @@ variable {locals : Nat} {leases : List (Option Lease)}
 @[simp] theorem push_views : (m.push locals leases).views = m.views := rfl
 @[simp] theorem push_globals : (m.push locals leases).globals = m.globals := rfl
 @[simp] theorem push_clock : (m.push locals leases).clock = m.clock + 1 := rfl
-@[simp] theorem push_size : (m.push locals leases).stack.size = m.stack.size + locals := by simp [push]
+@[simp] theorem push_size : (m.push locals leases).stack.size = m.stack.size + locals := by
+  simp [push]
 
 theorem mem_push_leases {lease} :
     lease ∈ (m.push locals leases).leases ↔ some lease ∈ leases ∨ lease ∈ m.leases := by simp [push]
@@ -241,9 +249,11 @@ theorem get_push_of_get (got : m.get address = some value) :
   · rfl
 
 /-- The root outlasts the frames from `base` up. -/
-def _root_.Tenure.Root.Below (root : Root) (base : Nat) : Prop := ∀ index, root = .stack index → index < base
+def _root_.Tenure.Root.Below (root : Root) (base : Nat) : Prop :=
+  ∀ index, root = .stack index → index < base
 
-@[simp] theorem _root_.Tenure.Root.stack_below {base} : (Root.stack index).Below base ↔ index < base := by
+@[simp] theorem _root_.Tenure.Root.stack_below {base} :
+    (Root.stack index).Below base ↔ index < base := by
   simp [Root.Below]
 @[simp] theorem _root_.Tenure.Root.global_below {base} : (Root.global index).Below base := nofun
 

@@ -4,7 +4,8 @@ import Tenure.Kernel.Memory
 
 namespace Tenure
 
-variable {address other third : Address} {path rest : List Key} {window : Window} {region a b : Region}
+variable {address other third : Address} {path rest : List Key} {window : Window}
+  {region a b : Region}
 
 namespace Address
 
@@ -12,7 +13,8 @@ namespace Address
 @[simp] theorem extend_path : (address.extend path).path = address.path ++ path := rfl
 @[simp] theorem extend_nil : address.extend [] = address := by simp [extend]
 
-@[simp] theorem extend_extend : (address.extend path).extend rest = address.extend (path ++ rest) := by
+@[simp] theorem extend_extend :
+    (address.extend path).extend rest = address.extend (path ++ rest) := by
   simp [extend]
 
 @[simp] theorem extend_inj : address.extend path = address.extend rest ↔ path = rest := by
@@ -77,16 +79,18 @@ end Window
 
 namespace Region
 
-theorem covers_iff :
-    region.covers address ↔ ∃ path, region.window.admits path ∧ address = region.address.extend path := by
-  simp only [covers, Bool.and_eq_true, decide_eq_true_eq, List.isPrefixOf_iff_prefix, Address.ext_iff]
+theorem covers_iff : region.covers address ↔
+    ∃ path, region.window.admits path ∧ address = region.address.extend path := by
+  simp only [covers, Bool.and_eq_true, decide_eq_true_eq, List.isPrefixOf_iff_prefix,
+    Address.ext_iff]
   constructor
   · rintro ⟨⟨root, path, equal⟩, admits⟩
     exact ⟨path, by simpa [← equal] using admits, root.symm, equal.symm⟩
   · rintro ⟨path, admits, root, equal⟩
     simp [root, equal, admits]
 
-@[simp] theorem covers_extend : region.covers (region.address.extend path) = region.window.admits path := by
+@[simp] theorem covers_extend :
+    region.covers (region.address.extend path) = region.window.admits path := by
   rw [Bool.eq_iff_iff]; simp [covers_iff]
 
 theorem covers_whole : covers { address } other ↔ address.Contains other := by
@@ -96,7 +100,8 @@ theorem contains_of_covers (covers : region.covers address) : region.address.Con
   obtain ⟨path, -, rfl⟩ := covers_iff.1 covers
   simp
 
-theorem covers_part (covers : region.covers address) (path) : region.covers (address.extend path) := by
+theorem covers_part (covers : region.covers address) (path) :
+    region.covers (address.extend path) := by
   obtain ⟨start, admits, rfl⟩ := covers_iff.1 covers
   simpa using Window.admits_append admits path
 

@@ -18,10 +18,12 @@ variable {value found : Value} {key other : Key} {path rest : List Key} {change 
 @[simp] theorem part_hole : hole.part key = none := rfl
 @[simp] theorem part_scalar {bits} : (scalar bits).part key = none := rfl
 @[simp] theorem part_view {seen} : (view seen).part key = none := rfl
-@[simp] theorem part_node {duty parts index} : (node duty parts).part (.part index) = parts[index]? :=
+@[simp] theorem part_node {duty parts index} :
+    (node duty parts).part (.part index) = parts[index]? :=
   rfl
 @[simp] theorem part_variant {duty tag payload index} :
-    (variant duty tag payload).part (.part index) = if index = tag then some payload else none := rfl
+    (variant duty tag payload).part (.part index) = if index = tag then some payload else none :=
+  rfl
 
 @[simp] theorem get_nil : value.get [] = some value := rfl
 theorem get_cons : value.get (key :: path) = (value.part key).bind (·.get path) := rfl
@@ -39,7 +41,8 @@ theorem get_append : value.get (path ++ rest) = (value.get path).bind (·.get re
     (scalar bits).get path = some found ↔ path = [] ∧ found = scalar bits := by
   cases path <;> simp [get_cons, eq_comm]
 
-@[simp] theorem get_view {seen} : (view seen).get path = some found ↔ path = [] ∧ found = view seen := by
+@[simp] theorem get_view {seen} :
+    (view seen).get path = some found ↔ path = [] ∧ found = view seen := by
   cases path <;> simp [get_cons, eq_comm]
 
 /-! ## Modifying -/
@@ -59,21 +62,22 @@ theorem part_modify : (value.modify change (key :: path)).part other =
 @[simp] theorem duty_modify : (value.modify change (key :: path)).duty = value.duty := by
   cases value <;> cases key <;> rfl
 
-theorem get_modify_above :
-    (value.modify change (path ++ rest)).get path = (value.get path).map (·.modify change rest) := by
+theorem get_modify_above : (value.modify change (path ++ rest)).get path =
+    (value.get path).map (·.modify change rest) := by
   induction path generalizing value with
   | nil => rfl
   | cons key path ih => cases found : value.part key <;> simp [get_cons, part_modify, found, ih]
 
-@[simp] theorem get_modify_self : (value.modify change path).get path = (value.get path).map change := by
+@[simp] theorem get_modify_self :
+    (value.modify change path).get path = (value.get path).map change := by
   simpa using get_modify_above (rest := [])
 
 theorem get_modify_below : (value.modify change path).get (path ++ rest) =
     (value.get path).bind fun old => (change old).get rest := by
   simp [get_append, Option.bind_map, Function.comp_def]
 
-theorem get_modify_apart {other : List Key} (notBelow : ¬path <+: other) (notAbove : ¬other <+: path) :
-    (value.modify change path).get other = value.get other := by
+theorem get_modify_apart {other : List Key} (notBelow : ¬path <+: other)
+    (notAbove : ¬other <+: path) : (value.modify change path).get other = value.get other := by
   induction path generalizing value other with
   | nil => simp at notBelow
   | cons key path ih =>
@@ -145,13 +149,15 @@ theorem within_iff {limit : Duty} :
 
 def viewAt (value : Value) (path : List Key) : Option View := (value.get path).bind asView
 
-theorem viewAt_eq_some {seen} : value.viewAt path = some seen ↔ value.get path = some (view seen) := by
+theorem viewAt_eq_some {seen} :
+    value.viewAt path = some seen ↔ value.get path = some (view seen) := by
   simp [viewAt, Option.bind_eq_some_iff]
 
 @[simp] theorem viewAt_hole : hole.viewAt path = none := by cases path <;> rfl
 @[simp] theorem viewAt_scalar {bits} : (scalar bits).viewAt path = none := by cases path <;> rfl
 
-@[simp] theorem viewAt_view {seen} : (view seen).viewAt path = if path = [] then some seen else none := by
+@[simp] theorem viewAt_view {seen} :
+    (view seen).viewAt path = if path = [] then some seen else none := by
   cases path <;> rfl
 
 theorem viewAt_modify_outside {other : List Key} (outside : ¬path <+: other) :
@@ -162,8 +168,8 @@ theorem viewAt_modify_outside {other : List Key} (outside : ¬path <+: other) :
     · simp [viewAt, get_modify_above, Option.bind_map, Function.comp_def]
   · rw [viewAt, get_modify_apart outside above, viewAt]
 
-theorem shared_of_copyable {seen} (copyable : value.copyable) (got : value.viewAt path = some seen) :
-    seen.kind.exclusive = false := by
+theorem shared_of_copyable {seen} (copyable : value.copyable)
+    (got : value.viewAt path = some seen) : seen.kind.exclusive = false := by
   simpa [asView] using all_iff.1 (Bool.and_eq_true_iff.1 copyable).2 _ _ (viewAt_eq_some.1 got)
 
 end Tenure.Value

@@ -7,7 +7,8 @@ import Tenure.Proof.Views.Operations.Lists
 
 namespace Tenure.World
 
-variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {op : Op} {answer : Option Nat}
+variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {op : Op}
+  {answer : Option Nat}
 
 theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state op = some after) :
@@ -33,7 +34,8 @@ theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
     obtain ⟨_, own, exchanged⟩ := Option.bind_eq_some_iff.1 transferred
     refine Viewing.elements.bind fun _ _ => ?_
     split
-    · exact (holds.move sound typed exchanged rfl).of_ok (sound.locate_local (by simpa using own)) _ rfl
+    · exact (holds.move sound typed exchanged rfl).of_ok
+        (sound.locate_local (by simpa using own)) _ rfl
     · rfl
   | exchange =>
     exact Viewing.at rfl <| (holds.exchange sound typed transferred rfl).imp fun _ exchange =>
@@ -44,6 +46,7 @@ theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
     obtain ⟨_, claim, -⟩ := Option.bind_eq_some_iff.1 exchanged
     exact Viewing.at rfl <| (holds.exchange sound typed exchanged rfl).imp fun _ exchange =>
       Memory.present_avoids.bind fun _ _ => Viewing.target.bind fun _ _ => Viewing.require fun _ =>
-        (exchange nofun).bind fun _ ⟨_, holds⟩ => holds.erase_local sound (Scene.claim_eq_some.1 claim).1 erased
+      (exchange nofun).bind fun _ ⟨_, holds⟩ =>
+      holds.erase_local sound (Scene.claim_eq_some.1 claim).1 erased
 
 end Tenure.World

@@ -14,8 +14,9 @@ theorem above_own : Above heap address.way other ↔ address.root.isStack ∧ ot
   | own stack => exact ⟨Address.way_injective equal ▸ stack, rfl⟩
   | loan | cell => exact absurd equal Address.way_ne_via
 
-theorem above_via : Above heap (way ++ .through view :: keys path) other ↔ Loan heap view path other ∨
-    view.kind.exclusive ∧ ∃ start, Above heap way start ∧ other = start ++ .through view :: keys path := by
+theorem above_via : Above heap (way ++ .through view :: keys path) other ↔
+    Loan heap view path other ∨ view.kind.exclusive ∧ ∃ start,
+      Above heap way start ∧ other = start ++ .through view :: keys path := by
   constructor
   · intro above
     generalize equal : way ++ .through view :: keys path = whole at above
@@ -63,7 +64,8 @@ theorem parts (above : Above heap way other) : other = way ∨
     · exact .inr ⟨_, _, _, _, _, List.append_assoc .., loan, List.prefix_append_of_prefix starts⟩
 
 theorem transfer {heap'} (above : Above heap way other)
-    (shrunk : ∀ view path loan, .through view ∈ way → Loan heap view path loan → Loan heap' view path loan) :
+    (shrunk : ∀ view path loan, .through view ∈ way → Loan heap view path loan →
+      Loan heap' view path loan) :
     Above heap' way other := by
   induction above with
   | own stack => exact .own stack
@@ -78,7 +80,8 @@ namespace Ordered
 /-- After any access, no exclusive view of the address is younger than the way that it came by. -/
 theorem youngest (ordered : Ordered heap) (quiet : Quiet heap ways writes) (among : ways way)
     (reach : Reach heap way address birth writable) (live : heap cell = some view)
-    (exclusive : view.kind.exclusive) (covers : view.region.covers address) : view.birth ≤ birth := by
+    (exclusive : view.kind.exclusive) (covers : view.region.covers address) :
+    view.birth ≤ birth := by
   cases writable
   · exact ordered.frozen reach live exclusive covers
   · exact quiet.not_younger among reach live (by simp [exclusive]) covers
@@ -101,8 +104,8 @@ theorem ends_in (ordered : Ordered heap) (live : heap cell = some view)
 
 /-- Once a way has been read, no way to write there is younger. -/
 theorem rival_older (ordered : Ordered heap) (reach : Reach heap way address birth writable)
-    (quiet : Quiet heap ways writes) (among : ways way) (rival : Reach heap other address birth' true) :
-    birth' ≤ birth := by
+    (quiet : Quiet heap ways writes) (among : ways way)
+    (rival : Reach heap other address birth' true) : birth' ≤ birth := by
   obtain rfl | positive := birth'.eq_zero_or_pos
   · omega
   obtain ⟨_, _, live, rfl, covers, exclusive⟩ := rival.last positive
@@ -146,7 +149,8 @@ theorem thawed (ordered : Ordered heap) (reach : Reach heap way address birth tr
   | own => exact reach.isStack ordered
   | @via _ _ _ allowed view _ rival live admits ih =>
     have covers := (view.region.covers_extend).trans admits
-    obtain older | rfl := Nat.lt_or_eq_of_le (written.not_younger List.prefix_rfl reach live rfl covers)
+    obtain older | rfl :=
+      Nat.lt_or_eq_of_le (written.not_younger List.prefix_rfl reach live rfl covers)
     · obtain ⟨_, _, last, rfl, covers, exclusive⟩ := reach.last (by omega)
       refine Bool.of_not_eq_false fun frozen => ?_
       have := ordered.frozen (frozen ▸ rival.via live admits) last (exclusive rfl) covers

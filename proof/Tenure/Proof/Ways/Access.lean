@@ -18,15 +18,16 @@ namespace Ordered
 
 /-- Views of one age are the same, if one of them is exclusive. -/
 theorem same {other twin} (ordered : Ordered heap) (live : heap cell = some view)
-    (also : heap other = some twin) (age : view.birth = twin.birth) (exclusive : view.kind.exclusive) :
-    view = twin :=
+    (also : heap other = some twin) (age : view.birth = twin.birth)
+    (exclusive : view.kind.exclusive) : view = twin :=
   Option.some.inj (live.symm.trans (ordered.unique live also age exclusive ▸ also))
 
 /-- A view that is no younger than a way to write its target is one that the way came from. -/
 theorem exclusive_of_older (ordered : Ordered heap) (reach : Reach heap way address birth true)
-    (live : heap cell = some view) (covers : view.region.covers address) (older : view.birth ≤ birth) :
-    view.kind.exclusive := by
-  obtain ⟨_, _, last, rfl, covered, exclusive⟩ := reach.last (Nat.lt_of_lt_of_le (ordered.born live) older)
+    (live : heap cell = some view) (covers : view.region.covers address)
+    (older : view.birth ≤ birth) : view.kind.exclusive := by
+  obtain ⟨_, _, last, rfl, covered, exclusive⟩ :=
+    reach.last (Nat.lt_of_lt_of_le (ordered.born live) older)
   obtain ⟨path, admits, rfl⟩ := Region.covers_iff.1 covers
   refine Bool.of_not_eq_false fun shared => ?_
   have reads := (Reach.own cell).via live admits
@@ -39,7 +40,8 @@ theorem exclusive_of_older (ordered : Ordered heap) (reach : Reach heap way addr
 theorem spared {m : Memory} (ordered : Ordered heap) (located : Located heap way pointer)
     (allowed : writes → pointer.writable)
     (quiet : Quiet heap (fun loan => ∃ path, loan = way ++ keys path) writes)
-    (live : heap cell = some view) (listed : view ∈ m.views) : view ∈ (m.access pointer writes).views := by
+    (live : heap cell = some view) (listed : view ∈ m.views) :
+    view ∈ (m.access pointer writes).views := by
   refine Memory.mem_access_views.2 ⟨listed, fun overlaps => ?_⟩
   obtain ⟨_, covers, inside⟩ := Region.overlaps_iff.1 overlaps
   obtain ⟨path, admits, rfl⟩ := Region.covers_iff.1 inside
@@ -54,10 +56,13 @@ theorem spared {m : Memory} (ordered : Ordered heap) (located : Located heap way
       (quiet.not_younger ⟨path, rfl⟩ reach live (by simp [writing]) covers)
 
 /-- After a write, a view that covers some of the place covers all of it. -/
-theorem encloses (ordered : Ordered heap) (located : Located heap way pointer) (allowed : pointer.writable)
-    (quiet : Quiet heap (fun loan => ∃ path, pointer.window.admits path ∧ loan = way ++ keys path) true)
-    (live : heap cell = some view) (covers : view.region.covers common) (meets : pointer.covers common)
-    (inside : pointer.covers address) : view.region.covers address := by
+theorem encloses (ordered : Ordered heap) (located : Located heap way pointer)
+    (allowed : pointer.writable)
+    (quiet :
+      Quiet heap (fun loan => ∃ path, pointer.window.admits path ∧ loan = way ++ keys path) true)
+    (live : heap cell = some view) (covers : view.region.covers common)
+    (meets : pointer.covers common) (inside : pointer.covers address) :
+    view.region.covers address := by
   obtain ⟨path, admits, rfl⟩ := Region.covers_iff.1 meets
   obtain ⟨_, admits', rfl⟩ := Region.covers_iff.1 inside
   have reach := located.writing allowed admits

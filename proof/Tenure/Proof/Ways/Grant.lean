@@ -20,13 +20,14 @@ theorem Heap.sub_put (vacant : heap cell = none) : heap.Sub (heap.put cell new) 
   fun _ _ live => Heap.put_eq_some.2 (.inr ⟨by rintro rfl; simp [vacant] at live, live⟩)
 
 /-- The place has been found and accessed, and may be viewed. -/
-private structure Borrowed (heap : Heap) (way : Way) (pointer : Pointer) (kind : Kind) (clock : Nat) :
-    Prop where
+private structure Borrowed (heap : Heap) (way : Way) (pointer : Pointer) (kind : Kind)
+    (clock : Nat) : Prop where
   ordered : Ordered heap
   located : Located heap way pointer
   allowed : kind.exclusive → pointer.writable
-  quiet : Quiet heap
-    (fun loan => ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive
+  quiet :
+    Quiet heap (fun loan =>
+      ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive
   fresh : ∀ cell view, heap cell = some view → view.birth < clock
 
 namespace Borrowed
@@ -75,8 +76,9 @@ private theorem old_way
     · exact Nat.lt_irrefl _ older
     have exclusive : kind.exclusive := conflict.elim (allows · |>.2) id
     obtain ⟨_, inside, rfl⟩ := Region.covers_iff.1 covers
-    have same := borrowed.ordered.sole (borrowed.located.writing (borrowed.allowed exclusive) inside)
-      (borrowed.written exclusive inside) twin (quiet.imp fun _ => id)
+    have same :=
+      borrowed.ordered.sole (borrowed.located.writing (borrowed.allowed exclusive) inside)
+        (borrowed.written exclusive inside) twin (quiet.imp fun _ => id)
     rw [List.append_assoc, List.append_cancel_left_eq] at same
     exact through_not_mem_keys (same ▸ List.mem_append_right _ on)
   obtain rfl | ⟨rfl, -⟩ := age
@@ -113,22 +115,20 @@ private theorem stays_ordered (positive : 0 < clock) :
     · exact absurd older (Nat.lt_irrefl _)
     · exact absurd older (Nat.lt_asymm (borrowed.fresh _ _ old'))
     · refine borrowed.ordered.encloses borrowed.located (borrowed.allowed exclusive) ?_ old
-      exact borrowed.quiet.imp (fun _ ⟨path, admits, equal⟩ => ⟨path, admits, .inl (by simp [equal])⟩)
-        fun _ => exclusive
+      exact borrowed.quiet.imp (fun _ ⟨path, admits, equal⟩ =>
+        ⟨path, admits, .inl (by simp [equal])⟩) fun _ => exclusive
     · exact borrowed.ordered.nested old old' exclusive older
 
 end Borrowed
 
 /-- Making a view of a place that has been accessed. -/
-theorem Ordered.grant {kind : Kind} {clock : Nat} (ordered : Ordered heap)
-    (located : Located heap way pointer) (allowed : kind.exclusive → pointer.writable)
-    (quiet : Quiet heap
-      (fun loan => ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive)
-    (_vacant : heap cell = none) (positive : 0 < clock)
-    (fresh : ∀ cell view, heap cell = some view → view.birth < clock) :
+theorem Ordered.grant (cell : Address) (ordered : Ordered heap) (located : Located heap way pointer)
+    (allowed : kind.exclusive → pointer.writable)
+    (quiet : Quiet heap (fun loan =>
+      ∃ path, pointer.window.admits path ∧ Comparable (way ++ keys path) loan) kind.exclusive)
+    (positive : 0 < clock) (fresh : ∀ cell view, heap cell = some view → view.birth < clock) :
     let heap' := heap.put cell ⟨clock, pointer.toRegion, kind⟩
-    Ordered heap' ∧ ∀ cell view path loan, heap' cell = some view → Loan heap' view path loan →
-      Loan heap view path loan :=
+    Ordered heap' ∧ heap.Settles heap' :=
   have borrowed : Borrowed heap way pointer kind clock := ⟨ordered, located, allowed, quiet, fresh⟩
   ⟨borrowed.stays_ordered positive, fun _ _ _ _ live ⟨admits, birth, older, reach⟩ =>
     ⟨admits, birth, older, borrowed.old_way reach live (by simpa) older (.inl rfl)⟩⟩

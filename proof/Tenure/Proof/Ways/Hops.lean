@@ -47,20 +47,24 @@ theorem via_eq_via (equal : way ++ .through view :: keys path = start ++ .throug
     (way = start ∧ view = view' ∧ keys path = rest) ∨
       ∃ between, way = start ++ .through view' :: between ∧
         rest = between ++ .through view :: keys path := by
-  obtain ⟨_ | ⟨hop, more⟩, rfl, tail⟩ | ⟨_ | ⟨hop, more⟩, rfl, tail⟩ := List.append_eq_append_iff.1 equal
+  obtain ⟨_ | ⟨hop, more⟩, rfl, tail⟩ | ⟨_ | ⟨hop, more⟩, rfl, tail⟩ :=
+    List.append_eq_append_iff.1 equal
   · simp_all
-  · exact absurd (by rw [(List.cons.inj tail).2]; simp) (through_not_mem_keys (view := view') (path := path))
+  · exact absurd (by rw [(List.cons.inj tail).2]; simp)
+      (through_not_mem_keys (view := view') (path := path))
   · simp_all
   · obtain ⟨rfl, rfl⟩ := List.cons.inj tail
     exact .inr ⟨more, rfl, rfl⟩
 
-theorem via_injective (equal : way ++ .through view :: keys path = other ++ .through view' :: keys path') :
+theorem via_injective
+    (equal : way ++ .through view :: keys path = other ++ .through view' :: keys path') :
     way = other ∧ view = view' ∧ path = path' := by
   obtain ⟨ways, views, paths⟩ | ⟨_, -, tail⟩ := via_eq_via equal
   · exact ⟨ways, views, keys_injective paths⟩
   · exact absurd (by rw [tail]; simp) (through_not_mem_keys (view := view) (path := path'))
 
-theorem Comparable.of_prefixes (left : start <+: way) (right : other <+: way) : Comparable start other :=
+theorem Comparable.of_prefixes (left : start <+: way) (right : other <+: way) :
+    Comparable start other :=
   List.prefix_or_prefix_of_prefix left right
 
 end Tenure

@@ -92,9 +92,15 @@ theorem loan (reach : Reach heap way address birth true) (covers : view.region.c
 
 end Reach
 
-theorem Loan.mono (loan : Loan small view path way) (sub : small.Sub heap) : Loan heap view path way :=
+theorem Loan.mono (loan : Loan small view path way) (sub : small.Sub heap) :
+    Loan heap view path way :=
   let ⟨admits, birth, older, reach⟩ := loan
   ⟨admits, birth, older, reach.mono sub⟩
+
+/-- No view has gained a loan. -/
+def Heap.Settles (heap heap' : Heap) : Prop :=
+  ∀ cell view path loan, heap' cell = some view → Loan heap' view path loan →
+    Loan heap view path loan
 
 theorem Ordered.anti (ordered : Ordered heap) (sub : small.Sub heap) : Ordered small where
   born live := ordered.born (sub live)
@@ -119,7 +125,8 @@ theorem not_younger (quiet : Quiet heap ways writes) (among : ways way)
   Nat.le_of_not_lt fun older => let ⟨_, loan⟩ := reach.loan covers older; quiet live ends loan among
 
 /-- After a write, nothing that was made through a view inside the place is left. -/
-theorem childless (reach : Reach heap way address birth true) (quiet : Quiet heap (way <+: ·) true) :
+theorem childless (reach : Reach heap way address birth true)
+    (quiet : Quiet heap (way <+: ·) true) :
     Quiet heap ((address.extend path).way ++ [.through view] <+: ·) true := by
   rintro _ child _ _ live ends ⟨admits, _, older, loan⟩ ⟨rest, rfl⟩
   rw [← List.append_cons] at loan

@@ -23,8 +23,9 @@ def Heap.MovesChildless (heap : Heap) (source : Address → Option Address) : Pr
 
 private theorem counterpart (childless : heap.MovesChildless source)
     (reach : Reach (heap.rearrange source) way address birth writable) :
-    Reach heap way address birth writable ∨ ∃ other writable', Reach heap other address birth writable' ∧
-      (writable → writable') ∧ (writable' → Quiet heap (other <+: ·) true) := by
+    Reach heap way address birth writable ∨ ∃ other writable',
+      Reach heap other address birth writable' ∧ (writable → writable') ∧
+      (writable' → Quiet heap (other <+: ·) true) := by
   induction reach with
   | own => exact .inl (.own _)
   | @via _ cell _ _ view _ _ live admits ih =>
@@ -44,9 +45,8 @@ theorem Ordered.rearrange (ordered : Ordered heap)
     (linear : ∀ a b cell view, source a = some cell → source b = some cell → heap cell = some view →
       view.kind.exclusive → a = b)
     (childless : heap.MovesChildless source) :
-    Ordered (heap.rearrange source) ∧ ∀ cell view path loan, heap.rearrange source cell = some view →
-      Loan (heap.rearrange source) view path loan → Loan heap view path loan := by
-  simp only [Heap.rearrange_eq_some]
+    Ordered (heap.rearrange source) ∧ heap.Settles (heap.rearrange source) := by
+  simp only [Heap.Settles, Heap.rearrange_eq_some]
   refine ⟨⟨?born, ?unique, ?frozen, ?nested⟩, ?loans⟩ <;> try simp only [Heap.rearrange_eq_some]
   case born => exact fun ⟨_, _, live⟩ => ordered.born live
   case unique =>

@@ -10,12 +10,8 @@ changes, and what the checker knows of the changed cells is *stale* until it has
 
 namespace Tenure
 
-variable {w : World} {state : Loans} {heap heap' : Heap} {m m' m'' : Memory} {changed : Address → Prop}
-  {moved : Address → Address → Prop}
-
-/-- No view has gained a loan. -/
-def Heap.Settles (heap heap' : Heap) : Prop :=
-  ∀ cell view path loan, heap' cell = some view → Loan heap' view path loan → Loan heap view path loan
+variable {w : World} {state : Loans} {heap heap' : Heap} {m m' m'' : Memory}
+  {changed : Address → Prop} {moved : Address → Address → Prop}
 
 /-- Only some cells have changed, and a live view in one of those was live before or is new. -/
 structure Change (changed : Address → Prop) (heap heap' : Heap) (m m' : Memory) : Prop where
@@ -79,7 +75,8 @@ theorem Ordered.change (ordered : Ordered heap) (pairing : Pairing moved)
     Heap.rearrange_eq_some.trans <| exists_congr fun _ =>
       ⟨fun ⟨sourced, live⟩ => ((origin sourced live).resolve_left (·.1 altered)).2,
         fun came => ⟨(comes altered).2 ⟨_, came⟩, came.2.2.1⟩⟩
-  refine ⟨_, ⟨ordered', settles, fun unchanged => ⟨same unchanged, ?_⟩, fun altered live => ?_⟩, live_iff⟩
+  refine ⟨_, ⟨ordered', settles, fun unchanged => ⟨same unchanged, ?_⟩, fun altered live => ?_⟩,
+    live_iff⟩
   · simp [Heap.rearrange, stays unchanged]
   · obtain ⟨old, -, stored, live, -⟩ := (live_iff altered).1 live
     exact ⟨stored, .inl ⟨old, live⟩⟩
@@ -97,9 +94,11 @@ structure Spares (w : World) (heap : Heap) (m m' : Memory) : Prop where
 
 theorem Spares.refl : w.Spares heap m m := ⟨fun _ => id, Nat.le_refl _, fun listed _ => listed⟩
 
-theorem Spares.trans (first : w.Spares heap m m') (second : w.Spares heap m' m'') : w.Spares heap m m'' :=
-  ⟨fun live listed => second.views live (first.views live listed), Nat.le_trans first.clock second.clock,
-    fun listed safe => second.leases (first.leases listed safe) safe⟩
+theorem Spares.trans (first : w.Spares heap m m') (second : w.Spares heap m' m'') :
+    w.Spares heap m m'' :=
+  ⟨fun live listed => second.views live (first.views live listed),
+    Nat.le_trans first.clock second.clock, fun listed safe =>
+    second.leases (first.leases listed safe) safe⟩
 
 theorem Spares.anti (spares : w.Spares heap m m') (sub : heap'.Sub heap) : w.Spares heap' m m' :=
   { spares with views := fun live => spares.views (sub live) }
@@ -115,7 +114,8 @@ theorem Spares.holds {way pointer} (spares : w.Spares heap m m') (tracks : Track
   simpa using spares.views live (tracks.live live).2.1
 
 /-- `Holds`, but for what the state says of the stale cells. -/
-structure Knows (w : World) (state : Loans) (heap : Heap) (m : Memory) (stale : Address → Prop) : Prop where
+structure Knows (w : World) (state : Loans) (heap : Heap) (m : Memory) (stale : Address → Prop) :
+    Prop where
   tracks : Tracks heap m
   evolved : w.Evolved heap m
   held {base path cell view slot} : ¬stale cell → w.At base path cell → w.Visible base path →
@@ -127,39 +127,44 @@ structure Knows (w : World) (state : Loans) (heap : Heap) (m : Memory) (stale : 
 theorem Knows.holds {stale} (knows : w.Knows state heap m stale)
     (harmless : ∀ cell view, stale cell → m.viewAt cell = some view → cell.root.isStack = false) :
     w.Holds state heap m := by
-  refine ⟨knows.tracks, knows.evolved, fun {_ _ cell _ _} isAt visible stored mem has => ?_, knows.replaced⟩
+  refine ⟨knows.tracks, knows.evolved, fun {_ _ cell _ _} isAt visible stored mem has =>
+    ?_, knows.replaced⟩
   by_cases isStale : stale cell
   · obtain ⟨live, unlent⟩ := knows.tracks.eternal (harmless _ _ isStale stored) stored
     exact .inr ⟨live, fun path way loan => (unlent path way loan).elim⟩
   · exact knows.held isStale isAt visible stored mem has
 
-theorem Describes.carry {cell old view loans} (describes : w.Describes heap old view loans) (settles : heap.Settles heap')
-    (kept : heap old = some view → heap' cell = some view) : w.Describes heap' cell view loans :=
+theorem Describes.carry {cell old view loans} (describes : w.Describes heap old view loans)
+    (settles : heap.Settles heap') (kept : heap old = some view → heap' cell = some view) :
+    w.Describes heap' cell view loans :=
   describes.imp_right fun ⟨live, named⟩ =>
     ⟨kept live, fun path way loan => named path way (settles _ _ _ _ (kept live) loan)⟩
 
-theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m) (change : Change changed heap heap' m m')
-    (spares : w.Spares heap m m')
+theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m)
+    (change : Change changed heap heap' m m') (spares : w.Spares heap m m')
     (allowed : ∀ {cell}, changed cell → cell.root.isStack → w.MayWrite cell)
-    (defined : ∀ {cell}, changed cell → cell.root.isStack = false → heap cell = none ∧
-      ∀ view, m'.viewAt cell = some view → heap' cell = some view ∧ ∀ path way, ¬Loan heap view path way) :
+    (defined : ∀ {cell}, changed cell → cell.root.isStack = false → heap cell = none ∧ ∀ view,
+      m'.viewAt cell = some view → heap' cell = some view ∧ ∀ path way, ¬Loan heap view path way) :
     w.Knows state heap' m' changed := by
   have ⟨tracks, evolved, _, _⟩ := holds
-  have arrived {cell view} (live : heap' cell = some view) : m'.viewAt cell = some view ∧
-      ((∃ old, heap old = some view) ∨ view ∈ m'.views ∧ m.clock ≤ view.birth ∧ view.birth < m'.clock) := by
+  have arrived {cell view} (live : heap' cell = some view) :
+      m'.viewAt cell = some view ∧ ((∃ old, heap old = some view) ∨
+        view ∈ m'.views ∧ m.clock ≤ view.birth ∧ view.birth < m'.clock) := by
     by_cases altered : changed cell
     · exact change.arrived altered live
     · rw [(change.same altered).1]
       rw [(change.same altered).2] at live
       exact ⟨(tracks.live live).1, .inl ⟨_, live⟩⟩
   have untouched {cell : Address} (stack : cell.root.isStack) (old : w.IsOld cell.root)
-      (unwritten : ¬w.Written cell) : ¬changed cell := fun altered => (allowed altered stack).elim unwritten (· old)
-  refine ⟨⟨change.ordered, fun live => ?live, Nat.lt_of_lt_of_le tracks.started spares.clock, ?eternal⟩,
-    ⟨?stays, ?same, ?shrunk, Nat.le_trans evolved.clock spares.clock,
-      fun listed safe => spares.leases (evolved.leases listed safe) safe⟩, ?held, holds.replaced⟩
+    (unwritten : ¬w.Written cell) :
+    ¬changed cell := fun altered => (allowed altered stack).elim unwritten (· old)
+  refine ⟨⟨change.ordered, fun live => ?live, Nat.lt_of_lt_of_le tracks.started spares.clock,
+    ?eternal⟩, ⟨?stays, ?same, ?shrunk, Nat.le_trans evolved.clock spares.clock, fun listed safe =>
+    spares.leases (evolved.leases listed safe) safe⟩, ?held, holds.replaced⟩
   case live =>
     obtain ⟨stored, ⟨_, old⟩ | ⟨listed, -, born⟩⟩ := arrived live
-    · exact ⟨stored, spares.views old (tracks.live old).2.1, Nat.lt_of_lt_of_le (tracks.live old).2.2 spares.clock⟩
+    · exact ⟨stored, spares.views old (tracks.live old).2.1,
+        Nat.lt_of_lt_of_le (tracks.live old).2.2 spares.clock⟩
     · exact ⟨stored, listed, born⟩
   case eternal =>
     intro cell view global stored
@@ -181,7 +186,8 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m) (change : 
   case shrunk =>
     intro _ _ live early
     obtain ⟨_, old⟩ := (arrived live).2.resolve_right (by have := evolved.clock; omega)
-    exact (evolved.shrunk old early).imp_right fun fewer _ _ loan => fewer _ _ (change.settles _ _ _ _ live loan)
+    exact (evolved.shrunk old early).imp_right fun fewer _ _ loan =>
+      fewer _ _ (change.settles _ _ _ _ live loan)
   case held =>
     intro _ _ _ _ _ unchanged isAt visible stored mem has
     have ⟨sameView, sameLive⟩ := change.same unchanged
@@ -190,20 +196,21 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m) (change : 
 /-- The machine has ended views, but none that is live. -/
 theorem Holds.spared (sound : w.Sound) (holds : w.Holds state heap m) (spares : w.Spares heap m m')
     (same : m'.viewAt = m.viewAt) : w.Holds state heap m' :=
-  (holds.change (changed := fun _ => False) sound
-    ⟨holds.tracks.ordered, fun _ _ _ _ _ => id, fun _ => ⟨congrFun same _, rfl⟩, nofun⟩ spares nofun nofun).holds nofun
+  (holds.change (changed := fun _ => False) sound ⟨holds.tracks.ordered, fun _ _ _ _ _ =>
+    id, fun _ => ⟨congrFun same _, rfl⟩, nofun⟩ spares nofun nofun).holds nofun
 
 /-- What is known after views have gone from cell to cell. -/
-structure Moves (w : World) (changed : Address → Prop) (moved : Address → Address → Prop) (heap heap' : Heap)
-    (m' : Memory) : Prop where
+structure Moves (w : World) (changed : Address → Prop) (moved : Address → Address → Prop)
+    (heap heap' : Heap) (m' : Memory) : Prop where
   settles : heap.Settles heap'
   carried {new old view loans} : moved new old → changed new → m'.viewAt new = some view →
     (view.kind.exclusive → changed old ∧ Movable heap old) →
     w.Describes heap old view loans → w.Describes heap' new view loans
   severed : (∀ cell, ¬moved cell cell) → Severed heap' changed
 
-theorem Holds.rearrange (sound : w.Sound) (holds : w.Holds state heap m) (spares : w.Spares heap m m')
-    (pairing : Pairing moved) (allowed : ∀ {cell}, changed cell → cell.root.isStack ∧ w.MayWrite cell)
+theorem Holds.rearrange (sound : w.Sound) (holds : w.Holds state heap m)
+    (spares : w.Spares heap m m') (pairing : Pairing moved)
+    (allowed : ∀ {cell}, changed cell → cell.root.isStack ∧ w.MayWrite cell)
     (same : ∀ {cell}, ¬changed cell → m'.viewAt cell = m.viewAt cell) :
     ∃ heap', w.Knows state heap' m' changed ∧ w.Moves changed moved heap heap' m' := by
   have ordered := holds.tracks.ordered

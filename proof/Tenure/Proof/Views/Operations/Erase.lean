@@ -4,8 +4,9 @@ import Tenure.Proof.Views.Operations.Routes
 
 namespace Tenure.World
 
-variable {w : World} {state after : Loans} {heap : Heap} {m m' : Memory} {names : List Name} {place : Place}
-  {how : Access} {way : Way} {pointer : Pointer} {var : Var} {value : Value} {places : List Place}
+variable {w : World} {state after : Loans} {heap : Heap} {m m' : Memory} {names : List Name}
+  {place : Place} {how : Access} {way : Way} {pointer : Pointer} {var : Var} {value : Value}
+  {places : List Place}
 
 /-- The machine sets a place to a value without views. -/
 private theorem Holds.blank {address : Address} (sound : w.Sound) (holds : w.Holds state heap m)
@@ -13,20 +14,24 @@ private theorem Holds.blank {address : Address} (sound : w.Sound) (holds : w.Hol
     (allowed : ∀ {cell}, address.Contains cell → cell.root.isStack ∧ w.MayWrite cell)
     (plain : ∀ path, value.viewAt path = none) :
     ∃ heap', w.Knows state heap' (m'.set address value) address.Contains ∧ heap.Settles heap' ∧
-      Severed heap' address.Contains ∧ ∀ path view, (m'.set address value).viewAt (address.extend path) ≠ some view := by
-  obtain ⟨heap', knows, moves⟩ := holds.rearrange (moved := fun _ _ => False) (m' := m'.set address value) sound
-    spares.modify (fun _ _ _ _ => nofun) allowed fun outside => same ▸ Memory.viewAt_set_outside outside
+      Severed heap' address.Contains ∧ ∀ path view,
+      (m'.set address value).viewAt (address.extend path) ≠ some view := by
+  obtain ⟨heap', knows, moves⟩ :=
+    holds.rearrange (moved := fun _ _ => False) (m' := m'.set address value) sound spares.modify
+      (fun _ _ _ _ => nofun) allowed fun outside => same ▸ Memory.viewAt_set_outside outside
   refine ⟨heap', knows, moves.settles, moves.severed fun _ => id, fun path _ stored => ?_⟩
   simpa [plain] using Memory.viewAt_set_inside (allowed Address.contains_self).1 stored
 
 theorem Holds.wipe (sound : w.Sound) (holds : w.Holds state heap m)
-    (writing : w.Writing heap place names how way pointer) (plain : ∀ path, value.viewAt path = none) :
+    (writing : w.Writing heap place names how way pointer)
+    (plain : ∀ path, value.viewAt path = none) :
     w.Keeps (w.scene.deleteRoutes (w.scene.clear state (w.scene.inside names)) place names)
       (m.write pointer value) := by
   obtain ⟨heap', knows, settles, severed, empty⟩ :=
     holds.blank sound (Spares.refl.overwrite sound writing) rfl (writing.alterable sound) plain
   have cleared := knows.clear sound fun _ mem => ⟨names, _, mem, writing.writable, by simp⟩
-  refine ⟨heap', (cleared.holds fun _ _ inside stored => ?_).deleteRoutes sound writing settles severed (by simp)⟩
+  refine ⟨heap', (cleared.holds fun _ _ inside stored =>
+    ?_).deleteRoutes sound writing settles severed (by simp)⟩
   obtain ⟨_, rfl⟩ := Address.contains_iff.1 inside
   exact absurd stored (empty _ _)
 
@@ -34,8 +39,8 @@ theorem Holds.wipe (sound : w.Sound) (holds : w.Holds state heap m)
 theorem Holds.erase (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (erased : w.scene.erase state place = some after) :
     m.Finding w.frame place fun pointer => ∀ m', w.Spares heap m m' → m'.viewAt = m.viewAt →
-      m'.holds pointer ∧ (pointer.writable → pointer.window = .whole →
-        ∀ value : Value, (∀ path, value.viewAt path = none) → w.Keeps after (m'.write pointer value)) := by
+      m'.holds pointer ∧ (pointer.writable → pointer.window = .whole → ∀ value : Value,
+        (∀ path, value.viewAt path = none) → w.Keeps after (m'.write pointer value)) := by
   obtain ⟨⟨middle, names⟩, reach, ⟨⟩⟩ := Option.bind_eq_some_iff.1 erased
   obtain ⟨small, sub, holds', finding⟩ := holds.reached sound typed reach
   exact finding.imp fun pointer ⟨way, reached⟩ m' spares same =>
@@ -43,17 +48,19 @@ theorem Holds.erase (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
       (holds'.spared sound (spares.anti sub) same).wipe sound ⟨reached, rfl, allowed, whole⟩ plain⟩
 
 /-- Finding a local needs no types. -/
-theorem Holds.erase_local (sound : w.Sound) (holds : w.Holds state heap m) (own : w.scene.isParameter var = false)
-    (erased : w.scene.erase state { var } = some after) : w.Keeps after (m.write (w.frame.owner var) .hole) := by
+theorem Holds.erase_local (sound : w.Sound) (holds : w.Holds state heap m)
+    (own : w.scene.isParameter var = false) (erased : w.scene.erase state { var } = some after) :
+    w.Keeps after (m.write (w.frame.owner var) .hole) := by
   obtain ⟨_, reach, ⟨⟩⟩ := Option.bind_eq_some_iff.1 erased
   obtain ⟨_, accessed, reach⟩ := Option.bind_eq_some_iff.1 reach
   obtain ⟨_, ⟨⟩, reach⟩ := Option.bind_eq_some_iff.1 reach
   obtain ⟨_, -, ⟨⟩⟩ := Option.bind_eq_some_iff.1 reach
   obtain ⟨small, -, holds', quiet⟩ := holds.access sound accessed
-  exact holds'.wipe sound (Claimed.writing (how := .discard) sound ⟨own, rfl, holds'.tracks.ordered, quiet⟩) (by simp)
+  exact holds'.wipe sound
+    (Claimed.writing (how := .discard) sound ⟨own, rfl, holds'.tracks.ordered, quiet⟩) (by simp)
 
-theorem Holds.discard {disposal answer} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (erased : w.scene.erase state place = some after) :
+theorem Holds.discard {disposal answer} (sound : w.Sound) (holds : w.Holds state heap m)
+    (typed : w.Typed m) (erased : w.scene.erase state place = some after) :
     Viewing ((Op.discard place disposal).execute m w.frame answer) (w.Leaves m after) :=
   Viewing.at rfl <| (holds.erase sound typed erased).imp fun _ ready =>
     Viewing.target.bind fun _ ⟨allowed, whole, _⟩ => Viewing.disposal.bind fun
@@ -64,17 +71,20 @@ theorem Holds.literal {answer} (sound : w.Sound) (holds : w.Holds state heap m)
     (filled : w.scene.fill state var (fun _ => []) = some after) :
     Viewing ((Op.literal var value).execute m w.frame answer) (w.Leaves m after) := by
   refine Viewing.vacant.bind fun _ _ => Viewing.require fun viewless => ?_
-  have plain (path) : value.viewAt path = none := Option.eq_none_iff_forall_ne_some.2 fun _ stored => by
+  have plain (path) : value.viewAt path = none :=
+      Option.eq_none_iff_forall_ne_some.2 fun _ stored => by
     simpa [Value.asView] using Value.all_iff.1 viewless _ _ (Value.viewAt_eq_some.1 stored)
-  obtain ⟨heap', knows, -, -, empty⟩ := holds.blank sound .refl rfl (alterable_local (var := var)) plain
-  exact ⟨heap', (knows.fill sound filled fun _ _ _ stored => absurd stored (empty _ _)).holds (by simp)⟩
+  obtain ⟨heap', knows, -, -, empty⟩ :=
+    holds.blank sound .refl rfl (alterable_local (var := var)) plain
+  exact ⟨heap',
+    (knows.fill sound filled fun _ _ _ stored => absurd stored (empty _ _)).holds (by simp)⟩
 
 /-- The operands are all found first, and then read in turn. -/
 theorem Holds.readAll (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (read : w.scene.readAll state places = some after) :
     ∃ small, w.Holds after small m ∧ Viewing (m.locateAll w.frame places) fun result =>
       ∀ pointers, result = some pointers → ∀ m', w.Spares heap m m' → m'.viewAt = m.viewAt →
-        Viewing (m'.readAll pointers) fun last => w.Spares small m last ∧ last.viewAt = m.viewAt := by
+      Viewing (m'.readAll pointers) fun last => w.Spares small m last ∧ last.viewAt = m.viewAt := by
   induction places generalizing state heap with
   | nil => cases read; exact ⟨heap, holds, by rintro _ ⟨⟩ _ spares same; exact ⟨spares, same⟩⟩
   | cons place places ih =>
@@ -85,10 +95,12 @@ theorem Holds.readAll (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
     obtain ⟨way, reached⟩ := found pointer rfl
     refine rest.bind fun | none, _ => (fun _ => nofun) | some pointers, next => ?_
     rintro _ ⟨⟩ m' spares same
-    exact (Viewing.holds ((spares.anti sub).holds holds'.tracks reached.found.located)).bind fun _ _ =>
-      Viewing.inspect.bind fun _ _ => next pointers rfl _ ((spares.anti sub).access reached nofun) same
+    exact (Viewing.holds ((spares.anti sub).holds holds'.tracks reached.found.located)).bind
+      fun _ _ => Viewing.inspect.bind fun _ _ =>
+      next pointers rfl _ ((spares.anti sub).access reached nofun) same
 
-theorem Holds.compute {to primitive answer} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+theorem Holds.compute {to primitive answer} (sound : w.Sound) (holds : w.Holds state heap m)
+    (typed : w.Typed m)
     (transferred : w.scene.transfer state (.compute to primitive places) = some after) :
     Viewing ((Op.compute to primitive places).execute m w.frame answer) (w.Leaves m after) := by
   obtain ⟨middle, read, written⟩ : ∃ middle, w.scene.readAll state places = some middle ∧
@@ -103,7 +115,8 @@ theorem Holds.compute {to primitive answer} (sound : w.Sound) (holds : w.Holds s
   · rfl
   obtain _ | to := to
   · cases written
-    exact Except.avoids_map.2 (reading.mono fun _ ⟨spares, same⟩ => ⟨small, holds'.spared sound spares same⟩)
+    exact Except.avoids_map.2 (reading.mono fun _ ⟨spares, same⟩ =>
+      ⟨small, holds'.spared sound spares same⟩)
   refine Viewing.at rfl <| (holds'.erase sound typed written).imp fun pointer ready => ?_
   refine reading.bind fun last ⟨spares, same⟩ => Except.avoids_map.2 ?_
   have ⟨held, keeps⟩ := ready last spares same

@@ -9,7 +9,8 @@ variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {names nam
   {one other : Value} {answer : Option Nat}
 
 /-- The same part of two places. -/
-def Shifted (to source new old : Address) : Prop := ∃ path, new = to.extend path ∧ old = source.extend path
+def Shifted (to source new old : Address) : Prop :=
+  ∃ path, new = to.extend path ∧ old = source.extend path
 
 theorem Shifted.pairing {to source} : Pairing (Shifted to source) := by
   rintro _ _ _ _ ⟨_, rfl, rfl⟩ ⟨_, rfl, rfl⟩
@@ -23,23 +24,30 @@ theorem Holds.copy (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.T
   refine Viewing.at rfl <| finding.imp fun pointer ⟨way, reached⟩ => Viewing.vacant.bind fun _ _ =>
     Viewing.require fun whole => Viewing.find.bind fun value there =>
     Viewing.require fun _ => Viewing.require fun copyable => ?_
-  obtain ⟨heap', knows, moves⟩ := holds'.rearrange (m' := (m.access pointer false).set (w.frame.local var) value)
-    sound (Spares.refl.access reached nofun).modify (Shifted.pairing (to := w.frame.local var) (source := pointer.address))
-    (alterable_local (var := var)) Memory.viewAt_set_outside
+  obtain ⟨heap', knows, moves⟩ :=
+    holds'.rearrange (m' := (m.access pointer false).set (w.frame.local var) value) sound
+      (Spares.refl.access reached nofun).modify
+      (Shifted.pairing (to := w.frame.local var) (source := pointer.address))
+      (alterable_local (var := var)) Memory.viewAt_set_outside
   refine ⟨heap', (knows.fill sound filled fun path view slot stored has => ?_).holds (by simp)⟩
   have inside := Memory.viewAt_set_inside rfl stored
-  refine moves.carried ⟨path, rfl, rfl⟩ (by simp) stored (by simp [Value.shared_of_copyable copyable inside]) ?_
-  exact holds'.contents sound typed (reached.found.home reached.ordered (by simp [of_decide_eq_true whole]))
-    reached.permits ((Memory.viewAt_of_get there).trans inside) has
+  refine moves.carried ⟨path, rfl, rfl⟩ (by simp) stored
+    (by simp [Value.shared_of_copyable copyable inside]) ?_
+  exact holds'.contents sound typed
+    (reached.found.home reached.ordered (by simp [of_decide_eq_true whole])) reached.permits
+    ((Memory.viewAt_of_get there).trans inside) has
 
 /-- Each view at `to` has come from `source`, with its loans unless it was discarded. -/
-def Carried (w : World) (how : Access) (source to : Address) (heap heap' : Heap) (m m' : Memory) : Prop :=
+def Carried (w : World) (how : Access) (source to : Address) (heap heap' : Heap) (m m' : Memory) :
+    Prop :=
   ∀ path view, m'.viewAt (to.extend path) = some view → m.viewAt (source.extend path) = some view ∧
-    ((view.kind.exclusive → how ≠ .discard) → ∀ loans,
-      w.Describes heap (source.extend path) view loans → w.Describes heap' (to.extend path) view loans)
+    ((view.kind.exclusive → how ≠ .discard) →
+      ∀ loans, w.Describes heap (source.extend path) view loans →
+      w.Describes heap' (to.extend path) view loans)
 
-theorem Carried.lodged {source to heap' m' path view} (sound : w.Sound) (holds : w.Holds state heap m)
-    (typed : w.Typed m) (carried : w.Carried .write source to heap heap' m m') (writable : w.Writable names source)
+theorem Carried.lodged {source to heap' m' path view} (sound : w.Sound)
+    (holds : w.Holds state heap m) (typed : w.Typed m)
+    (carried : w.Carried .write source to heap heap' m m') (writable : w.Writable names source)
     (stored : m'.viewAt (to.extend path) = some view) :
     w.Lodged (w.scene.carry state names names') names' path heap' (to.extend path) view :=
   have ⟨old, carried⟩ := carried path view stored
@@ -47,9 +55,10 @@ theorem Carried.lodged {source to heap' m' path view} (sound : w.Sound) (holds :
 
 /-- Two places trade their values. -/
 theorem Holds.trade (sound : w.Sound) (holds : w.Holds state heap m)
-    (first : w.Writing heap place names how way left) (second : w.Writing heap place' names' how' way' right)
-    (apart : left.address.Apart right.address)
-    (inLeft : m.get left.address = some one) (inRight : m.get right.address = some other) :
+    (first : w.Writing heap place names how way left)
+    (second : w.Writing heap place' names' how' way' right)
+    (apart : left.address.Apart right.address) (inLeft : m.get left.address = some one)
+    (inRight : m.get right.address = some other) :
     let m' := (m.write left other).write right one
     let changed cell := left.address.Contains cell ∨ right.address.Contains cell
     (m.write left other).holds right ∧ ∃ heap', w.Knows state heap' m' changed ∧
@@ -62,11 +71,14 @@ theorem Holds.trade (sound : w.Sound) (holds : w.Holds state heap m)
       Shifted right.address left.address new old ∨ Shifted left.address right.address new old := by
     rintro _ _ _ _ (⟨_, rfl, rfl⟩ | ⟨_, rfl, rfl⟩) (⟨_, rfl, rfl⟩ | ⟨_, rfl, rfl⟩) <;>
       simp [apart _ _, apart.symm _ _]
-  obtain ⟨heap', knows, moves⟩ := holds.rearrange (changed := changed) (m' := m') sound (spares.write sound second)
-    pairing (·.elim (first.alterable sound) (second.alterable sound)) fun outside =>
-      (Memory.viewAt_write_outside (outside <| .inr ·)).trans (Memory.viewAt_write_outside (outside <| .inl ·))
-  refine ⟨spares.holds holds.tracks second.found.located, heap', knows, moves.settles, moves.severed ?_,
-    fun path view stored => ⟨?_, fun kept _ => ?_⟩, fun path view stored => ⟨?_, fun kept _ => ?_⟩⟩
+  obtain ⟨heap', knows, moves⟩ :=
+    holds.rearrange (changed := changed) (m' := m') sound (spares.write sound second) pairing
+      (·.elim (first.alterable sound) (second.alterable sound)) fun outside =>
+    (Memory.viewAt_write_outside (outside <| .inr ·)).trans
+      (Memory.viewAt_write_outside (outside <| .inl ·))
+  refine ⟨spares.holds holds.tracks second.found.located, heap', knows, moves.settles,
+    moves.severed ?_, fun path view stored => ⟨?_, fun kept _ => ?_⟩, fun path view stored =>
+    ⟨?_, fun kept _ => ?_⟩⟩
   · rintro _ (⟨_, rfl, equal⟩ | ⟨_, rfl, equal⟩)
     · exact apart _ _ equal.symm
     · exact apart _ _ equal
@@ -99,7 +111,8 @@ theorem Holds.exchange {vacant} (sound : w.Sound) (holds : w.Holds state heap m)
     split
     · exact holds.deleteRoutes sound writing settles severed fun _ => .inr (by simp)
     · exact holds
-  have cleared := knows.clear sound fun _ mem => ⟨names, _, mem, writing.writable, fun _ => .inr (by simp)⟩
+  have cleared :=
+    knows.clear sound fun _ mem => ⟨names, _, mem, writing.writable, fun _ => .inr (by simp)⟩
   refine (((cleared.add _).refresh sound writing.writable (fun _ mem => Loans.mem_add.2 (.inl mem))
     fun path view stored => ?_).fill sound filled fun path view slot stored has => ?_).holds
     fun _ _ ⟨⟨either, notPlace⟩, notLocal⟩ => (either.elim notLocal notPlace).elim
@@ -115,7 +128,8 @@ theorem Holds.exchange {vacant} (sound : w.Sound) (holds : w.Holds state heap m)
 
 theorem Holds.move (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (exchanged : w.scene.exchange state place var how true = some after) (writes : how.writes) :
-    m.Finding w.frame place fun pointer => Viewing (.done <$> m.move w.frame var pointer) (w.Leaves m after) :=
+    m.Finding w.frame place fun pointer =>
+      Viewing (.done <$> m.move w.frame var pointer) (w.Leaves m after) :=
   (holds.exchange sound typed exchanged writes).imp fun _ exchange => Except.avoids_map.2 <|
     Viewing.vacant.bind fun _ empty => Memory.present_avoids.bind fun _ _ => exchange fun _ => empty
 
@@ -128,23 +142,27 @@ theorem Holds.swap (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.T
   obtain ⟨_, permits, ⟨⟩⟩ := Option.bind_eq_some_iff.1 swapped
   obtain ⟨_, -, accessedHolds, quiet⟩ := holds.access sound accessed
   obtain ⟨small, sub, ready, finding⟩ := accessedHolds.reached sound typed reach
-  refine Viewing.at rfl <| Memory.Finding.imp (ready.find sound typed (touched_of_access accessed) found)
-    fun left ⟨way, found⟩ => Viewing.at rfl <| finding.imp fun right ⟨way', reached⟩ => ?_
+  refine Viewing.at rfl <| Memory.Finding.imp
+    (ready.find sound typed (touched_of_access accessed) found) fun left ⟨way, found⟩ =>
+    Viewing.at rfl <| finding.imp fun right ⟨way', reached⟩ => ?_
   split
   · rfl
   rename_i disjoint
   refine Viewing.target.bind fun one ⟨allowed, whole, inLeft⟩ =>
     Viewing.target.bind fun other ⟨allowed', whole', inRight⟩ => Viewing.require fun _ => ?_
   have first : w.Writing small place names .write way left :=
-    ⟨⟨reached.ordered, found, quiet.anti sub, List.all_eq_true.1 (guard_eq_some.1 permits)⟩, rfl, allowed, whole⟩
+    ⟨⟨reached.ordered, found, quiet.anti sub, List.all_eq_true.1 (guard_eq_some.1 permits)⟩, rfl,
+      allowed, whole⟩
   have second : w.Writing small place' names' .write way' right := ⟨reached, rfl, allowed', whole'⟩
   have apart : left.address.Apart right.address := by
     apply Address.apart_of <;> simp_all [Region.covers_iff, Address.contains_iff]
-  obtain ⟨held, heap', knows, -, -, rightward, leftward⟩ := ready.trade sound first second apart inLeft inRight
+  obtain ⟨held, heap', knows, -, -, rightward, leftward⟩ :=
+    ready.trade sound first second apart inLeft inRight
   refine (Viewing.holds held).bind fun _ _ => ⟨heap', ?_⟩
-  have cleared := knows.clear (cells := w.scene.inside names ++ w.scene.inside names') sound fun _ mem =>
-    (List.mem_append.1 mem).elim (⟨_, _, ·, first.writable, fun _ => .inl (by simp)⟩)
-      (⟨_, _, ·, second.writable, fun _ => .inr (by simp)⟩)
+  have cleared :=
+    knows.clear (cells := w.scene.inside names ++ w.scene.inside names') sound fun _ mem =>
+      (List.mem_append.1 mem).elim (⟨_, _, ·, first.writable, fun _ => .inl (by simp)⟩)
+        (⟨_, _, ·, second.writable, fun _ => .inr (by simp)⟩)
   exact (((cleared.add _).refresh sound first.writable
       (fun _ mem => Loans.mem_add.2 (.inl (List.mem_append_right _ mem)))
       fun _ _ => leftward.lodged sound ready typed second.writable).refresh sound second.writable

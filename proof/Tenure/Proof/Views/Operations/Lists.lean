@@ -4,8 +4,13 @@ import Tenure.Proof.Views.Operations.Reached
 
 namespace Tenure
 
-variable {w : World} {state after : Loans} {heap : Heap} {m m' : Memory} {list other : Var} {index place : Nat}
-  {answer : Option Nat} {frame : Frame} {path : List Key} {view : View} {duty : Duty} {parts : Array Value}
+variable {w : World} {state after : Loans} {heap : Heap} {m m' : Memory} {list other : Var}
+  {index place : Nat} {answer : Option Nat} {frame : Frame} {path : List Key} {view : View}
+  {duty : Duty} {parts : Array Value}
+
+/-- The cells of two locals. -/
+abbrev Frame.Either (frame : Frame) (list other : Var) (cell : Address) : Prop :=
+  (frame.local list).Contains cell ∨ (frame.local other).Contains cell
 
 /-- Where the element at `place` of the longer list is, while the one at `index` is in `other`. -/
 def Frame.aside (frame : Frame) (list other : Var) (index place : Nat) : Address :=
@@ -13,44 +18,54 @@ def Frame.aside (frame : Frame) (list other : Var) (index place : Nat) : Address
   else (frame.local list).extend [.part (if place < index then place else place - 1)]
 
 /-- Pairs each cell of the longer list with that of the shorter list or of `other`. -/
-def Frame.Spliced (frame : Frame) (list other : Var) (index : Nat) (longer shorter : Address) : Prop :=
+def Frame.Spliced (frame : Frame) (list other : Var) (index : Nat) (longer shorter : Address) :
+    Prop :=
   ∃ place path, longer = (frame.local list).extend (.part place :: path) ∧
     shorter = (frame.aside list other index place).extend path
 
-theorem Frame.Spliced.pairing (different : list ≠ other) : Pairing (frame.Spliced list other index) := by
+theorem Frame.Spliced.pairing (different : list ≠ other) :
+    Pairing (frame.Spliced list other index) := by
   rintro _ _ _ _ ⟨_, _, rfl, rfl⟩ ⟨_, _, rfl, rfl⟩
   have apart := frame.local_apart different
   unfold Frame.aside
   split <;> split <;> (try split) <;> (try split) <;> simp [apart _ _, apart.symm _ _] <;> grind
 
-theorem Memory.viewAt_reallocate {change} (there : m.get (frame.local list) = some (.node duty parts))
-    (stored : (m.reallocate frame list change).viewAt ((frame.local list).extend path) = some view) :
+theorem Memory.viewAt_reallocate {change}
+    (there : m.get (frame.local list) = some (.node duty parts))
+    (stored : (m.reallocate frame list change).viewAt ((frame.local list).extend path) =
+      some view) :
     ∃ place rest element, path = .part place :: rest ∧ (change parts)[place]? = some element ∧
       element.viewAt rest = some view := by
-  rw [reallocate, viewAt_modify_below rfl, get_overwrite, there, Option.bind_some, Value.viewAt_eq_some] at stored
-  obtain _ | ⟨_ | _, rest⟩ := path <;> simp [Value.reshape, Value.get_cons, Option.bind_eq_some_iff] at stored
+  rw [reallocate, viewAt_modify_below rfl, get_overwrite, there, Option.bind_some,
+    Value.viewAt_eq_some] at stored
+  obtain _ | ⟨_ | _, rest⟩ := path <;>
+    simp [Value.reshape, Value.get_cons, Option.bind_eq_some_iff] at stored
   obtain ⟨element, found, stored⟩ := stored
   exact ⟨_, _, element, rfl, found, Value.viewAt_eq_some.2 stored⟩
 
-theorem Memory.viewAt_reallocate_outside {change cell} (outside : ¬(frame.local list).Contains cell) :
+theorem Memory.viewAt_reallocate_outside {change cell}
+    (outside : ¬(frame.local list).Contains cell) :
     (m.reallocate frame list change).viewAt cell = m.viewAt cell :=
   viewAt_modify_outside (m := m.overwrite _) outside
 
 namespace World
 
-theorem named_element (sound : w.Sound) (own : w.scene.isParameter list = false) {names : List Name} :
-    w.Named (· ∈ Scene.elementsOf list :: names) path ((w.frame.local list).extend (.part place :: path)).way :=
+theorem named_element (sound : w.Sound) (own : w.scene.isParameter list = false)
+    {names : List Name} :
+    w.Named (· ∈ Scene.elementsOf list :: names) path
+      ((w.frame.local list).extend (.part place :: path)).way :=
   ⟨_, [.key (.part place)], .head _, Pattern.matches_one.2 ⟨_, rfl, place, rfl⟩,
     (means_local sound own).2 Address.way_extend⟩
 
-theorem aside_inside : (frame.local list).Contains ((frame.aside list other index place).extend path) ∨
-    (frame.local other).Contains ((frame.aside list other index place).extend path) := by
-  by_cases same : place = index <;> simp [Frame.aside, same]
+theorem aside_inside :
+    frame.Either list other ((frame.aside list other index place).extend path) := by
+  by_cases same : place = index <;> simp [Frame.Either, Frame.aside, same]
 
 theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.insert list position other) = some after) :
     Viewing ((Op.insert list position other).execute m w.frame answer) (w.Leaves m after) := by
-  simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some] at transferred
+  simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some]
+    at transferred
   obtain ⟨-, different, _, claimOther, _, claimList, _, filledList, filledOther⟩ := transferred
   obtain ⟨_, -, earlier, source⟩ := holds.claim sound claimOther
   obtain ⟨small, sub, ready, target⟩ := earlier.claim sound claimList
@@ -60,24 +75,31 @@ theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m)
   split
   · rfl
   refine Memory.present_avoids.bind fun value inOther => ?_
-  obtain ⟨heap', knows, moves⟩ := ready.rearrange sound
-    (changed := fun cell => (w.frame.local list).Contains cell ∨ (w.frame.local other).Contains cell)
-    (m' := (m.write (w.frame.owner other) .hole).reallocate w.frame list (·.insertIdxIfInBounds index value))
-    ((Spares.refl.write sound (source.writing sound)).overwrite sound (target.writing sound)).modify
-    (Frame.Spliced.pairing (frame := w.frame) (index := index) different) (·.elim alterable_local alterable_local)
-    (fun outside => (Memory.viewAt_reallocate_outside (outside <| .inl ·)).trans
-      (Memory.viewAt_write_outside (outside <| .inr ·)))
-  refine ⟨heap', ((knows.fill sound filledList fun _ view slot stored has => ?_).fill sound filledOther
-    fun path _ _ stored => ?_).holds (by grind)⟩
+  let emptied := m.write (w.frame.owner other) .hole
+  let m' := emptied.reallocate w.frame list (·.insertIdxIfInBounds index value)
+  have spares : w.Spares small m emptied := Spares.refl.write sound (source.writing sound)
+  obtain ⟨heap', knows, moves⟩ :=
+    ready.rearrange sound (changed := w.frame.Either list other) (m' := m')
+      (spares.overwrite sound (target.writing sound)).modify
+      (Frame.Spliced.pairing (frame := w.frame) (index := index) different)
+      (·.elim alterable_local alterable_local) (fun outside =>
+      (Memory.viewAt_reallocate_outside (outside <| .inl ·)).trans
+        (Memory.viewAt_write_outside (outside <| .inr ·)))
+  refine ⟨heap', ((knows.fill sound filledList fun _ view slot stored has =>
+    ?_).fill sound filledOther fun path _ _ stored => ?_).holds (by grind)⟩
   · obtain ⟨place, path, element, rfl, found, inside⟩ :=
       Memory.viewAt_reallocate ((Memory.get_write_of_apart apart.symm).trans inList) stored
     have came : m.get (w.frame.aside list other index place) = some element := by
       rw [Array.insertIdxIfInBounds, dif_pos (by omega), Array.getElem?_insertIdx] at found
-      by_cases same : place = index <;> simp [Frame.aside, same, Memory.get_extend, inList, inOther] <;> grind
-    refine moves.carried ⟨place, path, rfl, rfl⟩ (.inl (by simp)) stored (fun _ => ⟨aside_inside,
-      aside_inside.elim ((target.writing sound).movable nofun) ((source.writing sound).movable nofun)⟩) (ready.contents (writes := true) sound typed (fun _ => ?_) ?_
-      ((Memory.viewAt_of_get came).trans inside) ⟨has.1.tail, has.2⟩)
-    · by_cases same : place = index <;> simp only [Frame.aside, same, if_true, if_false, Address.extend_extend]
+      by_cases same : place = index <;>
+        simp [Frame.aside, same, Memory.get_extend, inList, inOther] <;> grind
+    refine moves.carried ⟨place, path, rfl, rfl⟩ (.inl (by simp)) stored (fun _ =>
+      ⟨aside_inside, aside_inside.elim ((target.writing sound).movable nofun)
+        ((source.writing sound).movable nofun)⟩)
+      (ready.contents (writes := true) sound typed (fun _ => ?_) ?_
+        ((Memory.viewAt_of_get came).trans inside) ⟨has.1.tail, has.2⟩)
+    · by_cases same : place = index <;>
+        simp only [Frame.aside, same, if_true, if_false, Address.extend_extend]
       · exact (source.writing sound).named.mono fun _ => .tail _
       · exact named_element sound target.own
     · simp [Scene.elementsOf, Scene.wholeOf, permits_local, source.own, target.own]
@@ -87,7 +109,8 @@ theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m)
 theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.remove other list position) = some after) :
     Viewing ((Op.remove other list position).execute m w.frame answer) (w.Leaves m after) := by
-  simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some] at transferred
+  simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some]
+    at transferred
   obtain ⟨-, different, middle, claim, _, filledList, filledOther⟩ := transferred
   obtain ⟨small, -, ready, claimed⟩ := holds.claim sound claim
   refine Viewing.number.bind fun index _ => Viewing.elements.bind fun parts ⟨duty, inList⟩ => ?_
@@ -96,27 +119,32 @@ theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m)
   | some value => ?_
   refine Viewing.vacant.bind fun _ _ => ?_
   let m' := (m.reallocate w.frame list (·.eraseIdxIfInBounds index)).set (w.frame.local other) value
-  obtain ⟨heap', knows, moves⟩ := ready.rearrange (m' := m') sound
-    (changed := fun cell => (w.frame.local list).Contains cell ∨ (w.frame.local other).Contains cell)
-    (moved := fun new old => w.frame.Spliced list other index old new)
-    (Spares.refl.overwrite sound (claimed.writing sound)).modify.modify
-    (fun _ _ _ _ left right => (Frame.Spliced.pairing different left right).symm)
-    (·.elim alterable_local alterable_local) fun outside =>
-      (Memory.viewAt_set_outside (outside <| .inr ·)).trans (Memory.viewAt_reallocate_outside (outside <| .inl ·))
+  obtain ⟨heap', knows, moves⟩ :=
+    ready.rearrange (m' := m') sound (changed := w.frame.Either list other) (moved := fun new old =>
+      w.frame.Spliced list other index old new)
+      (Spares.refl.overwrite sound (claimed.writing sound)).modify.modify (fun _ _ _ _ left right =>
+      (Frame.Spliced.pairing different left right).symm) (·.elim alterable_local alterable_local)
+      fun outside =>
+    (Memory.viewAt_set_outside (outside <| .inr ·)).trans
+      (Memory.viewAt_reallocate_outside (outside <| .inl ·))
   have carried {place path element view new} {slot : Slot} (found : parts[place]? = some element)
-      (inside : element.viewAt path = some view) (has : slot.Has path view.kind)
-      (stored : m'.viewAt new = some view) (goes : new = (w.frame.aside list other index place).extend path) :
-      w.Describes heap' new view (· ∈ middle.contents [Scene.elementsOf list] slot) :=
-    moves.carried ⟨place, path, rfl, goes⟩ (goes ▸ aside_inside) stored
-      (fun _ => ⟨.inl (by simp), (claimed.writing sound).movable nofun Address.contains_extend⟩)
+    (inside : element.viewAt path = some view) (has : slot.Has path view.kind) (stored :
+      m'.viewAt new = some view) (goes : new = (w.frame.aside list other index place).extend path) :
+    w.Describes heap' new view (· ∈ middle.contents [Scene.elementsOf list] slot) :=
+    moves.carried ⟨place, path, rfl, goes⟩ (goes ▸ aside_inside) stored (fun _ =>
+      ⟨.inl (by simp), (claimed.writing sound).movable nofun Address.contains_extend⟩)
       (ready.contents (writes := true) sound typed (fun _ => named_element sound claimed.own)
         (List.forall_mem_singleton.2 (permits_local claimed.own))
-        (by simpa [Memory.viewAt_of_get inList, Value.viewAt, Value.get_cons, found] using inside) has)
+        (by simpa [Memory.viewAt_of_get inList, Value.viewAt, Value.get_cons, found] using inside)
+          has)
   refine ⟨heap', ((knows.fill sound filledList fun path _ _ stored has => ?_).fill sound filledOther
     fun _ _ _ stored has => ?_).holds (by grind)⟩
-  · obtain ⟨place, path, element, rfl, found, inside⟩ := Memory.viewAt_reallocate inList
-      ((Memory.viewAt_set_outside ((w.frame.local_apart different).symm.outside path)).symm.trans stored)
-    rw [Array.eraseIdxIfInBounds, dif_pos (Array.getElem?_eq_some_iff.1 removed).1, Array.getElem?_eraseIdx] at found
+  · obtain ⟨place, path, element, rfl, found, inside⟩ :=
+      Memory.viewAt_reallocate inList
+        ((Memory.viewAt_set_outside ((w.frame.local_apart different).symm.outside path)).symm.trans
+          stored)
+    rw [Array.eraseIdxIfInBounds, dif_pos (Array.getElem?_eq_some_iff.1 removed).1,
+      Array.getElem?_eraseIdx] at found
     split at found <;> refine carried found inside ⟨has.1.tail, has.2⟩ stored ?_ <;>
       rw [Frame.aside, if_neg (by omega)] <;> simp <;> omega
   · exact carried removed (Memory.viewAt_set_inside rfl stored) has stored (by simp [Frame.aside])

@@ -4,8 +4,8 @@ import Tenure.Proof.Views.Steps
 
 namespace Tenure
 
-variable {m : Memory} {frame : Frame} {pointer : Pointer} {address other cell : Address} {var var' : Var}
-  {value old : Value} {path : List Key} {view : View}
+variable {m : Memory} {frame : Frame} {pointer : Pointer} {address other cell : Address}
+  {var var' : Var} {value old : Value} {path : List Key} {view : View}
 
 /-- It uses no ended view, and if it does not fault otherwise then `post` holds. -/
 abbrev Viewing {α} (result : Except Fault α) (post : α → Prop) : Prop :=
@@ -25,7 +25,8 @@ theorem require {α condition fault post} {next : Unit → Except Fault α}
     (rest : condition = true → Viewing (next ()) post) (other : fault ≠ .endedView := by decide) :
     Viewing (require condition fault >>= next) post := by simpa [other] using rest
 
-theorem holds (holds : m.holds pointer) : Viewing (Tenure.require (m.holds pointer) .endedView) fun _ => True := by
+theorem holds (holds : m.holds pointer) :
+    Viewing (Tenure.require (m.holds pointer) .endedView) fun _ => True := by
   simp [holds]
 
 theorem find : Viewing (m.find address) (m.get address = some ·) := by
@@ -66,14 +67,16 @@ def Address.Apart (a b : Address) : Prop := ∀ path rest, a.extend path ≠ b.e
 theorem Address.Apart.symm (apart : address.Apart other) : other.Apart address :=
   fun path rest => (apart rest path).symm
 
-theorem Address.Apart.outside (apart : address.Apart other) (path) : ¬address.Contains (other.extend path) :=
+theorem Address.Apart.outside (apart : address.Apart other) (path) :
+    ¬address.Contains (other.extend path) :=
   fun inside => (Address.contains_iff.1 inside).elim fun _ equal => apart _ _ equal.symm
 
 theorem Address.apart_of (left : ¬address.Contains other) (right : ¬other.Contains address) :
     address.Apart other := fun _ _ equal => by
   obtain ⟨_, rfl, -⟩ | ⟨_, rfl, -⟩ := Address.extend_eq_extend equal <;> simp_all
 
-theorem Frame.local_apart (different : var ≠ var') : (frame.local var).Apart (frame.local var') := by
+theorem Frame.local_apart (different : var ≠ var') :
+    (frame.local var).Apart (frame.local var') := by
   simp [Address.Apart, Address.ext_iff, Frame.local, different]
 
 theorem Root.isStack_iff {root : Root} : root.isStack ↔ ∃ index, root = .stack index := by
@@ -89,10 +92,12 @@ theorem get_modify_of_apart {change} (apart : address.Apart other) :
   get_modify_apart (by simpa using apart.outside []) (by simpa using apart.symm.outside [])
 
 theorem get_write_of_apart (apart : pointer.address.Apart other) :
-    (m.write pointer value).get other = m.get other := get_modify_of_apart (m := m.overwrite pointer) apart
+    (m.write pointer value).get other = m.get other :=
+  get_modify_of_apart (m := m.overwrite pointer) apart
 
 theorem viewAt_write_outside (outside : ¬pointer.address.Contains cell) :
-    (m.write pointer value).viewAt cell = m.viewAt cell := viewAt_set_outside (m := m.overwrite pointer) outside
+    (m.write pointer value).viewAt cell = m.viewAt cell :=
+  viewAt_set_outside (m := m.overwrite pointer) outside
 
 /-- A view in a place that has just been set came with the value. -/
 theorem viewAt_set_inside (stack : address.root.isStack)

@@ -7,8 +7,8 @@ namespace Tenure.World
 variable {w : World} {state after : Loans} {heap small : Heap} {m m' : Memory} {names : List Name}
   {place : Place} {how : Access} {way : Way} {pointer : Pointer} {var : Var} {cell : Address}
 
-structure Reached (w : World) (heap : Heap) (place : Place) (names : List Name) (how : Access) (way : Way)
-    (pointer : Pointer) : Prop where
+structure Reached (w : World) (heap : Heap) (place : Place) (names : List Name) (how : Access)
+    (way : Way) (pointer : Pointer) : Prop where
   ordered : Ordered heap
   found : w.Found heap place names way pointer
   quiet : Quiet heap (Hits (w.way place.var) place.name.pattern how) how.writes
@@ -16,25 +16,27 @@ structure Reached (w : World) (heap : Heap) (place : Place) (names : List Name) 
 
 theorem Holds.reached (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (reach : w.scene.reach state place how = some (after, names)) :
-    ∃ small, small.Sub heap ∧ w.Holds after small m ∧
-      m.Finding w.frame place fun pointer => ∃ way, w.Reached small place names how way pointer := by
+    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ m.Finding w.frame place fun pointer =>
+      ∃ way, w.Reached small place names how way pointer := by
   obtain ⟨small, sub, holds, quiet, permits, finding⟩ := holds.reach sound typed reach
   exact ⟨small, sub, holds, Memory.Finding.imp finding fun _ =>
     .imp fun _ found => ⟨holds.tracks.ordered, found, quiet, permits⟩⟩
 
-theorem Reached.comparable (reached : w.Reached heap place names how way pointer) (keeps : how ≠ .discard) :
-    Quiet heap (Comparable way) how.writes := by
+theorem Reached.comparable (reached : w.Reached heap place names how way pointer)
+    (keeps : how ≠ .discard) : Quiet heap (Comparable way) how.writes := by
   obtain ⟨rest, rfl, matched⟩ := reached.found.written
   exact reached.quiet.imp fun _ comparable => .of_comparable matched comparable keeps
 
-theorem Spares.access (spares : w.Spares heap m m') (reached : w.Reached heap place names how way pointer)
+theorem Spares.access (spares : w.Spares heap m m')
+    (reached : w.Reached heap place names how way pointer)
     (allowed : how.writes → pointer.writable) : w.Spares heap m (m'.access pointer how.writes) :=
-  spares.trans ⟨reached.ordered.spared reached.found.located allowed (reached.found.quiet reached.quiet),
+  spares.trans
+    ⟨reached.ordered.spared reached.found.located allowed (reached.found.quiet reached.quiet),
     Nat.le_refl _, fun listed _ => listed⟩
 
 /-- The place may be given a new value. -/
-structure Writing (w : World) (heap : Heap) (place : Place) (names : List Name) (how : Access) (way : Way)
-    (pointer : Pointer) : Prop extends w.Reached heap place names how way pointer where
+structure Writing (w : World) (heap : Heap) (place : Place) (names : List Name) (how : Access)
+    (way : Way) (pointer : Pointer) : Prop extends w.Reached heap place names how way pointer where
   writes : how.writes
   allowed : pointer.writable
   whole : pointer.window = .whole
@@ -63,7 +65,8 @@ theorem alterable (sound : w.Sound) (inside : pointer.address.Contains cell) :
     cell.root.isStack ∧ w.MayWrite cell :=
   ⟨inside.1 ▸ writing.stack, writing.writable.mayWrite sound inside⟩
 
-theorem movable (keeps : how ≠ .discard) (inside : pointer.address.Contains cell) : Movable heap cell := by
+theorem movable (keeps : how ≠ .discard) (inside : pointer.address.Contains cell) :
+    Movable heap cell := by
   obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
   exact ⟨writing.stack, fun _ => Quiet.childless writing.reach
     ((writing.comparable keeps).imp (fun _ => .inl) fun _ => writing.writes)⟩
@@ -71,16 +74,19 @@ theorem movable (keeps : how ≠ .discard) (inside : pointer.address.Contains ce
 end Writing
 
 theorem Spares.overwrite (sound : w.Sound) (spares : w.Spares heap m m')
-    (writing : w.Writing heap place names how way pointer) : w.Spares heap m (m'.overwrite pointer) := by
+    (writing : w.Writing heap place names how way pointer) :
+    w.Spares heap m (m'.overwrite pointer) := by
   have quiet := writing.writes ▸ writing.found.quiet writing.quiet
   have located := writing.found.located
-  refine spares.trans ⟨fun live listed => Memory.mem_overwrite_views.2 ⟨?_, ?_⟩, Nat.le_refl _,
-    fun listed safe => Memory.mem_overwrite_leases.2 ⟨listed, safe _ (writing.alterable sound (by simp)).2⟩⟩
+  refine spares.trans ⟨fun live listed =>
+    Memory.mem_overwrite_views.2 ⟨?_, ?_⟩, Nat.le_refl _, fun listed safe =>
+    Memory.mem_overwrite_leases.2 ⟨listed, safe _ (writing.alterable sound (by simp)).2⟩⟩
   · exact writing.ordered.spared located (fun _ => writing.allowed) quiet live listed
   · exact writing.ordered.not_displaced located writing.allowed writing.whole quiet live
 
 theorem Spares.write {value} (sound : w.Sound) (spares : w.Spares heap m m')
-    (writing : w.Writing heap place names how way pointer) : w.Spares heap m (m'.write pointer value) :=
+    (writing : w.Writing heap place names how way pointer) :
+    w.Spares heap m (m'.write pointer value) :=
   (spares.overwrite sound writing).modify
 
 /-! ## Locals -/
@@ -88,7 +94,8 @@ theorem Spares.write {value} (sound : w.Sound) (spares : w.Spares heap m m')
 theorem permits_local {pattern writes} (own : w.scene.isParameter var = false) :
     w.scene.permits writes ⟨.var var, pattern⟩ := by simp [Scene.permits, Scene.isLocal, own]
 
-theorem alterable_local (inside : (w.frame.local var).Contains cell) : cell.root.isStack ∧ w.MayWrite cell :=
+theorem alterable_local (inside : (w.frame.local var).Contains cell) :
+    cell.root.isStack ∧ w.MayWrite cell :=
   ⟨inside.1 ▸ rfl, .inr (by simp [← inside.1, Frame.local])⟩
 
 theorem Sound.locate_local (sound : w.Sound) (own : w.scene.isParameter var = false) :
@@ -103,7 +110,8 @@ structure Claimed (w : World) (heap : Heap) (var : Var) (how : Access := .write)
   ordered : Ordered heap
   quiet : Quiet heap (Hits (w.way var) .here how) how.writes
 
-theorem Claimed.anti (claimed : w.Claimed heap var how) (sub : small.Sub heap) : w.Claimed small var how :=
+theorem Claimed.anti (claimed : w.Claimed heap var how) (sub : small.Sub heap) :
+    w.Claimed small var how :=
   { claimed with ordered := claimed.ordered.anti sub, quiet := claimed.quiet.anti sub }
 
 theorem Claimed.writing (sound : w.Sound) (claimed : w.Claimed heap var how) :
@@ -115,7 +123,8 @@ theorem _root_.Tenure.Scene.claim_eq_some {scene : Scene} : scene.claim state va
     scene.isParameter var = false ∧ scene.access state var .here .write = some after := by
   simp [Scene.claim, Option.bind_eq_some_iff]
 
-theorem Holds.claim (sound : w.Sound) (holds : w.Holds state heap m) (claim : w.scene.claim state var = some after) :
+theorem Holds.claim (sound : w.Sound) (holds : w.Holds state heap m)
+    (claim : w.scene.claim state var = some after) :
     ∃ small, small.Sub heap ∧ w.Holds after small m ∧ w.Claimed small var := by
   obtain ⟨own, accessed⟩ := Scene.claim_eq_some.1 claim
   obtain ⟨small, sub, holds, quiet⟩ := holds.access sound accessed

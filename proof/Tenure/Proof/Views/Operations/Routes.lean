@@ -4,16 +4,18 @@ import Tenure.Proof.Views.Operations.Reached
 
 namespace Tenure
 
-variable {w : World} {state : Loans} {heap heap' : Heap} {m : Memory} {names : List Name} {place : Place}
-  {how : Access} {way loan start rest a b : Way} {pointer : Pointer} {var : Var} {view : View} {base : Base}
-  {address : Address} {birth : Nat} {writable : Bool} {pattern : Pattern}
+variable {w : World} {state : Loans} {heap heap' : Heap} {m : Memory} {names : List Name}
+  {place : Place} {how : Access} {way loan start rest a b : Way} {pointer : Pointer} {var : Var}
+  {view : View} {base : Base} {address : Address} {birth : Nat} {writable : Bool}
+  {pattern : Pattern}
 
 theorem Way.address_append (same : Way.address a = Way.address b) :
     Way.address (a ++ rest) = Way.address (b ++ rest) := by
   simp only [Way.address, List.foldl_append] at same ⊢
   rw [same]
 
-theorem Reach.one_root {root} (reach : Reach heap way address birth writable) : .root root ∉ way.tail := by
+theorem Reach.one_root {root} (reach : Reach heap way address birth writable) :
+    .root root ∉ way.tail := by
   suffices ∃ first rest, way = first :: rest ∧ .root root ∉ rest by grind
   induction reach with
   | own => exact ⟨_, _, rfl, by simp [keys]⟩
@@ -35,11 +37,13 @@ theorem first_through (on : .through view ∈ way) (rootless : ∀ root, .root r
 
 /-- Going on from `start`, each view is in the cell that has been reached. -/
 def Along (heap : Heap) (start rest : Way) : Prop :=
-  ∀ front view back, rest = front ++ .through view :: back → heap (Way.address (start ++ front)) = some view
+  ∀ front view back, rest = front ++ .through view :: back →
+    heap (Way.address (start ++ front)) = some view
 
 /-- With no choice of keys, there is no choice of views either. -/
-theorem Pattern.Matches.determined (left : pattern.Matches a) (right : pattern.Matches b) (exact : pattern.isExact)
-    (alongA : Along heap start a) (alongB : Along heap start b) : a = b := by
+theorem Pattern.Matches.determined (left : pattern.Matches a) (right : pattern.Matches b)
+    (exact : pattern.isExact) (alongA : Along heap start a) (alongB : Along heap start b) :
+    a = b := by
   induction pattern generalizing a b start with
   | here => exact left.trans right.symm
   | deep | beyond => cases exact
@@ -54,9 +58,11 @@ theorem Pattern.Matches.determined (left : pattern.Matches a) (right : pattern.M
         obtain ⟨_, rfl⟩ := first
         obtain ⟨_, rfl⟩ := second
         simpa using (alongA [] _ _ rfl).symm.trans (alongB [] _ _ rfl)
-    have onward {rest} (along : Along heap start (hop :: rest)) : Along heap (start ++ [hop]) rest :=
+    have onward {rest} (along : Along heap start (hop :: rest)) :
+      Along heap (start ++ [hop]) rest :=
       fun front view back equal => by simpa using along (hop :: front) view back (congrArg _ equal)
-    exact congrArg _ (ih ‹_› ‹_› (by cases link <;> simp_all [isExact]) (onward alongA) (onward alongB))
+    exact congrArg _
+      (ih ‹_› ‹_› (by cases link <;> simp_all [isExact]) (onward alongA) (onward alongB))
 
 namespace World
 
@@ -85,14 +91,17 @@ theorem Means.address_eq (sound : w.Sound) (means : w.Means (.var var) rest way)
 private def exactNames (w : World) (place : Place) (names : List Name) : List Name :=
   (place.name :: (w.scene.exactHome names).toList).filter w.scene.isExact
 
-/-- A loan that starts with an exact name of the place, and then goes through a view, does so there. -/
+/-- A loan that starts with an exact name of the place, and then goes through a view, does so
+there. -/
 private theorem Writing.crossed {name path passed back front} (sound : w.Sound)
     (writing : w.Writing heap place names how way pointer) (mem : name ∈ w.exactNames place names)
     (matched : name.pattern.Matches start)
     (means : w.Means name.base (start ++ keys path ++ .through passed :: back) loan)
-    (reach : Reach heap loan address birth writable) (toCell : w.Means name.base (start ++ keys path) front) :
+    (reach : Reach heap loan address birth writable)
+    (toCell : w.Means name.base (start ++ keys path) front) :
     front.address = pointer.address.extend path := by
-  simp only [exactNames, List.mem_filter, List.mem_cons, Option.mem_toList, Scene.isExact, Bool.and_eq_true] at mem
+  simp only [exactNames, List.mem_filter, List.mem_cons, Option.mem_toList, Scene.isExact,
+    Bool.and_eq_true] at mem
   obtain ⟨rfl | isHome, single, exact⟩ := mem
   · obtain ⟨rest, rfl, written⟩ := writing.found.written
     obtain rfl : start = rest := by
@@ -105,13 +114,15 @@ private theorem Writing.crossed {name path passed back front} (sound : w.Sound)
       · rintro before view after rfl
         obtain ⟨_, _, -, live, -⟩ := (List.append_assoc .. ▸ writing.reach).passes
         exact live
-    rw [toCell.address_eq (var := place.var) sound, ← List.append_assoc, Way.address_keys, writing.reach.address_eq]
+    rw [toCell.address_eq (var := place.var) sound, ← List.append_assoc, Way.address_keys,
+      writing.reach.address_eq]
   · obtain ⟨_, isHome⟩ := writing.writable.exact isHome
     rw [isHome.matched.unique matched exact, ← keys_append] at toCell
     simpa using Means.unique sound single toCell (isHome.isAt.extend path)
 
-private theorem Writing.not_doomed {name} (sound : w.Sound) (writing : w.Writing heap place names how way pointer)
-    (mem : name ∈ w.exactNames place names) : ¬w.Doomed name.base := by
+private theorem Writing.not_doomed {name} (sound : w.Sound)
+    (writing : w.Writing heap place names how way pointer) (mem : name ∈ w.exactNames place names) :
+    ¬w.Doomed name.base := by
   obtain rfl | mem := List.mem_cons.1 (List.mem_filter.1 mem).1
   · exact id
   obtain ⟨_, -, -, own | ⟨effect, mem, same, -⟩⟩ := writing.writable.exact (Option.mem_toList.1 mem)
@@ -124,9 +135,9 @@ theorem Holds.deleteRoutes {changed} (sound : w.Sound) (holds : w.Holds state he
     (severed : Severed heap' changed) (emptied : ∀ path, changed (pointer.address.extend path)) :
     w.Holds (w.scene.deleteRoutes state place names) heap' m := by
   have kept {cell} {loan : Name} (held : (cell, loan) ∈ state.held)
-      (elsewhere : ∀ name ∈ w.exactNames place names, loan.base = name.base → ¬loan.pattern.passes name.pattern) :
-      (cell, loan) ∈ (w.scene.deleteRoutes state place names).held :=
-    Loans.mem_keep.2 ⟨held, by
+      (elsewhere : ∀ name ∈ w.exactNames place names, loan.base = name.base →
+      ¬loan.pattern.passes name.pattern) :
+      (cell, loan) ∈ (w.scene.deleteRoutes state place names).held := Loans.mem_keep.2 ⟨held, by
       rw [Bool.not_eq_true', List.any_eq_false]
       exact fun name mem => by simpa using elsewhere name mem⟩
   refine { holds with held := fun isAt visible stored mem has => ?_ }
@@ -139,10 +150,12 @@ theorem Holds.deleteRoutes {changed} (sound : w.Sound) (holds : w.Holds state he
   obtain ⟨start, more, _, rfl, starts, on⟩ := matched.passed passes
   obtain ⟨inner, passed, back, rfl⟩ :=
     first_through on fun root mem => means.rootless (root := root) sound reach (by simp [mem])
-  have named : w.Means name.base (start ++ keys inner ++ .through passed :: (back ++ keys path)) way := by
+  have named :
+      w.Means name.base (start ++ keys inner ++ .through passed :: (back ++ keys path)) way := by
     simpa [same] using means
   obtain ⟨front, equal, toCell⟩ := named.split
-  exact severed live (equal ▸ loan) (writing.crossed sound mem starts named reach toCell ▸ emptied inner)
+  exact severed live (equal ▸ loan)
+    (writing.crossed sound mem starts named reach toCell ▸ emptied inner)
 
 end World
 

@@ -5,10 +5,12 @@ import Tenure.Proof.Views.Operations.Change
 namespace Tenure
 
 variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {stale : Address → Prop}
-  {names to : List Name} {address : Address} {view : View} {var : Var} {start path : List Key} {home : Name}
+  {names to : List Name} {address : Address} {view : View} {var : Var} {start path : List Key}
+  {home : Name}
 
 theorem Pattern.Matches.towards {p q : Pattern} (left : p.Matches (keys start))
-    (right : q.Matches (keys (start ++ path))) : ∃ part, p.towards q = some part ∧ part.Matches (keys path) := by
+    (right : q.Matches (keys (start ++ path))) :
+    ∃ part, p.towards q = some part ∧ part.Matches (keys path) := by
   fun_induction Pattern.towards p q generalizing start with
   | case1 => exact ⟨_, rfl, by simpa [matches_here.1 left] using right⟩
   | case2 _ _ _ _ _ ih =>
@@ -43,10 +45,11 @@ theorem Writable.mayWrite (sound : w.Sound) (writable : w.Writable names address
     (inside : address.Contains cell) : w.MayWrite cell := by
   obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
   obtain ⟨_, -, _, isHome⟩ := writable
-  exact (isHome.below path).symm.imp (⟨_, _, isHome.isAt.extend path, ·⟩) ((isHome.isAt.extend path).not_old sound)
+  exact (isHome.below path).symm.imp (⟨_, _, isHome.isAt.extend path, ·⟩)
+    ((isHome.isAt.extend path).not_old sound)
 
-theorem Writable.exact (writable : w.Writable names address) (exact : w.scene.exactHome names = some home) :
-    ∃ start, w.IsHome home start address := by
+theorem Writable.exact (writable : w.Writable names address)
+    (exact : w.scene.exactHome names = some home) : ∃ start, w.IsHome home start address := by
   obtain ⟨name, mem, start, isHome⟩ := writable
   exact ⟨start, (Scene.exactHome_eq exact).2.2.2.2 name mem isHome.matched.not_route ▸ isHome⟩
 
@@ -59,8 +62,9 @@ theorem Writable.apart (sound : w.Sound) (writable : w.Writable names address)
     (own : w.scene.isParameter var = false) (others : ∀ name ∈ names, name.base ≠ .var var) :
     (w.frame.local var).Apart address := fun path rest equal => by
   obtain ⟨home, mem, _, isHome⟩ := writable
-  exact others home mem (At.separate sound (isHome.isAt.extend rest) ((at_local sound own).2 equal.symm)
-    (isHome.below rest) (.inl (isLocal_iff.2 ⟨var, rfl, own⟩))).1
+  exact others home mem
+    (At.separate sound (isHome.isAt.extend rest) ((at_local sound own).2 equal.symm)
+      (isHome.below rest) (.inl (isLocal_iff.2 ⟨var, rfl, own⟩))).1
 
 /-- Each cell of a slot that is inside the place is a part of it. -/
 theorem Writable.inside (sound : w.Sound) (writable : w.Writable names address) {cell : Cell}
@@ -68,43 +72,49 @@ theorem Writable.inside (sound : w.Sound) (writable : w.Writable names address) 
     (w.scene.isLocal cell.base ∨ Within w.scene.summary.writes cell.base path) ∧
       ∃ part, w.At cell.base path (address.extend part) ∧
         ∀ other, w.At cell.base path other → other = address.extend part := by
-  simp only [Scene.inside, List.mem_flatMap, Option.mem_toList, List.mem_map, List.mem_filter] at mem
+  simp only [Scene.inside, List.mem_flatMap, Option.mem_toList, List.mem_map, List.mem_filter]
+    at mem
   obtain ⟨home, exact, slot, ⟨-, subset⟩, rfl⟩ := mem
   obtain ⟨-, -, single, plain, -⟩ := Scene.exactHome_eq exact
   obtain ⟨start, isHome⟩ := writable.exact exact
   obtain ⟨_, _, equal, front, part, rfl⟩ := (matched.mono subset).of_append plain
   rw [isHome.matched.unique front plain, ← keys_append] at equal
   cases keys_injective equal
-  exact ⟨isHome.below part, part, isHome.isAt.extend part, fun _ => (At.unique sound single · (isHome.isAt.extend part))⟩
+  exact ⟨isHome.below part, part, isHome.isAt.extend part, fun _ =>
+    (At.unique sound single · (isHome.isAt.extend part))⟩
 
 /-- Each slot to be emptied is inside a place that is stale. -/
 theorem Knows.clear {cells} (sound : w.Sound) (knows : w.Knows state heap m stale)
-    (each : ∀ cell ∈ cells, ∃ names address, cell ∈ w.scene.inside names ∧ w.Writable names address ∧
-      ∀ part, stale (address.extend part)) : w.Knows (w.scene.clear state cells) heap m stale := by
+    (each : ∀ cell ∈ cells, ∃ names address, cell ∈ w.scene.inside names ∧
+      w.Writable names address ∧ ∀ part, stale (address.extend part)) :
+    w.Knows (w.scene.clear state cells) heap m stale := by
   refine ⟨knows.tracks, knows.evolved, fun fresh isAt visible stored mem has => ?_, fun mem => ?_⟩
   · refine (knows.held fresh isAt visible stored mem has).mono fun _ held =>
       Scene.mem_clear.2 ⟨held, fun cleared => ?_⟩
     obtain ⟨_, _, inside, writable, isStale⟩ := each _ cleared
     obtain ⟨-, part, -, only⟩ := writable.inside sound inside has.1
     exact fresh (only _ isAt ▸ isStale part)
-  · refine (Scene.mem_clear_replaced mem).elim knows.replaced fun ⟨cleared, outside⟩ path matched => ?_
+  · refine (Scene.mem_clear_replaced mem).elim knows.replaced fun ⟨cleared, outside⟩ path matched =>
+      ?_
     obtain ⟨_, _, inside, writable, -⟩ := each _ cleared
     obtain ⟨written, _, isAt, -⟩ := writable.inside sound inside matched
     exact ⟨written.resolve_left (by simp [outside]), _, isAt⟩
 
-theorem Knows.add (knows : w.Knows state heap m stale) (gained) : w.Knows (state.add gained) heap m stale :=
+theorem Knows.add (knows : w.Knows state heap m stale) (gained) :
+    w.Knows (state.add gained) heap m stale :=
   { knows with
     held := fun fresh isAt visible stored mem has =>
-      (knows.held fresh isAt visible stored mem has).mono fun _ held => Loans.mem_add.2 (.inr held) }
+      (knows.held fresh isAt visible stored mem has).mono fun _ held =>
+      Loans.mem_add.2 (.inr held) }
 
 /-- Whichever slot the cell at `path` from one of the names is in, it has these loans. -/
-def Lodged (w : World) (pairs : List (Cell × Name)) (names : List Name) (path : List Key) (heap : Heap)
-    (cell : Address) (view : View) : Prop :=
+def Lodged (w : World) (pairs : List (Cell × Name)) (names : List Name) (path : List Key)
+    (heap : Heap) (cell : Address) (view : View) : Prop :=
   ∃ part : Slot, part.Has path view.kind ∧
     w.Describes heap cell view fun loan => ∀ cell ∈ w.scene.cells names part, (cell, loan) ∈ pairs
 
-theorem Knows.refresh (sound : w.Sound) (knows : w.Knows state heap m stale) (writable : w.Writable names address)
-    {gained} (added : ∀ pair ∈ gained, pair ∈ state.held)
+theorem Knows.refresh (sound : w.Sound) (knows : w.Knows state heap m stale)
+    (writable : w.Writable names address) {gained} (added : ∀ pair ∈ gained, pair ∈ state.held)
     (lodged : ∀ path view, m.viewAt (address.extend path) = some view →
       w.Lodged gained names path heap (address.extend path) view) :
     w.Knows state heap m fun cell => stale cell ∧ ¬address.Contains cell := by
@@ -115,8 +125,8 @@ theorem Knows.refresh (sound : w.Sound) (knows : w.Knows state heap m stale) (wr
   obtain ⟨home, listed, start, isHome⟩ := writable
   obtain ⟨rfl, rfl⟩ := At.separate sound (isHome.isAt.extend path) isAt (isHome.below path) visible
   obtain ⟨part, inner, describes⟩ := lodged path _ stored
-  exact describes.mono fun _ each =>
-    added _ (each _ (Scene.mem_cells.2 ⟨home, listed, mem, Cell.isAt_of_has isHome.matched inner has⟩))
+  exact describes.mono fun _ each => added _
+    (each _ (Scene.mem_cells.2 ⟨home, listed, mem, Cell.isAt_of_has isHome.matched inner has⟩))
 
 /-- A view that goes from one place to the same part of another takes its loans with it. -/
 theorem Holds.carry (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
@@ -133,15 +143,16 @@ theorem Holds.carry (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
   · simp [listed, isHome.matched.not_route]
   · simpa [towards] using reached
 
-theorem _root_.Tenure.Scene.own_of_fill {scene : Scene} {contents} (filled : scene.fill state var contents = some after) :
-    scene.isParameter var = false := by
+theorem _root_.Tenure.Scene.own_of_fill {scene : Scene} {contents}
+    (filled : scene.fill state var contents = some after) : scene.isParameter var = false := by
   obtain ⟨_, own, -⟩ := Option.bind_eq_some_iff.1 filled
   simpa using own
 
 theorem Knows.fill {contents} (sound : w.Sound) (knows : w.Knows state heap m stale)
     (filled : w.scene.fill state var contents = some after)
     (described : ∀ path view (slot : Slot), m.viewAt ((w.frame.local var).extend path) = some view →
-      slot.Has path view.kind → w.Describes heap ((w.frame.local var).extend path) view (· ∈ contents slot)) :
+      slot.Has path view.kind →
+      w.Describes heap ((w.frame.local var).extend path) view (· ∈ contents slot)) :
     w.Knows after heap m fun cell => stale cell ∧ ¬(w.frame.local var).Contains cell := by
   have own := Scene.own_of_fill filled
   obtain ⟨_, -, ⟨⟩⟩ := Option.bind_eq_some_iff.1 filled
