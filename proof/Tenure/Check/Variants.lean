@@ -35,7 +35,7 @@ def step (route : Route) : Step → Route
   | .target _ => route.target
   | .shell => route.shell
   | .witness _ => route
-  | .content | .upcast _ | .downcast _ => lost
+  | .content | .upcast .. | .downcast _ => lost
 
 def of (place : Place) : Route := place.steps.foldl step (root place.var)
 
@@ -46,6 +46,11 @@ def cells : Route → List Route
   | index before var => root var :: before.cells
   | range before low high => root high :: root low :: before.cells
   | target before => before :: before.cells
+
+def isPlain : Route → Bool
+  | root _ => true
+  | shell _ | lost => false
+  | part before _ | elements before | index before _ | range before .. | target before => before.isPlain
 
 def sights (route : Route) : List Route := route :: route.cells
 
@@ -80,17 +85,19 @@ def Certificate.at (certificate : Certificate) : Option Label → Needs
 def places : Op → List Place
   | .discard place _ | .copy _ place | .borrow _ place _ | .split _ _ place .. | .move _ place _
   | .store place _ | .exchange place _ => [place]
-  | .compute to _ operands => to.toList ++ operands
+  | .swap first second => [first, second]
+  | .compute to _ operands => operands ++ to.toList
   | .literal .. | .convert .. | .insert .. | .remove .. | .define .. | .global .. => []
 
-/-- The variables that it may change other than through a view. -/
+/-- The variables in which it may overwrite something, other than through a view. -/
 def changed : Op → List Var
   | .discard place _ => [place.var]
+  | .swap first second => [first.var, second.var]
   | .compute to .. => to.toList.map (·.var)
-  | .literal to _ | .copy to _ | .borrow to .. | .global to .. | .define _ to => [to]
   | .move var place _ | .store place var | .exchange place var => [var, place.var]
-  | .split first second .. | .convert first second _ | .insert first _ second
-  | .remove first second _ => [first, second]
+  | .convert first second _ | .insert first _ second => [first, second]
+  | .remove _ var _ | .define _ var => [var]
+  | .literal .. | .copy .. | .borrow .. | .split .. | .global .. => []
 
 variable (program : Program) (function : Function)
 
@@ -100,7 +107,7 @@ def isWatch (var : Var) : Bool :=
   function.parameters.length ≤ var && function.locals[var]?.any (isWatchType program)
 
 def isPlainLocal (var : Var) : Bool :=
-  function.parameters.length ≤ var && var < function.locals.size && !isWatch program function var
+  function.parameters.length ≤ var && !isWatch program function var
 
 /-- Nothing points to a watch, so only its own function changes it, and by its name. -/
 def missesWatches : Target → Bool
@@ -132,36 +139,41 @@ def needsOfPlaces : List Place → Needs → Needs
       Needs.and (needsOfSteps (.root place.var) [] place.steps) (needsOfPlaces places rest)
     else none
 
-/-- It changes nothing but a watch. -/
+/-- It overwrites nothing but a watch. -/
 def isQuiet : Op → Bool
-  | .discard ⟨var, []⟩ _ | .borrow var .. => isWatch program function var
+  | .discard ⟨var, []⟩ _ => isWatch program function var
+  | .borrow .. => true
   | _ => false
 
 def survives (fact : Fact) (vars : List Var) : Bool :=
   fact.watches.all fun (var, _) => isWatch program function var && !vars.contains var
 
+/-- The fact without the watch that the operation makes, if it makes one. -/
+def Fact.without (fact : Fact) : Op → Fact
+  | .borrow to source _ =>
+    { fact with watches := fact.watches.filter fun (var, sight) => var ≠ to || sight.shell ≠ .of source }
+  | _ => fact
+
+def builds (fact : Fact) : Op → Bool
+  | .literal to (.variant _ tag _) => fact = ⟨.root to, tag, []⟩ && isPlainLocal program function to
+  | _ => false
+
 /-- What must hold before an operation for the fact to hold after it. -/
 def before (op : Op) (fact : Fact) : Needs :=
-  let keep (fact : Fact) : Needs :=
-    if survives program function fact (changed op) && (isQuiet program function op || fact.isSealed)
-    then some [fact] else none
-  match op with
-  | .borrow to source _ =>
-    if isWatch program function to then
-      keep { fact with
-        watches := fact.watches.filter fun (var, sight) => (var, sight.shell) ≠ (to, .of source) }
-    else keep fact
-  | .literal to (.variant _ tag _) =>
-    if fact = ⟨.root to, tag, []⟩ && isPlainLocal program function to then some [] else keep fact
-  | _ => keep fact
+  if builds program function fact op then some []
+  else if survives program function fact (changed op) && (isQuiet program function op || fact.isSealed)
+  then some [fact.without op] else none
 
 def Needs.each (needs : Needs) (change : Fact → Needs) : Needs :=
   needs.bind (·.foldr (fun fact rest => (change fact).and rest) (some []))
 
-/-- Whether a switch on the place can teach anything. -/
-def isPlain (place : Place) : Bool :=
-  place.var < function.locals.size && !isWatch program function place.var &&
-    place.steps.all fun step => !step matches .content | .upcast _ | .downcast _ | .shell
+/-- Whether a switch that finds that tag at the place shows the fact. -/
+def shows (place : Place) (tag : Nat) (fact : Fact) : Bool :=
+  fact = ⟨.of place, tag, []⟩ && fact.route.isPlain && !isWatch program function place.var
+
+def needsOfCase (certificate : Certificate) (place : Place) (tag : Nat) (label : Label) : Needs :=
+  (certificate.at label).each fun fact =>
+    if shows program function place tag fact then some [] else some [fact]
 
 def needs (certificate : Certificate) : Code → Needs
   | .op op failed next => needsOfPlaces program function (places op) <|
@@ -171,9 +183,8 @@ def needs (certificate : Certificate) : Code → Needs
       if survives program function fact [] && fact.isSealed then some [fact] else none
   | .goto label => certificate.at label
   | .switch place cases other failed => needsOfPlaces program function [place] <|
-    cases.foldr (init := (certificate.at other).and (certificate.at failed)) fun (tag, label) =>
-      Needs.and <| (certificate.at label).each fun fact =>
-        if fact = ⟨.of place, tag, []⟩ && isPlain program function place then some [] else some [fact]
+    cases.foldr (fun case => (needsOfCase program function certificate place case.1 case.2).and)
+      ((certificate.at other).and (certificate.at failed))
   | .test _ _ present absent => (certificate.at present).and (certificate.at absent)
   | .ret | .unwind | .halt => some []
 
