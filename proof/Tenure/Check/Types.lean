@@ -8,6 +8,8 @@ def Shape.part : Shape → Key → Option TypeId
   | .record types, .part index | .sum types, .part index => types[index]?
   | .list element, .part _ => element
   | .array element length, .part index => if index < length then element else none
+  | .handle .vault _, .part 0 => none
+  | .handle _ content, .part 0 => content
   | _, _ => none
 
 namespace Program

@@ -1,5 +1,4 @@
-import Tenure.Check.Views.Calls
-import Tenure.Check.Views.Operations
+import Tenure.Check.Views.Threads
 
 /-!
 # The view check
@@ -26,8 +25,15 @@ def learn (state : Loans) (place : Place) (tag : Nat) : Loans :=
       !(written ++ .one (.key (.part tag))).overlaps cell.slot.pattern)
   else state
 
+/-- A place that is absent holds no thread, whatever it held on the paths that met before the test. -/
+def unmark (state : Loans) (var : Var) (path : List Nat) : Loans :=
+  state.keep fun cell _ =>
+    !(cell.slot.kind.marks && cell.base = .var var && (Pattern.ofParts path).encloses cell.slot.pattern)
+
 /-- Where the code may go, and with what loans. Nothing if it is refused. -/
-def edges (state : Loans) : Code → Option Edges
+def edges (state : Loans) (code : Code) : Option Edges :=
+  if !scene.isTame state || scene.claims.threaded && !code.uses.all (scene.mayUse state) then none else
+  match code with
   | .op op failed next => do
     return onFailure failed state ++ (← edges (← scene.transfer state op) next)
   | .call index arguments panicked next => do
@@ -37,6 +43,8 @@ def edges (state : Loans) : Code → Option Edges
       | some exit => edges (scene.resume state binding exit) next
       | none => some []
     return (panicked, scene.resume state binding callee.unwinds) :: rest
+  | .spawn to callee job marks next => do edges (← scene.spawn state to callee job marks) next
+  | .join to handle next => do edges (← scene.join state to handle) next
   | .goto label => return [(label, state)]
   | .switch place cases other failed => do
     let (read, _) ← scene.reach state place .read
@@ -44,7 +52,7 @@ def edges (state : Loans) : Code → Option Edges
       (other, read) :: cases.map fun (tag, label) => (label, scene.learn read place tag)
   | .test var path present absent => do
     let state ← scene.access state var (.ofParts path ++ .one (.key .shell)) .read
-    return [(present, state), (absent, state)]
+    return [(present, state), (absent, unmark state var path)]
   | .ret => do
     guard (scene.summary.returns.any (scene.leaves state))
     return []

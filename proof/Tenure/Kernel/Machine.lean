@@ -1,7 +1,7 @@
 import Tenure.Kernel.Operations
 
 /-!
-# The machine
+# One thread
 
 It never looks at a type. Each step takes an `answer`, which stands for what arithmetic or the
 world outside gives if the step asks, so a claim about all answers is one about all inputs.
@@ -17,7 +17,7 @@ structure Caller where
 
 inductive State
   | running (frame : Frame) (code : Code) (callers : List Caller) (memory : Memory)
-  /-- The entry has returned or unwound. -/
+  /-- The thread's first call has returned or unwound. -/
   | finished (memory : Memory)
   | halted
 
@@ -51,19 +51,21 @@ def leaseAll : List Place → List Parameter → Except Fault (Option (List (Opt
     return (← leaseAll places parameters).map (lease :: ·)
   | _, _ => throw .confusion
 
-def push (locals : Nat) (leases : List (Option Lease)) : Memory :=
+/-- Gives a new call its variables and its parameters. -/
+def push : Memory :=
+  let holes := frame.locals.mapIdx fun var _ => ((frame.local var).root, Value.hole)
   { m with
-    stack := m.stack ++ Array.replicate locals .hole
-    leases := leases.filterMap id ++ m.leases
+    stacks := m.stacks.modify frame.thread.number (· ++ holes)
+    leases := frame.parameters.filterMap id ++ m.leases
     clock := m.clock + 1 }
 
 /-- Ends the storage of a call's locals, and so the views of them. -/
 def pop : Except Fault Memory := do
-  require ((m.stack.extract frame.base).all (·.within .nothing)) .leak
-  let stays (view : View) := match view.region.address.root with
-    | .stack index => index < frame.base || view.region.window.isEmpty
-    | .global _ => true
-  return { m with stack := m.stack.shrink frame.base, views := m.views.filter stays }
+  require (((m.stack frame.thread).extract frame.base).all (·.2.within .nothing)) .leak
+  let stays (view : View) := frame.outlivedBy view.region.address.root || view.region.window.isEmpty
+  return { m with
+    stacks := m.stacks.modify frame.thread.number (·.shrink frame.base)
+    views := m.views.filter stays }
 
 /-- The number that a switch branches on. -/
 def discriminant (pointer : Pointer) : Except Fault Nat := do
@@ -74,6 +76,7 @@ def discriminant (pointer : Pointer) : Except Fault Nat := do
 
 end Memory
 
+/-- A step of one thread, unless it is to spawn or join another. -/
 def step (program : Program) (answer : Option Nat) : State → Except Fault State
   | .running frame code callers m =>
     match code with
@@ -84,8 +87,9 @@ def step (program : Program) (answer : Option Nat) : State → Except Fault Stat
     | .call index arguments panicked next => do
       let callee := program.function index
       let some leases ← m.leaseAll frame arguments callee.parameters | return .halted
-      program.jump ⟨index, m.stack.size, leases⟩ (⟨frame, next, panicked⟩ :: callers)
-        (m.push callee.locals.size leases) (some 0)
+      let inner : Frame := ⟨frame.thread, index, (m.stack frame.thread).size, callee.locals, leases⟩
+      program.jump inner (⟨frame, next, panicked⟩ :: callers) (m.push inner) (some 0)
+    | .spawn .. | .join .. => return .running frame code callers m
     | .goto label => program.jump frame callers m label
     | .switch place cases other failed => do
       let some pointer ← m.locate frame place | program.jump frame callers m failed
@@ -108,14 +112,5 @@ def step (program : Program) (answer : Option Nat) : State → Except Fault Stat
       program.jump caller.frame callers m caller.panicked
     | .halt => return .halted
   | state => return state
-
-def Program.initial (program : Program) : State :=
-  .running ⟨0, 0, []⟩ (.goto 0) []
-    { stack := .replicate (program.function 0).locals.size .hole
-      globals := .replicate program.globals.size none }
-
-/-- The state after one step for each answer, or the first fault on the way. -/
-def Program.run (program : Program) (answers : List (Option Nat)) : Except Fault State :=
-  answers.foldlM (fun state answer => step program answer state) program.initial
 
 end Tenure

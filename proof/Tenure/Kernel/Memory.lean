@@ -20,6 +20,8 @@ inductive Fault
   | absent
   /-- Freeing or destroying what is already gone. -/
   | doubleFree
+  /-- Using a share whose count has reached zero. -/
+  | freed
   /-- Overwriting or forgetting a value that has a duty. -/
   | leak
   /-- Freeing a value without running a destructor in it. -/
@@ -44,6 +46,7 @@ namespace Value
 def part : Value → Key → Option Value
   | node _ parts, .part index => parts[index]?
   | variant _ tag payload, .part index => if index = tag then payload else none
+  | handle _ _ payload, .part 0 => payload
   | _, _ => none
 
 def get (value : Value) : List Key → Option Value
@@ -55,6 +58,7 @@ def modify (change : Value → Value) : Value → List Key → Value
   | node duty parts, .part index :: path => node duty (parts.modify index (modify change · path))
   | variant duty tag payload, .part index :: path =>
     variant duty tag (if index = tag then modify change payload path else payload)
+  | handle share tie payload, .part 0 :: path => handle share tie (modify change payload path)
   | value, _ => value
 termination_by structural _ path => path
 
@@ -62,6 +66,7 @@ termination_by structural _ path => path
 def all (test : Value → Bool) : Value → Bool
   | node duty parts => test (node duty parts) && parts.attach.all fun ⟨part, _⟩ => part.all test
   | variant duty tag payload => test (variant duty tag payload) && payload.all test
+  | handle share tie payload => test (handle share tie payload) && payload.all test
   | value => test value
 
 def isHole : Value → Bool
@@ -74,6 +79,8 @@ def asView : Value → Option View
 
 def duty : Value → Duty
   | node duty _ | variant duty .. => duty
+  | handle .. => .account
+  | view found => if found.kind.marks then .account else .nothing
   | _ => .nothing
 
 def whole (value : Value) : Bool := value.all (!·.isHole)
@@ -133,9 +140,28 @@ structure Lease where
   pointer : Pointer
   deriving DecidableEq
 
+/-- A new value at the address leaves the lease dangling, though its view lives on. -/
+def Lease.endsBy (lease : Lease) (address : Address) : Bool :=
+  lease.pointer.displacedBy address && lease.pointer.via.all (!·.region.displacedBy address)
+
+/-- A counted value. Its memory is freed when both counts are zero. -/
+structure Share where
+  isVault : Bool
+  type : TypeId
+  /-- Strong handles, or the vault's own. -/
+  owners : Nat
+  /-- Weak handles, or readers. -/
+  others : Nat := 0
+  /-- A hole once the last owner has taken it, and while a vault is empty. -/
+  payload : Value
+
+def ThreadId.number (thread : ThreadId) : Nat := thread.headD 0
+
 structure Memory where
-  stack : Array Value := #[]
+  /-- By the number of the thread. -/
+  stacks : Array (Array (Root × Value)) := #[]
   globals : Array (Option Value) := #[]
+  shares : Array Share := #[]
   /-- The views that have not ended. -/
   views : List View := []
   /-- The parameters whose places have not gone. -/
@@ -146,9 +172,14 @@ namespace Memory
 
 variable (m : Memory)
 
-def root : Root → Option Value
-  | .stack index => m.stack[index]?
+def stack (thread : ThreadId) : Array (Root × Value) := m.stacks.getD thread.number #[]
+
+def root (root : Root) : Option Value :=
+  match root with
+  | .stack thread index _ => ((m.stack thread)[index]?.filter (·.1 = root)).map (·.2)
   | .global index => m.globals[index]?.join
+  | .vault index type =>
+    (m.shares[index]?.filter fun share => share.isVault && share.type = type).map (·.payload)
 
 def get (address : Address) : Option Value := (m.root address.root).bind (·.get address.path)
 
@@ -163,11 +194,13 @@ def present (address : Address) (fault := Fault.absent) : Except Fault Value := 
   require (!value.isHole) fault
   return value
 
-/-- Globals never change. -/
+/-- Only a stack changes in place. -/
 def modify (address : Address) (change : Value → Value) : Memory :=
   match address.root with
-  | .stack index => { m with stack := m.stack.modify index (·.modify change address.path) }
-  | .global _ => m
+  | .stack thread index _ =>
+    { m with stacks := m.stacks.modify thread.number (·.modify index fun (root, value) =>
+      (root, if root = address.root then value.modify change address.path else value)) }
+  | _ => m
 
 def set (address : Address) (value : Value) : Memory := m.modify address fun _ => value
 
@@ -186,7 +219,16 @@ def overwrite (pointer : Pointer) : Memory :=
   let m := m.access pointer true
   { m with
     views := m.views.filter (!·.region.displacedBy pointer.address)
-    leases := m.leases.filter (!·.pointer.displacedBy pointer.address) }
+    leases := m.leases.filter (!·.endsBy pointer.address) }
+
+/-- A share that still has an owner, or with `others` any handle. -/
+def share (index : Nat) (others := false) : Except Fault Share := do
+  let some share := m.shares[index]? | throw .confusion
+  require (0 < share.owners || others && 0 < share.others) .freed
+  return share
+
+def recount (index : Nat) (change : Share → Share) : Memory :=
+  { m with shares := m.shares.modify index change }
 
 /-- Puts a new view of the region at the address. -/
 def grant (to : Address) (region : Region) (kind : Kind) : Memory :=

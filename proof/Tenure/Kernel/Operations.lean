@@ -30,6 +30,11 @@ def Value.reshape (change : Array Value → Array Value) : Value → Value
   | .node duty parts => .node duty (change parts)
   | value => value
 
+def Share.count (share : Share) (tie : Tie) (change : Nat → Nat) : Share :=
+  match tie with
+  | .strong | .vault => { share with owners := change share.owners }
+  | .weak | .peek => { share with others := change share.others }
+
 namespace Memory
 
 variable (m : Memory) (frame : Frame)
@@ -78,6 +83,21 @@ def elements (var : Var) : Except Fault (Array Value) := do
 /-- Changes the elements of a list, in storage of their own. -/
 def reallocate (list : Var) (change : Array Value → Array Value) : Memory :=
   (m.overwrite (frame.owner list)).modify (frame.local list) (·.reshape change)
+
+/-- The share that a handle at the pointer stands for. -/
+def shareAt (pointer : Pointer) : Except Fault (Nat × Tie × Value × Share) := do
+  require (pointer.window = .whole) .confusion
+  let .handle index tie payload ← m.present pointer.address | throw .confusion
+  return (index, tie, payload, ← m.share index (others := tie = .weak))
+
+def vaultAt (pointer : Pointer) : Except Fault (Nat × Share) := do
+  let (index, tie, _, share) ← m.shareAt pointer
+  require (tie = .vault && share.isVault) .confusion
+  return (index, share)
+
+/-- Puts the first handle of a new share in a local. -/
+def allot (to : Var) (share : Share) (tie : Tie) (payload : Value) : Memory :=
+  { m with shares := m.shares.push share }.set (frame.local to) (.handle m.shares.size tie payload)
 
 /-- Goes on with the place, unless finding it fails. -/
 @[inline] def «at» (place : Place) (next : Pointer → Except Fault Outcome) : Except Fault Outcome := do
@@ -164,6 +184,48 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
   | .global to index type => do
     if (m.root (.global index)).isNone then return .failed m
     m.vacant frame to
-    return .done (m.grant (frame.local to) { address.root := .global index } ⟨type, false⟩)
+    return .done (m.grant (frame.local to) { address.root := .global index } { type, exclusive := false })
+  | .freeze to source type => do
+    let #[value] ← m.elements frame source | return .failed m
+    m.vacant frame to
+    let share := { isVault := false, type, owners := 1, payload := value }
+    return .done ((m.write (frame.owner source) .hole).allot frame to share .strong value)
+  | .clone to source tie => m.at frame source fun pointer => do
+    let (index, old, payload, share) ← m.shareAt pointer
+    require ((tie = .strong || tie = .weak) && (old = .strong || old = .weak)) .confusion
+    if tie = .strong && share.owners = 0 then return .failed m
+    m.vacant frame to
+    let m := (m.access pointer false).recount index (·.count tie (· + 1))
+    return .done (m.set (frame.local to) (.handle index tie payload))
+  | .unshare to source onlyLast => do
+    let (index, tie, payload, share) ← m.shareAt (frame.owner source)
+    let isLast := tie = .strong && share.owners = 1
+    if onlyLast && !isLast || tie = .vault && !share.payload.isHole then return .failed m
+    m.vacant frame to
+    let m := (m.write (frame.owner source) .hole).recount index fun share =>
+      if isLast then { share with owners := 0, payload := .hole } else share.count tie (· - 1)
+    return .done (m.set (frame.local to) (.node .nothing (if isLast then #[payload] else #[])))
+  | .build to type => do
+    m.vacant frame to
+    let share := { isVault := true, type, owners := 1, payload := .hole }
+    return .done (m.allot frame to share .vault (.scalar 0))
+  | .put vault source => m.at frame vault fun pointer => do
+    let (index, share) ← m.vaultAt pointer
+    if !share.payload.isHole then return .failed m
+    let payload ← m.present (frame.local source)
+    let m := (m.access pointer false).write (frame.owner source) .hole
+    return .done (m.recount index ({ · with payload }))
+  | .take to vault => m.at frame vault fun pointer => do
+    let (index, share) ← m.vaultAt pointer
+    if share.payload.isHole || 0 < share.others then return .failed m
+    m.vacant frame to
+    let m := (m.access pointer false).recount index ({ · with payload := .hole })
+    return .done (m.set (frame.local to) share.payload)
+  | .peek to vault => m.at frame vault fun pointer => do
+    let (index, share) ← m.vaultAt pointer
+    if share.payload.isHole then return .failed m
+    m.vacant frame to
+    let m := (m.access pointer false).recount index (·.count .peek (· + 1))
+    return .done (m.set (frame.local to) (.handle index .peek share.payload))
 
 end Tenure

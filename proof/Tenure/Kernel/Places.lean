@@ -6,13 +6,21 @@ namespace Tenure
 
 /-- One call of a function. -/
 structure Frame where
+  thread : ThreadId
   function : Nat
-  /-- Where its variables start on the stack. -/
+  /-- Where its variables start on the thread's stack, and their types. -/
   base : Nat
+  locals : Array TypeId
   /-- A parameter has no place if a view on the way to its argument had ended. -/
   parameters : List (Option Lease)
 
-def Frame.local (frame : Frame) (var : Var) : Address := { root := .stack (frame.base + var) }
+def Frame.local (frame : Frame) (var : Var) : Address :=
+  { root := .stack frame.thread (frame.base + var) (frame.locals.getD var 0) }
+
+/-- The root is no variable of this call or of one that it makes. -/
+def Frame.outlivedBy (frame : Frame) : Root → Bool
+  | .stack thread index _ => thread ≠ frame.thread || index < frame.base
+  | _ => true
 
 def Frame.owner (frame : Frame) (var : Var) : Pointer := { address := frame.local var }
 
@@ -46,6 +54,11 @@ def advance (pointer : Pointer) (step : Step) : Except Fault (Option Pointer) :=
   | .content, .whole => do
     let .variant _ tag _ ← m.present pointer.address | throw .confusion
     return pointer.enter (.part tag) (.member tag)
+  | .frozen, .whole => do
+    let .handle share tie _ ← m.present pointer.address | throw .confusion
+    require (tie = .strong || tie = .peek) .confusion
+    let _ ← m.share share
+    return some { pointer.enter (.part 0) with writable := false }
   | .elements, .whole => do
     let .node _ parts ← m.present pointer.address | throw .confusion
     return some { pointer with window := .range 0 parts.size }

@@ -17,6 +17,8 @@ abbrev Duty := Nat
 abbrev Duty.nothing : Duty := 0
 abbrev Duty.free : Duty := 1
 abbrev Duty.destroy : Duty := 2
+/-- That of a handle or a mark, which only its own operation discharges. -/
+abbrev Duty.account : Duty := 3
 
 /-! ## Values -/
 
@@ -27,9 +29,15 @@ inductive Key
   | shell
   deriving DecidableEq, Hashable, Inhabited
 
+/-- A thread's number and then those of its spawners, but for the first thread, which has none. -/
+abbrev ThreadId := List Nat
+
+/-- Storage that is used again for another type is another root. -/
 inductive Root
-  | stack (index : Nat)
+  | stack (thread : ThreadId) (index : Nat) (type : TypeId)
   | global (index : Nat)
+  /-- What a vault holds. -/
+  | vault (share : Nat) (type : TypeId)
   deriving DecidableEq, Inhabited
 
 /-- A value is a tree that contains all that it owns, so an address is a root and a path. -/
@@ -56,6 +64,8 @@ structure Region where
 structure Kind where
   type : TypeId
   exclusive : Bool
+  /-- A *mark* is a view of nothing, with a duty. Some marks make up a thread's handle. -/
+  marks : Bool := false
   deriving DecidableEq, Hashable, Inhabited
 
 structure View where
@@ -63,6 +73,17 @@ structure View where
   birth : Nat
   region : Region
   kind : Kind
+  deriving DecidableEq, Inhabited
+
+/-- What a handle is to its share. -/
+inductive Tie
+  /-- One of the owners of a frozen value. -/
+  | strong
+  | weak
+  /-- The owner of a *vault*: a lock's place for a value, which any thread may put in or take out. -/
+  | vault
+  /-- A reader of the value in a vault. -/
+  | peek
   deriving DecidableEq, Inhabited
 
 inductive Value
@@ -74,6 +95,8 @@ inductive Value
   | node (duty : Duty) (parts : Array Value)
   /-- An enum or a `dyn`. -/
   | variant (duty : Duty) (tag : Nat) (payload : Value)
+  /-- A frozen value is addressed through each handle to it, so the handle repeats it. -/
+  | handle (share : Nat) (tie : Tie) (payload : Value)
   deriving Inhabited
 
 /-! ## Types -/
@@ -86,6 +109,8 @@ inductive Target
   | member (sum : TypeId)
   /-- A shell, through which nothing can be read. -/
   | shell
+  /-- Nothing: the view is a mark. -/
+  | mark
   deriving DecidableEq, Hashable, Inhabited
 
 inductive Shape
@@ -95,6 +120,7 @@ inductive Shape
   | list (element : TypeId)
   | array (element : TypeId) (length : Nat)
   | view (target : Target) (exclusive : Bool)
+  | handle (tie : Tie) (content : TypeId)
   deriving DecidableEq, Inhabited
 
 structure Ty where
@@ -113,6 +139,8 @@ inductive Step
   | payload (tag : Nat)
   /-- The payload of a `dyn`, whichever member it is. -/
   | content
+  /-- What a strong handle or a peek stands for, to be read. -/
+  | frozen
   /-- All the elements of a list or an array, as a slice. -/
   | elements
   /-- Fails if the index is out of the slice's range. -/
@@ -181,12 +209,31 @@ inductive Op
   | define (global : Nat) (source : Var)
   /-- Views a global. Fails if it has no value. -/
   | global (to : Var) (global : Nat) (type : TypeId)
+  /-- Freezes the one element of a list, and gives its first handle. Fails if there is not one. -/
+  | freeze (to source : Var) (content : TypeId)
+  /-- Gives another handle, strong or weak. Fails to give a strong one once the value has gone. -/
+  | clone (to : Var) (source : Place) (tie : Tie)
+  /-- Gives up a handle, for a list that has the value if this was its last owner and else nothing.
+  Fails if `onlyLast` and it is not, and for a vault that is full. -/
+  | unshare (to source : Var) (onlyLast : Bool)
+  /-- Makes an empty vault. -/
+  | build (to : Var) (content : TypeId)
+  /-- Fails if the vault is full. -/
+  | put (vault : Place) (source : Var)
+  /-- Fails if the vault is empty, or has readers. -/
+  | take (to : Var) (vault : Place)
+  /-- Fails if the vault is empty. -/
+  | peek (to : Var) (vault : Place)
   deriving Inhabited
 
 inductive Code
   | op (op : Op) (failed : Option Label) (next : Code)
   /-- Each parameter stands for its argument's place. -/
   | call (callee : Nat) (arguments : List Place) (panicked : Label) (next : Code)
+  /-- Calls a function of one `sink` parameter on a new thread, and gives a record of new marks. -/
+  | spawn (to : Var) (callee : Nat) (job : Var) (marks : List Kind) (next : Code)
+  /-- Waits for the thread whose marks these are, and gives its result. -/
+  | join (to handle : Var) (next : Code)
   | goto (label : Label)
   /-- Branches on a scalar or a tag. -/
   | switch (place : Place) (cases : List (Nat × Label)) (other : Label) (failed : Option Label)

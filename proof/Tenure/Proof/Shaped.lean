@@ -1,7 +1,7 @@
 import Tenure.Check.Types
-import Tenure.Kernel.Machine
+import Tenure.Kernel.Threads
 
-/-! # What the proof of the view check takes from that of the ownership check -/
+/-! # What the proofs of the other checks take from that of the ownership check -/
 
 namespace Tenure
 
@@ -9,45 +9,68 @@ namespace Program
 
 variable (program : Program)
 
-/-- The frames are the running one and then its callers. -/
-def rootType : List Frame → Root → TypeId
-  | _, .global index => program.globals.getD index 0
-  | [], .stack _ => 0
-  | frame :: frames, .stack index =>
-    if frame.base ≤ index then (program.function frame.function).locals.getD (index - frame.base) 0
-    else rootType frames (.stack index)
+def rootType : Root → TypeId
+  | .stack _ _ type | .vault _ type => type
+  | .global index => program.globals.getD index 0
 
 /-- The type of an address, whether or not anything is there. -/
-def typeAt (frames : List Frame) (address : Address) : Option TypeId :=
-  program.partType (program.rootType frames address.root) address.path
+def typeAt (address : Address) : Option TypeId :=
+  program.partType (program.rootType address.root) address.path
 
-def Points (frames : List Frame) (region : Region) : Target → Prop
-  | .one t => region.window = .whole ∧ program.typeAt frames region.address = some t
+/-- The address is one for views of that kind. -/
+def KindAt (address : Address) (kind : Kind) : Prop :=
+  program.typeAt address = some kind.type ∧
+    program.shape kind.type = .view (program.targetOf kind) kind.exclusive ∧
+    kind.marks = decide (program.targetOf kind = .mark)
+
+def Points (region : Region) : Target → Prop
+  | .one t => region.window = .whole ∧ program.typeAt region.address = some t
   | .slice element => ∃ low high, region.window = .range low high ∧ ∀ index, low ≤ index →
-      index < high → program.typeAt frames (region.address.extend [.part index]) = some element
+      index < high → program.typeAt (region.address.extend [.part index]) = some element
   | .member sum => ∃ tag t, region.window = .member tag ∧
-      (program.shape sum).part (.part tag) = some t ∧ program.typeAt frames region.address = some t
-  | .shell => ∀ path, region.window.admits path →
-      program.typeAt frames (region.address.extend path) = none
+      (program.shape sum).part (.part tag) = some t ∧ program.typeAt region.address = some t
+  | .shell => ∀ path, region.window.admits path → program.typeAt (region.address.extend path) = none
+  | .mark => region.window.isEmpty
 
 end Program
 
-structure Shaped (program : Program) (frame : Frame) (callers : List Frame) (m : Memory) : Prop where
-  size : m.stack.size = frame.base + (program.function frame.function).locals.size
-  stored {address view} : m.get address = some (.view view) →
-    program.typeAt (frame :: callers) address = some view.kind.type ∧
-      program.shape view.kind.type = .view (program.targetOf view.kind) view.kind.exclusive
+structure Shaped (program : Program) (m : Memory) : Prop where
+  stored {address view} : m.get address = some (.view view) → program.KindAt address view.kind
   points {address view} : m.get address = some (.view view) → view ∈ m.views →
-    program.Points (frame :: callers) view.region (program.targetOf view.kind)
+    program.Points view.region (program.targetOf view.kind)
   rooted {address view} : m.get address = some (.view view) → view ∈ m.views →
     view.region.window.isEmpty = false → (m.root view.region.address.root).isSome
+
+/-- The frame is the last on its thread's stack. -/
+structure Frame.Shaped (program : Program) (frame : Frame) (m : Memory) : Prop where
+  locals : frame.locals = (program.function frame.function).locals
+  size : (m.stack frame.thread).size = frame.base + frame.locals.size
+  /-- No other thread shares its stack. -/
+  own {thread index type} : thread.number = frame.thread.number →
+    (m.root (.stack thread index type)).isSome → thread = frame.thread
   leased {index : Nat} {lease parameter} : frame.parameters[index]? = some (some lease) →
     (program.function frame.function).parameters[index]? = some parameter →
-    lease ∈ m.leases → m.holds lease.pointer →
-    program.Points (frame :: callers) lease.pointer.toRegion parameter.target
+    lease ∈ m.leases → m.holds lease.pointer → program.Points lease.pointer.toRegion parameter.target
 
 def State.Shaped (program : Program) : State → Prop
-  | .running frame _ callers m => Tenure.Shaped program frame (callers.map (·.frame)) m
-  | _ => True
+  | .running frame _ _ m => Tenure.Shaped program m ∧ frame.Shaped program m
+  | .finished m => Tenure.Shaped program m
+  | .halted => True
+
+structure System.Shaped (program : Program) (system : System) : Prop where
+  memory : Tenure.Shaped program system.memory
+  threads {thread} : thread ∈ system.threads → (thread.state system.memory).Shaped program
+  distinct : system.threads.Pairwise (·.id.number ≠ ·.id.number)
+  /-- No number is given twice. -/
+  numbered {thread} : thread ∈ system.threads → ∀ number ∈ 0 :: thread.id, number < system.memory.stacks.size
+  /-- Each stack is a thread's. -/
+  stacks {id index type} : (system.memory.root (.stack id index type)).isSome →
+    ∃ thread ∈ system.threads, thread.id = id
+  /-- A thread's handle is never copied or lost. -/
+  marks {thread mark} : thread ∈ system.threads → mark ∈ thread.marks →
+    ∃ cell, ∀ other, system.memory.get other = some (.view mark) ↔ other = cell
+  /-- A thread that has finished has left only its result. -/
+  finished {thread} : thread ∈ system.threads → thread.running = none → ∀ {index type path view},
+    system.memory.get ⟨.stack thread.id index type, path⟩ = some (.view view) → index = 0 ∧ thread.id ≠ []
 
 end Tenure

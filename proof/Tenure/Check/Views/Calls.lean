@@ -70,6 +70,16 @@ def findAll (state : Loans) (callee : Summary) (var : Var) : List Place → Opti
     let names ← if callee.isTouched var then scene.find state place else some []
     return names :: (← findAll state callee (var + 1) places)
 
+/-- The callee may count on what its summary says of its bases. -/
+def meets (callee : Summary) (binding : Binding) : Bool :=
+  let each (base : Base) (test : Base → Bool) := (binding.names base).all (test ·.base)
+  callee.uses.all (fun index => each (.entry index) scene.summary.follows) &&
+    callee.shares.all (fun index => (binding.names (.entry index)).all scene.summary.isStatic) &&
+    callee.touches.all (fun touch => each (.var touch.var) fun base =>
+      scene.summary.follows base && (!touch.writes || scene.lendsExclusively base)) &&
+    callee.entries.toList.zipIdx.all fun (entry, index) => each (.entry index) fun base =>
+      (!entry.marks || scene.summary.vouches base) && (!entry.exclusive || scene.lendsExclusively base)
+
 /-- Does the callee's effects, and gives the state in which the caller waits. -/
 def enter (state : Loans) (callee : Summary) (arguments : List Place) : Option (Loans × Binding) := do
   guard (areApart arguments callee)
@@ -79,8 +89,7 @@ def enter (state : Loans) (callee : Summary) (arguments : List Place) : Option (
   let parameters ← scene.findAll state callee 0 arguments
   let binding ← Binding.close state callee ⟨parameters, .replicate callee.entries.size []⟩
     (callee.entries.size * state.held.length + 1)
-  guard (callee.uses.all fun index =>
-    (binding.names (.entry index)).all (scene.summary.follows ·.base))
+  guard (scene.isTame state && scene.meets callee binding)
   let permitted (writes : Bool) (effect : Name) :=
     (binding.names effect.base).all fun name => scene.permits writes (name.extend effect.pattern)
   guard (callee.reads.all (permitted false) && callee.writes.all (permitted true))

@@ -98,5 +98,6 @@ def transfer : Op → Option Loans
     let state ← scene.claim state source
     guard (state.held.all (·.1.base ≠ .var source))
     return state
+  | _ => none
 
 end Tenure.Scene

@@ -99,6 +99,7 @@ end Pattern
 
 def Step.link : Step → Option Link
   | .field part | .payload part => some (.key (.part part))
+  | .frozen => some (.key (.part 0))
   | .item _ | .index _ | .content => some .any
   | .target _ => some .target
   | .shell => some (.key .shell)

@@ -77,7 +77,8 @@ def advance (state : Loans) (written : Name) (names : List Name) : Step → Opti
   | .target kind => do
     guard (names.all fun name => scene.permits false (name.extend (.one (.key .shell))))
     let loans := state.contents names ⟨.here, kind⟩
-    guard (loans.all (scene.summary.follows ·.base))
+    guard (loans.all fun loan =>
+      scene.summary.follows loan.base && (!kind.exclusive || scene.lendsExclusively loan.base))
     return if kind.exclusive then (scene.descend written names (.one .target) ++ loans).eraseDups
       else loans
   | .witness var => do

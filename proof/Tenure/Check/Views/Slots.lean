@@ -30,7 +30,7 @@ def slots : Target → List Slot
   | .one t => layout.ofType t
   | .slice element => (layout.ofType element).map (·.under .any)
   | .member sum => ((layout.ofType sum).map fun slot => ⟨.deep, slot.kind⟩).eraseDups
-  | .shell => []
+  | .shell | .mark => []
 
 /-- The slots that a type needs, given those of its parts. -/
 def needed (t : TypeId) : Shape → List Slot
@@ -38,7 +38,9 @@ def needed (t : TypeId) : Shape → List Slot
   | .record parts | .sum parts => parts.toList.zipIdx.flatMap fun (part, index) =>
     (layout.ofType part).map (·.under (.key (.part index)))
   | .list element | .array element _ => (layout.ofType element).map (·.under .any)
-  | .view _ exclusive => [⟨.here, t, exclusive⟩]
+  | .view target exclusive => [⟨.here, t, exclusive, target = .mark⟩]
+  | .handle .vault _ => []
+  | .handle _ content => (layout.ofType content).map (·.under (.key (.part 0)))
 
 /-- Every view in a value is in some slot of its type. -/
 def check (program : Program) : Bool :=

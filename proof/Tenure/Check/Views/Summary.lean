@@ -64,6 +64,8 @@ structure Origin where
   exclusive : Bool
   /-- All the views on the way from the parameter are exclusive. -/
   writable : Bool
+  /-- It stands for what some marks watch, which is no place to be used. -/
+  marks : Bool := false
   deriving Inhabited
 
 structure Summary where
@@ -77,6 +79,8 @@ structure Summary where
   touches : List Touch := []
   /-- The entry bases whose views it may follow. -/
   uses : List Nat := []
+  /-- The entry bases whose views it may put in a vault or a global, so that they must last for ever. -/
+  shares : List Nat := []
   /-- What the slots that it may write hold afterwards. Nothing if it cannot return. -/
   returns : Option Loans := none
   unwinds : Loans := {}
@@ -88,7 +92,7 @@ variable (summary : Summary) (function : Function)
 
 def origin : Base → Option Origin
   | .var var => function.parameters[var]?.map fun parameter =>
-    ⟨parameter.target, var, .here, true, true, true⟩
+    ⟨parameter.target, var, .here, true, true, true, false⟩
   | .entry index => summary.entries[index]?
   | .ended => none
 
@@ -103,6 +107,18 @@ def follows : Base → Bool
   | .entry index => summary.uses.contains index
   | .ended => false
 
+def isMark (index : Nat) : Bool := summary.entries[index]?.any (·.marks)
+
+/-- The caller vouches that the views there have not ended. -/
+def vouches : Base → Bool
+  | .entry index => summary.uses.contains index || summary.shares.contains index || summary.isMark index
+  | base => summary.follows base
+
+def isStatic (loan : Name) : Bool :=
+  match loan.base with
+  | .entry index => summary.shares.contains index
+  | _ => false
+
 def checkEffect (writes : Bool) (name : Name) : Bool :=
   summary.follows name.base && (summary.origin function name.base).any fun origin =>
     (origin.writable || !writes) && summary.covers origin.var (origin.pattern ++ name.pattern) writes
@@ -111,6 +127,7 @@ def checkEffect (writes : Bool) (name : Name) : Bool :=
 def checkInitial (program : Program) (cell : Cell) (index : Nat) : Bool :=
   (summary.origin function cell.base).any fun holder => summary.entries[index]?.any fun origin =>
     origin.target = program.targetOf cell.slot.kind && origin.var = holder.var &&
+      origin.marks = cell.slot.kind.marks &&
       (holder.pattern ++ cell.slot.pattern ++ .one .target).subset origin.pattern &&
       (!origin.exclusive || cell.slot.kind.exclusive) &&
       (!origin.writable || cell.slot.kind.exclusive && holder.writable) &&
@@ -122,7 +139,8 @@ def checkInitial (program : Program) (cell : Cell) (index : Nat) : Bool :=
 
 /-- The parts of the summary agree with one another. -/
 def check (program : Program) : Bool :=
-  summary.reads.all (summary.checkEffect function false) &&
+  summary.uses.all (!summary.isMark ·) && summary.entries.all (fun entry => !entry.marks || !entry.single) &&
+    summary.reads.all (summary.checkEffect function false) &&
     summary.writes.all (summary.checkEffect function true) &&
     summary.initial.all (fun (cell, index) => summary.checkInitial function program cell index) &&
     summary.touches.all fun touch =>
@@ -138,6 +156,10 @@ structure Claims where
   saturated : Target → Pattern → Bool
   /-- Whether a function has no use for the exclusive views in a `sink` parameter. -/
   discards : Nat → Var → Bool
+  /-- The slot of a thread's result whose loans a kind of mark holds until the thread is joined. -/
+  promise : Kind → Option Slot
+  /-- Whether the program may spawn a thread. -/
+  threaded : Bool
 
 def Claims.summary (claims : Claims) (function : Nat) : Summary := claims.summaries.getD function {}
 
@@ -174,6 +196,18 @@ def isSingle : Base → Bool
   | .var _ => true
   | .entry index => scene.summary.entries[index]?.any (·.single)
   | .ended => false
+
+/-- An exclusive view may have been made from that. -/
+def lendsExclusively : Base → Bool
+  | .var var => !scene.isParameter var || scene.summary.touches.any fun touch => touch.var = var && touch.writes
+  | .entry index => scene.summary.entries[index]?.any (·.exclusive)
+  | .ended => true
+
+/-- No mark has ended, since its thread may be running, and no exclusive view comes from a shared one. -/
+def isTame (state : Loans) : Bool :=
+  state.held.all fun (cell, loan) =>
+    (!cell.slot.kind.marks || scene.summary.vouches loan.base) &&
+      (!cell.slot.kind.exclusive || scene.lendsExclusively loan.base)
 
 /-- Extends a name, and leaves it open where it would grow too long. -/
 def grow (name : Name) : Pattern → Name

@@ -23,8 +23,17 @@ def keys (path : List Key) : Way := path.map .key
 def Address.way (address : Address) : Way := .root address.root :: keys address.path
 
 def Root.isStack : Root → Bool
-  | .stack _ => true
-  | .global _ => false
+  | .stack .. => true
+  | _ => false
+
+def Root.thread : Root → ThreadId
+  | .stack thread .. => thread
+  | _ => []
+
+/-- The thread in whose stack the way starts. -/
+def Way.thread : Way → ThreadId
+  | .root root :: _ => root.thread
+  | _ => []
 
 def Address.hop (address : Address) : Hop → Address
   | .root root => { root }
@@ -36,8 +45,24 @@ def Way.address (way : Way) : Address := way.foldl Address.hop default
 
 def Comparable (a b : Way) : Prop := a <+: b ∨ b <+: a
 
-/-- The views that the proof counts as live, by the address where each is kept. -/
-abbrev Heap := Address → Option View
+/-- What a mark keeps other threads from, on behalf of `child` and the threads that it spawns. -/
+structure Watch where
+  child : ThreadId := []
+  /-- For each path: an address, the youngest way to it that counts, and whether only ways that may
+  write do. -/
+  sees : List Key → Address → Nat → Bool → Prop := fun _ _ _ _ => False
+
+def Watch.Has (watch : Watch) (exclusive : Bool) (path : List Key) (thread : ThreadId)
+    (address : Address) (birth : Nat) (writable : Bool) : Prop :=
+  ¬watch.child <:+ thread ∧ (writable || exclusive) ∧
+    ∃ youngest strict, watch.sees path address youngest strict ∧ birth ≤ youngest ∧ (strict → writable)
+
+structure Heap where
+  /-- The views that the proof counts as live, by the address where each is kept. -/
+  view : Address → Option View
+  watch : View → Watch
+
+instance : CoeFun Heap fun _ => Address → Option View := ⟨Heap.view⟩
 
 /-- The way leads to the address. Then come the birth of its last view, and whether it may write. -/
 inductive Reach (heap : Heap) : Way → Address → Nat → Bool → Prop
@@ -48,14 +73,25 @@ inductive Reach (heap : Heap) : Way → Address → Nat → Bool → Prop
       (writable && view.kind.exclusive)
 
 /-- `way` is older than the view, and may write the part of its target at `path`. -/
-def Loan (heap : Heap) (view : View) (path : List Key) (way : Way) : Prop :=
+def Older (heap : Heap) (view : View) (path : List Key) (way : Way) : Prop :=
   view.region.window.admits path ∧
     ∃ birth, birth < view.birth ∧ Reach heap way (view.region.address.extend path) birth true
+
+def Watched (heap : Heap) (mark : View) (path : List Key) (way : Way) : Prop :=
+  ∃ address birth writable, Reach heap way address birth writable ∧
+    (heap.watch mark).Has mark.kind.exclusive path way.thread address birth writable
+
+def Loan (heap : Heap) (view : View) (path : List Key) (way : Way) : Prop :=
+  Older heap view path way ∨ Watched heap view path way
+
+/-- The way is a loan of the mark whenever it leads anywhere. -/
+def Heap.Watches (heap : Heap) (mark : View) (way : Way) : Prop :=
+  ∃ path views, Watched ⟨views, heap.watch⟩ mark path way
 
 /-- The second way may write where the first leads, and is the first or was there before it. -/
 inductive Above (heap : Heap) : Way → Way → Prop
   | own {address : Address} : address.root.isStack → Above heap address.way address.way
-  | loan {way view path other} : Loan heap view path other →
+  | loan {way view path other} : Older heap view path other →
     Above heap (way ++ .through view :: keys path) other
   | cell {way other view path} : Above heap way other → view.kind.exclusive →
     Above heap (way ++ .through view :: keys path) (other ++ .through view :: keys path)
@@ -78,6 +114,12 @@ structure Ordered (heap : Heap) : Prop where
     heap other = some inner → inner.kind.exclusive → outer.birth < inner.birth →
     outer.region.covers common → inner.region.covers common →
     inner.region.covers address → outer.region.covers address
+  /-- A view points into a global, or into the stack of the thread that has it or of a spawner. -/
+  downhill {cell view address} : heap cell = some view → view.region.covers address →
+    (∃ index, address.root = .global index) ∨
+      address.root.isStack ∧ cell.root.isStack ∧ address.root.thread <:+ cell.root.thread
+  marked {mark path address birth strict} : (heap.watch mark).sees path address birth strict →
+    mark.kind.marks ∧ mark.region.window.isEmpty ∧ address.root.isStack
 
 /-- The way leads to all that the pointer covers. -/
 structure Located (heap : Heap) (way : Way) (pointer : Pointer) : Prop where
@@ -86,14 +128,19 @@ structure Located (heap : Heap) (way : Way) (pointer : Pointer) : Prop where
   live {view} : pointer.via = some view → ∃ start rest cell birth writable,
     way = start ++ .through view :: rest ∧ Reach heap start cell birth writable ∧ heap cell = some view
 
-def Heap.Sub (small large : Heap) : Prop :=
-  ∀ ⦃cell view⦄, small cell = some view → large cell = some view
+structure Heap.Sub (small large : Heap) : Prop where
+  live {cell view} : small cell = some view → large cell = some view
+  watch : small.watch = large.watch
+
+open Classical in
+noncomputable def Heap.filter (heap : Heap) (keeps : Address → View → Prop) : Heap :=
+  { heap with view := fun cell => (heap cell).filter (keeps cell ·) }
 
 def Heap.put (heap : Heap) (cell : Address) (view : View) : Heap :=
-  fun other => if other = cell then view else heap other
+  { heap with view := fun other => if other = cell then view else heap other }
 
 /-- Each cell takes the view of the cell that `source` names. -/
 def Heap.rearrange (heap : Heap) (source : Address → Option Address) : Heap :=
-  fun cell => (source cell).bind heap
+  { heap with view := fun cell => (source cell).bind heap }
 
 end Tenure
