@@ -24,6 +24,9 @@ variable {value found : Value} {key other : Key} {path rest : List Key} {change 
 @[simp] theorem part_variant {duty tag payload index} :
     (variant duty tag payload).part (.part index) = if index = tag then some payload else none :=
   rfl
+@[simp] theorem part_handle {share tie payload index} :
+    (handle share tie payload).part (.part index) = if index = 0 then some payload else none := by
+  cases index <;> rfl
 
 @[simp] theorem get_nil : value.get [] = some value := rfl
 theorem get_cons : value.get (key :: path) = (value.part key).bind (·.get path) := rfl
@@ -51,16 +54,17 @@ theorem get_append : value.get (path ++ rest) = (value.get path).bind (·.get re
 
 theorem part_modify : (value.modify change (key :: path)).part other =
     if other = key then (value.part key).map (·.modify change path) else value.part other := by
-  cases value <;> cases key <;> cases other <;> simp [modify, Array.getElem?_modify] <;> grind
+  obtain (_ | _) | _ := key <;> cases value <;> cases other <;>
+    simp [modify, Array.getElem?_modify] <;> grind
 
 @[simp] theorem isHole_modify : (value.modify change (key :: path)).isHole = value.isHole := by
-  cases value <;> cases key <;> rfl
+  obtain (_ | _) | _ := key <;> cases value <;> rfl
 
 @[simp] theorem asView_modify : (value.modify change (key :: path)).asView = value.asView := by
-  cases value <;> cases key <;> rfl
+  obtain (_ | _) | _ := key <;> cases value <;> rfl
 
 @[simp] theorem duty_modify : (value.modify change (key :: path)).duty = value.duty := by
-  cases value <;> cases key <;> rfl
+  obtain (_ | _) | _ := key <;> cases value <;> rfl
 
 theorem get_modify_above : (value.modify change (path ++ rest)).get path =
     (value.get path).map (·.modify change rest) := by
@@ -108,6 +112,11 @@ theorem all_iff_parts :
     refine and_congr_right fun _ => ⟨fun holds key part found => ?_, fun each => ?_⟩
     · cases key <;> simp_all
     · exact each (.part tag) payload (by simp)
+  | handle share tie payload =>
+    rw [all, Bool.and_eq_true]
+    refine and_congr_right fun _ => ⟨fun holds key part found => ?_, fun each => ?_⟩
+    · cases key <;> simp_all
+    · exact each (.part 0) payload rfl
   | _ => simp [all]
 
 theorem all_get (holds : value.all test) (got : value.get path = some found) : found.all test := by
@@ -121,7 +130,7 @@ theorem sizeOf_part (isPart : value.part key = some found) : sizeOf found < size
   cases value <;> cases key <;> simp at isPart
   · have := Array.sizeOf_lt_of_mem (Array.mem_of_getElem? isPart)
     simp; omega
-  · simp [isPart.2]; omega
+  all_goals simp [isPart.2]; omega
 
 /-- Induction from the parts to the whole. -/
 theorem parts_induction {motive : Value → Prop}
