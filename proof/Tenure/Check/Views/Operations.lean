@@ -57,19 +57,45 @@ def readAll (state : Loans) : List Place → Option Loans
   | [] => state
   | place :: places => do readAll (← scene.reach state place .read).1 places
 
+/-- Puts a value that has no loans in a local. -/
+def create (to : Var) : Option Loans := do scene.fill (← scene.claim state to) to fun _ => []
+
+/-- Moves the one part of a local, a list's or a handle's, to that of another. -/
+def rewrap (to source : Var) : Option Loans := do
+  guard (to ≠ source)
+  let state ← scene.claim (← scene.claim state to) source
+  let wrapped ← scene.fill state to fun slot =>
+    state.contents [elementsOf source] ⟨slot.pattern.tail, slot.kind⟩
+  scene.fill wrapped source fun _ => []
+
+/-- Empties a local into a global or a vault, where its views must last for ever. -/
+def publish (source : Var) : Option Loans := do
+  let state ← scene.claim state source
+  guard ((scene.slots (.var source)).all (!·.kind.marks))
+  guard (state.held.all fun (cell, loan) => cell.base ≠ .var source || scene.summary.isStatic loan)
+  scene.fill state source fun _ => []
+
+/-- An exclusive view is of no use to one of several who have it. -/
+def shared (contents : Slot → List Name) (slot : Slot) : List Name :=
+  if slot.kind.exclusive then [.ended] else contents slot
+
 /-- The loans after the operation is done. If it fails they stay as they were. -/
 def transfer : Op → Option Loans
   | .discard place _ => scene.erase state place
   | .compute none _ operands => scene.readAll state operands
   | .compute (some to) _ operands => do scene.erase (← scene.readAll state operands) to
-  | .literal to _ | .global to .. => scene.fill state to fun _ => []
+  | .literal to _ | .global to .. | .build to _ => scene.create state to
   | .copy to source => do
-    let (state, names) ← scene.reach state source .read
+    let (state, names) ← scene.reach (← scene.claim state to) source .read
     scene.fill state to (state.contents names)
+  | .clone to source _ => do
+    let (state, names) ← scene.reach (← scene.claim state to) source .read
+    scene.fill state to (shared (state.contents names))
   | .borrow to source kind => do
-    let (state, names) ← scene.reach state source (.of kind.exclusive)
+    let (state, names) ← scene.reach (← scene.claim state to) source (.of kind.exclusive)
     scene.fill state to fun _ => names
   | .split left right source _ kind => do
+    let state ← scene.claim (← scene.claim state left) right
     let (state, names) ← scene.reach state source (.of kind.exclusive)
     scene.fill (← scene.fill state left fun _ => names) right fun _ => names
   | .move to source argument =>
@@ -90,14 +116,15 @@ def transfer : Op → Option Loans
     scene.fill longer source fun _ => []
   | .remove to list _ => do
     guard (list ≠ to)
-    let state ← scene.claim state list
+    let state ← scene.claim (← scene.claim state to) list
     let shorter ← scene.fill state list fun slot =>
       state.contents [elementsOf list] ⟨slot.pattern.tail, slot.kind⟩
     scene.fill shorter to (state.contents [elementsOf list])
-  | .define _ source => do
-    let state ← scene.claim state source
-    guard (state.held.all (·.1.base ≠ .var source))
-    return state
-  | _ => none
+  | .define _ source => scene.publish state source
+  | .freeze to source _ | .unshare to source _ => scene.rewrap state to source
+  | .put vault source => do scene.publish (← scene.reach state vault .read).1 source
+  | .take to vault | .peek to vault => do
+    let (state, _) ← scene.reach (← scene.claim state to) vault .read
+    scene.fill state to (shared fun _ => [])
 
 end Tenure.Scene
