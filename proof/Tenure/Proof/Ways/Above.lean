@@ -15,7 +15,7 @@ theorem above_own : Above heap address.way other ↔ address.root.isStack ∧ ot
   | loan | cell => exact absurd equal Address.way_ne_via
 
 theorem above_via : Above heap (way ++ .through view :: keys path) other ↔
-    Loan heap view path other ∨ view.kind.exclusive ∧ ∃ start,
+    Older heap view path other ∨ view.kind.exclusive ∧ ∃ start,
       Above heap way start ∧ other = start ++ .through view :: keys path := by
   constructor
   · intro above
@@ -53,7 +53,7 @@ theorem address_eq (above : Above heap way other) : other.address = way.address 
 
 /-- Another way parts from this one at a loan of one of its views. -/
 theorem parts (above : Above heap way other) : other = way ∨
-    ∃ start view rest path loan, way = start ++ .through view :: rest ∧ Loan heap view path loan ∧
+    ∃ start view rest path loan, way = start ++ .through view :: rest ∧ Older heap view path loan ∧
       loan <+: other := by
   induction above with
   | own => exact .inl rfl
@@ -64,8 +64,8 @@ theorem parts (above : Above heap way other) : other = way ∨
     · exact .inr ⟨_, _, _, _, _, List.append_assoc .., loan, List.prefix_append_of_prefix starts⟩
 
 theorem transfer {heap'} (above : Above heap way other)
-    (shrunk : ∀ view path loan, .through view ∈ way → Loan heap view path loan →
-      Loan heap' view path loan) :
+    (shrunk : ∀ view path loan, .through view ∈ way → Older heap view path loan →
+      Older heap' view path loan) :
     Above heap' way other := by
   induction above with
   | own stack => exact .own stack
@@ -139,7 +139,7 @@ theorem sole (ordered : Ordered heap) (reach : Reach heap way address birth true
   obtain same | ⟨_, _, _, _, _, rfl, loan, starts⟩ := (ordered.above rival read reach).parts
   · exact same
   · obtain ⟨_, _, -, live, -⟩ := rival.passes
-    exact absurd starts (written live rfl loan)
+    exact absurd starts (written live rfl (.inl loan))
 
 /-- Once a way has been written, none is left that can only read there. -/
 theorem thawed (ordered : Ordered heap) (reach : Reach heap way address birth true)

@@ -39,6 +39,43 @@ theorem Address.way_injective (equal : address.way = address'.way) : address = a
   rw [List.append_cons, Way.address_keys]
   simp [Way.address, Address.hop]
 
+@[simp] theorem Address.root_way : address.way.root = address.root := rfl
+@[simp] theorem Address.thread_way : address.way.thread = address.root.thread := rfl
+@[simp] theorem Way.root_cons {root} : Way.root (.root root :: rest) = root := rfl
+@[simp] theorem Way.thread_cons {root} : Way.thread (.root root :: rest) = root.thread := rfl
+
+theorem Way.root_append (some : way ≠ []) : Way.root (way ++ rest) = way.root := by
+  obtain _ | ⟨_ | _ | _, _⟩ := way <;> trivial
+
+theorem Way.thread_append (some : way ≠ []) : Way.thread (way ++ rest) = way.thread :=
+  congrArg Root.thread (root_append some)
+
+@[simp] theorem Way.root_keys : Way.root (way ++ keys path) = way.root := by
+  cases way
+  · cases path <;> rfl
+  · exact root_append (by simp)
+
+@[simp] theorem Way.thread_keys : Way.thread (way ++ keys path) = way.thread :=
+  congrArg Root.thread root_keys
+
+namespace Root.Outlasts
+
+variable {root middle holder : Root}
+
+theorem of_stack (outlasts : root.Outlasts holder) (isStack : root.isStack) :
+    holder.isStack ∧ root.thread <:+ holder.thread :=
+  (outlasts.resolve_left fun ⟨_, same⟩ => by subst same; cases isStack).2
+
+theorem thread (outlasts : root.Outlasts holder) : root.thread <:+ holder.thread :=
+  outlasts.elim (fun ⟨_, same⟩ => same ▸ List.nil_suffix) (·.2.2)
+
+theorem trans (first : root.Outlasts middle) (second : middle.Outlasts holder) :
+    root.Outlasts holder :=
+  first.imp_right fun ⟨first, between, inner⟩ =>
+    ⟨first, (second.of_stack between).1, inner.trans second.thread⟩
+
+end Root.Outlasts
+
 theorem Address.way_ne_via : address.way ≠ way ++ .through view :: rest := fun equal =>
   through_not_mem_way (view := view) (address := address) (by rw [equal]; simp)
 

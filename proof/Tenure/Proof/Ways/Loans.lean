@@ -13,6 +13,9 @@ namespace Reach
 theorem address_eq (reach : Reach heap way address birth writable) : way.address = address := by
   cases reach <;> simp
 
+theorem not_nil (reach : Reach heap way address birth writable) : way ≠ [] := by
+  cases reach <;> simp [Address.way]
+
 /-- A way needs only the cells that it passes. -/
 theorem transfer {heap'} (reach : Reach heap way address birth writable)
     (kept : ∀ start view rest, way = start ++ .through view :: rest →
@@ -27,7 +30,7 @@ theorem mono (reach : Reach small way address birth writable) (sub : small.Sub h
     Reach heap way address birth writable := by
   induction reach with
   | own address => exact .own address
-  | via _ live admits ih => exact .via ih (sub live) admits
+  | via _ live admits ih => exact .via ih (sub.live live) admits
 
 theorem extend (reach : Reach heap way address birth writable) (path) :
     Reach heap (way ++ keys path) (address.extend path) birth writable := by
@@ -48,21 +51,40 @@ theorem passes (reach : Reach heap (way ++ .through view :: rest) address birth 
     · obtain ⟨_, _, reach, live, allows⟩ := ih earlier.symm
       exact ⟨_, _, reach, live, fun both => allows (Bool.and_eq_true_iff.1 both).1⟩
 
-/-- Any way to write a view's cell will do for going on through the view. -/
-theorem graft (reach : Reach heap (start ++ .through view :: rest) address birth writable)
-    (stock : Reach heap other (Way.address start) birth' true) :
-    ∃ writable', (writable → writable' = true) ∧
-      Reach heap (other ++ .through view :: rest) address birth writable' := by
-  generalize equal : start ++ .through view :: rest = whole at reach
-  induction reach generalizing rest with
-  | own => exact absurd equal.symm Address.way_ne_via
-  | via reach live admits ih =>
-    obtain ⟨rfl, rfl, rfl⟩ | ⟨_, earlier, rfl⟩ := via_eq_via equal.symm
-    · exact ⟨_, by simp, stock.via (reach.address_eq ▸ live) admits⟩
-    · obtain ⟨_, allows, grafted⟩ := ih earlier.symm
-      have grafted := grafted.via live admits
-      rw [List.append_assoc] at grafted
-      exact ⟨_, by grind, grafted⟩
+/-- Whether it goes anywhere depends on the heap, but not where. -/
+theorem of_prefix {heap'} (longer : Reach heap (way ++ rest) cell birth' writable')
+    (reach : Reach heap' way address birth writable) : Reach heap way address birth writable := by
+  refine reach.transfer fun start view more equal => ?_
+  rw [equal, List.append_assoc] at longer
+  obtain ⟨_, _, -, live, -⟩ := longer.passes
+  exact live
+
+theorem starts (reach : Reach heap way address birth writable) :
+    ∃ rest, way = .root way.root :: rest ∧ (writable → way.root.isStack) := by
+  induction reach with
+  | own => exact ⟨_, rfl, id⟩
+  | via reach _ _ ih =>
+    obtain ⟨_, equal, stack⟩ := ih
+    rw [Way.root_append reach.not_nil]
+    exact ⟨_, congrArg (· ++ _) equal, fun both => stack (Bool.and_eq_true_iff.1 both).1⟩
+
+/-- A way leaves its root only for globals, its own thread's stack and its spawners'. -/
+theorem outlasts (reach : Reach heap way address birth writable)
+    (downhill : ∀ {cell view address}, heap cell = some view → view.region.covers address →
+      address.root.Outlasts cell.root) :
+    address.root = way.root ∨ address.root.Outlasts way.root := by
+  induction reach with
+  | own => exact .inl rfl
+  | @via _ _ _ _ view path reach live admits ih =>
+    have last := downhill live (view.region.covers_extend.trans admits)
+    rw [Way.root_append reach.not_nil]
+    exact .inr (ih.elim (· ▸ last) last.trans)
+
+theorem thread (reach : Reach heap way address birth writable)
+    (downhill : ∀ {cell view address}, heap cell = some view → view.region.covers address →
+      address.root.Outlasts cell.root) :
+    address.root.thread <:+ way.thread :=
+  (reach.outlasts downhill).elim (· ▸ List.suffix_rfl) (·.thread)
 
 /-- A way that is not a local's own has a last view. -/
 theorem last (reach : Reach heap way address birth writable) (positive : 0 < birth) :
@@ -72,30 +94,56 @@ theorem last (reach : Reach heap way address birth writable) (positive : 0 < bir
   | own => cases positive
   | via _ live admits => exact ⟨_, _, live, rfl, by simpa, by simp⟩
 
+/-- Only the stack is viewed exclusively. -/
+theorem _root_.Tenure.Ordered.stack_of_exclusive (ordered : Ordered heap)
+    (live : heap cell = some view) (exclusive : view.kind.exclusive)
+    (covers : view.region.covers address) : address.root.isStack :=
+  Bool.of_not_eq_false fun elsewhere => Nat.not_le_of_lt (ordered.born live)
+    (ordered.frozen (elsewhere ▸ Reach.own address) live exclusive covers)
+
 theorem isStack (ordered : Ordered heap) (reach : Reach heap way address birth true) :
     address.root.isStack := by
   generalize allowed : true = writable at reach
   cases reach with
   | own => rfl
-  | @via _ _ _ _ view path _ live admits =>
-    have home := Reach.own (heap := heap) (view.region.address.extend path)
-    cases stack : (view.region.address.extend path).root.isStack
-    · have := ordered.frozen (stack ▸ home) live (by simp_all) (by simpa)
-      exact absurd (ordered.born live) (by omega)
-    · exact allowed
+  | via _ live admits =>
+    exact (ordered.stack_of_exclusive live (by simp_all) (by simpa)).trans allowed
 
 /-- A way to write is a loan of each younger view of the same address. -/
 theorem loan (reach : Reach heap way address birth true) (covers : view.region.covers address)
     (older : birth < view.birth) : ∃ path, Loan heap view path way := by
   obtain ⟨path, admits, rfl⟩ := Region.covers_iff.1 covers
-  exact ⟨path, admits, birth, older, reach⟩
+  exact ⟨path, .inl ⟨admits, birth, older, reach⟩⟩
 
 end Reach
 
+theorem Heap.Sub.refl : heap.Sub heap := ⟨id, rfl⟩
+
+theorem Heap.Sub.trans {large} (first : small.Sub heap) (second : heap.Sub large) :
+    small.Sub large :=
+  ⟨fun live => second.live (first.live live), first.watch.trans second.watch⟩
+
+@[simp] theorem Heap.filter_eq_some {keeps} :
+    heap.filter keeps cell = some view ↔ heap cell = some view ∧ keeps cell view := by
+  simp [Heap.filter, Option.filter_eq_some_iff]
+
+@[simp] theorem Heap.filter_watch {keeps} : (heap.filter keeps).watch = heap.watch := rfl
+
+theorem Heap.filter_sub {keeps} : (heap.filter keeps).Sub heap :=
+  ⟨fun live => (filter_eq_some.1 live).1, rfl⟩
+
+theorem Older.mono (older : Older small view path way) (sub : small.Sub heap) :
+    Older heap view path way :=
+  older.imp_right (.imp fun _ => .imp_right (·.mono sub))
+
+theorem Watched.mono (watched : Watched small view path way) (sub : small.Sub heap) :
+    Watched heap view path way :=
+  let ⟨_, _, _, reach, has⟩ := watched
+  ⟨_, _, _, reach.mono sub, sub.watch ▸ has⟩
+
 theorem Loan.mono (loan : Loan small view path way) (sub : small.Sub heap) :
     Loan heap view path way :=
-  let ⟨admits, birth, older, reach⟩ := loan
-  ⟨admits, birth, older, reach.mono sub⟩
+  loan.imp (·.mono sub) (·.mono sub)
 
 /-- No view has gained a loan. -/
 def Heap.Settles (heap heap' : Heap) : Prop :=
@@ -103,15 +151,60 @@ def Heap.Settles (heap heap' : Heap) : Prop :=
     Loan heap view path loan
 
 theorem Ordered.anti (ordered : Ordered heap) (sub : small.Sub heap) : Ordered small where
-  born live := ordered.born (sub live)
-  unique live twin := ordered.unique (sub live) (sub twin)
-  frozen reach live := ordered.frozen (reach.mono sub) (sub live)
-  nested outer inner := ordered.nested (sub outer) (sub inner)
+  born live := ordered.born (sub.live live)
+  unique live twin := ordered.unique (sub.live live) (sub.live twin)
+  frozen reach live := ordered.frozen (reach.mono sub) (sub.live live)
+  nested outer inner := ordered.nested (sub.live outer) (sub.live inner)
+  downhill live := ordered.downhill (sub.live live)
+  marked sees := ordered.marked (sub.watch ▸ sees)
+  unseen live reach := sub.watch ▸ ordered.unseen (sub.live live) (reach.mono sub)
+
+/-- Only a mark watches. -/
+theorem Loan.older (loan : Loan heap view path way) (ordered : Ordered heap)
+    (plain : view.region.window.isEmpty = false ∨ view.kind.marks = false) :
+    Older heap view path way :=
+  loan.resolve_right fun ⟨_, _, _, _, _, _, _, _, sees, _⟩ => by
+    simp [(ordered.marked sees).1, (ordered.marked sees).2.1] at plain
+
+theorem Loan.older_of_admits {inner} (loan : Loan heap view path way) (ordered : Ordered heap)
+    (admits : view.region.window.admits inner) : Older heap view path way :=
+  loan.older ordered (.inl (Window.isEmpty_eq_false.2 ⟨_, admits⟩))
+
+theorem Loan.not_nil (loan : Loan heap view path way) : way ≠ [] := by
+  obtain ⟨-, _, -, reach⟩ | ⟨_, _, _, reach, -⟩ := loan <;> exact reach.not_nil
+
+/-- Each loan of a live view may write. -/
+theorem Loan.reach (loan : Loan heap view path way) (ordered : Ordered heap)
+    (live : heap cell = some view) : ∃ birth, Reach heap way way.address birth true := by
+  obtain ⟨-, _, -, reach⟩ | ⟨_, _, _ | _, reach, has⟩ := loan
+  · exact ⟨_, reach.address_eq ▸ reach⟩
+  · exact absurd has (ordered.unseen live reach)
+  · exact ⟨_, reach.address_eq ▸ reach⟩
+
+/-- A mark that minds a way minds any that is no younger and no weaker, unless it is the child's. -/
+theorem Watch.Has.mono {watch : Watch} {exclusive thread thread'}
+    (has : watch.Has exclusive path thread address birth writable)
+    (outside : watch.child <:+ thread' → watch.child <:+ thread) (older : birth' ≤ birth)
+    (stronger : writable → writable') : watch.Has exclusive path thread' address birth' writable' :=
+  let ⟨foreign, conflict, youngest, strict, sees, young, writes⟩ := has
+  ⟨foreign ∘ outside, by grind, youngest, strict, sees, by omega, stronger ∘ writes⟩
+
+theorem Watched.watches (watched : Watched heap view path way) : heap.Watches view way :=
+  ⟨path, heap.view, watched⟩
+
+theorem Heap.Watches.watched (watches : heap.Watches view way)
+    (longer : Reach heap (way ++ rest) address birth writable) :
+    ∃ path, Watched heap view path way :=
+  let ⟨path, _, _, _, _, reach, has⟩ := watches
+  ⟨path, _, _, _, longer.of_prefix reach, has⟩
+
+theorem Heap.watches_congr (same : small.watch = heap.watch) : small.Watches = heap.Watches := by
+  unfold Heap.Watches; rw [same]
 
 namespace Quiet
 
 theorem anti (quiet : Quiet heap ways writes) (sub : small.Sub heap) : Quiet small ways writes :=
-  fun _ _ _ _ live ends loan => quiet (sub live) ends (loan.mono sub)
+  fun _ _ _ _ live ends loan => quiet (sub.live live) ends (loan.mono sub)
 
 theorem imp (quiet : Quiet heap ways writes) (fewer : ∀ way, ways' way → ways way)
     (milder : writes' → writes := by simp) : Quiet heap ways' writes' :=
@@ -124,14 +217,14 @@ theorem not_younger (quiet : Quiet heap ways writes) (among : ways way)
     view.birth ≤ birth :=
   Nat.le_of_not_lt fun older => let ⟨_, loan⟩ := reach.loan covers older; quiet live ends loan among
 
-/-- After a write, nothing that was made through a view inside the place is left. -/
-theorem childless (reach : Reach heap way address birth true)
-    (quiet : Quiet heap (way <+: ·) true) :
-    Quiet heap ((address.extend path).way ++ [.through view] <+: ·) true := by
-  rintro _ child _ _ live ends ⟨admits, _, older, loan⟩ ⟨rest, rfl⟩
-  rw [← List.append_cons] at loan
-  obtain ⟨_, allows, grafted⟩ := loan.graft (by simpa using reach.extend path)
-  exact quiet live ends ⟨admits, _, older, allows rfl ▸ grafted⟩ (by simp)
+/-- No mark that minds the access watches the start of a way that it came by. -/
+theorem unwatched (quiet : Quiet heap (· <+: way) writes)
+    (reach : Reach heap way address birth writable) (starts : start <+: way)
+    (live : heap cell = some view) (ends : writes || view.kind.exclusive) :
+    ¬heap.Watches view start := fun watches => by
+  obtain ⟨_, rfl⟩ := starts
+  obtain ⟨_, watched⟩ := watches.watched reach
+  exact quiet live ends (.inr watched) (List.prefix_append ..)
 
 end Quiet
 

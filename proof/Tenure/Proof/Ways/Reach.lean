@@ -30,10 +30,16 @@ def Root.thread : Root → ThreadId
   | .stack thread .. => thread
   | _ => []
 
+/-- It is a global, or is in the stack of the holder's thread or of a spawner. -/
+def Root.Outlasts (root holder : Root) : Prop :=
+  (∃ index, root = .global index) ∨ root.isStack ∧ holder.isStack ∧ root.thread <:+ holder.thread
+
+def Way.root : Way → Root
+  | .root root :: _ => root
+  | _ => default
+
 /-- The thread in whose stack the way starts. -/
-def Way.thread : Way → ThreadId
-  | .root root :: _ => root.thread
-  | _ => []
+def Way.thread (way : Way) : ThreadId := way.root.thread
 
 def Address.hop (address : Address) : Hop → Address
   | .root root => { root }
@@ -54,8 +60,8 @@ structure Watch where
 
 def Watch.Has (watch : Watch) (exclusive : Bool) (path : List Key) (thread : ThreadId)
     (address : Address) (birth : Nat) (writable : Bool) : Prop :=
-  ¬watch.child <:+ thread ∧ (writable || exclusive) ∧
-    ∃ youngest strict, watch.sees path address youngest strict ∧ birth ≤ youngest ∧ (strict → writable)
+  ¬watch.child <:+ thread ∧ (writable || exclusive) ∧ ∃ youngest strict,
+    watch.sees path address youngest strict ∧ birth ≤ youngest ∧ (strict → writable)
 
 structure Heap where
   /-- The views that the proof counts as live, by the address where each is kept. -/
@@ -114,19 +120,21 @@ structure Ordered (heap : Heap) : Prop where
     heap other = some inner → inner.kind.exclusive → outer.birth < inner.birth →
     outer.region.covers common → inner.region.covers common →
     inner.region.covers address → outer.region.covers address
-  /-- A view points into a global, or into the stack of the thread that has it or of a spawner. -/
   downhill {cell view address} : heap cell = some view → view.region.covers address →
-    (∃ index, address.root = .global index) ∨
-      address.root.isStack ∧ cell.root.isStack ∧ address.root.thread <:+ cell.root.thread
+    address.root.Outlasts cell.root
   marked {mark path address birth strict} : (heap.watch mark).sees path address birth strict →
     mark.kind.marks ∧ mark.region.window.isEmpty ∧ address.root.isStack
+  /-- So a mark's loans may all write, as other views' do. -/
+  unseen {cell mark path way address birth} : heap cell = some mark →
+    Reach heap way address birth false →
+    ¬(heap.watch mark).Has mark.kind.exclusive path way.thread address birth false
 
 /-- The way leads to all that the pointer covers. -/
 structure Located (heap : Heap) (way : Way) (pointer : Pointer) : Prop where
   reach {path} : pointer.window.admits path → ∃ writable, (pointer.writable → writable = true) ∧
     Reach heap (way ++ keys path) (pointer.address.extend path) pointer.birth writable
-  live {view} : pointer.via = some view → ∃ start rest cell birth writable,
-    way = start ++ .through view :: rest ∧ Reach heap start cell birth writable ∧ heap cell = some view
+  live {view} : pointer.via = some view → ∃ start path cell birth writable, way = start ++
+    .through view :: keys path ∧ Reach heap start cell birth writable ∧ heap cell = some view
 
 structure Heap.Sub (small large : Heap) : Prop where
   live {cell view} : small cell = some view → large cell = some view
