@@ -28,7 +28,7 @@ def onFailure (mayFail : Bool) (failed : Option Label) (state : Presence) (found
   if mayFail then failed.map (c.edge · state found) else found
 
 /-- What is known on each edge of a switch, which may choose `label tag`. Only an enum with duties
-is worth learning about. -/
+or holes is worth learning about. -/
 def branches (state : Presence) (place : Place) (labels : List Label) (label : Nat → Label)
     (found : Edges) : Option Edges := do
   let blindly (t : TypeId) : Option Edges := do
@@ -38,7 +38,8 @@ def branches (state : Presence) (place : Place) (labels : List Label) (label : N
   | .owned path t =>
     let facts := state.facts place.var
     guard (facts.isPresent path)
-    let (.sum variants, true) := (c.program.shape t, c.isBurdened t) | blindly t
+    let (.sum variants, true) := (c.program.shape t, c.isBurdened t || !facts.isWhole path)
+      | blindly t
     let tags := (List.range variants.size).filter fun tag => facts.mayExist (path ++ [.part tag])
     return tags.foldr (init := found) fun tag =>
       c.edge (label tag) (state.set place.var (facts.missed (.except path [.part tag])))
@@ -57,6 +58,8 @@ def edges (state : Presence) (found : Edges) : Code → Option Edges
     guard (places.length = parameters.length ∧ areApart arguments ∧
       arguments.all fun (place, parameter) => c.mayPass state place parameter)
     edges (state.resume arguments true) (c.edge panicked (state.resume arguments false) found) next
+  | .spawn to callee job marks next => do edges (← c.spawn state to callee job marks) found next
+  | .join to handle next => do edges (← c.join state to handle) found next
   | .goto label => c.edge label state found
   | .switch place cases other failed => do
     c.branches state place (other :: cases.map (·.2)) (fun tag => (cases.lookup tag).getD other)
@@ -86,7 +89,8 @@ end Context
 
 /-- What is checked once for the whole program. -/
 def checkProgram (program : Program) (weights : Weights) : Bool :=
-  weights.check program && program.functions[0]?.any (·.parameters.isEmpty)
+  weights.check program && program.globals.all weights.isUnmarked &&
+    program.functions[0]?.any (·.parameters.isEmpty)
 
 def checkFunction (program : Program) (weights : Weights) (index : Nat) (heads : Heads) : Bool :=
   Context.check ⟨program, weights, program.function index⟩ heads

@@ -10,7 +10,7 @@ namespace Tenure
 
 /-- Adds the labels that the code mentions. -/
 def Code.labels (found : List Label) : Code → List Label
-  | .op _ none next => next.labels found
+  | .op _ none next | .spawn _ _ _ _ next | .join _ _ next => next.labels found
   | .op _ (some label) next | .call _ _ label next =>
     next.labels (if found.head? = label then found else label :: found)
   | .goto label => label :: found

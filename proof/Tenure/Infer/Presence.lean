@@ -1,9 +1,23 @@
 import Tenure.Check.Ownership
 import Tenure.Infer.Flow
+import Tenure.Kernel.Threads
 
 /-! # Finding the claims for the ownership check -/
 
 namespace Tenure.Ownership
+
+/-- Notes what each thread that the code spawns is to give. -/
+def noteResults (program : Program) (results : Array TypeId) : Code → Array TypeId
+  | .spawn _ callee _ (mark :: _) next =>
+    noteResults program (results.set! mark.type ((program.function callee).parameterType 0)) next
+  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ [] next | .join _ _ next =>
+    noteResults program results next
+  | _ => results
+
+def inferResults (program : Program) : Array TypeId :=
+  if program.types.all (!·.shape matches .view .mark _) then #[] else
+  program.functions.foldl (init := .replicate program.types.size 0) fun results function =>
+    function.blocks.foldl (noteResults program) results
 
 /-- The least weights that will do: each type's own, passed on to the types that contain it. -/
 def inferWeights (program : Program) : Weights := Id.run do
@@ -19,7 +33,7 @@ def inferWeights (program : Program) : Weights := Id.run do
       if table[t]! < table[part]! then
         table := table.set! t table[part]!
         pending := t :: pending
-  return ⟨table⟩
+  return ⟨table, inferResults program⟩
 
 /-- The variants that neither of two gaps in one enum rules out. -/
 def Gap.join : Gap → Gap → Option Gap
@@ -27,24 +41,30 @@ def Gap.join : Gap → Gap → Option Gap
     if path = other then some (.except path (right.filter (· ∉ left) ++ left)) else none
   | _, _ => none
 
-def Facts.join (left right : Facts) : Facts :=
-  let gaps := left.gaps.filter right.hasGap ++ right.gaps.filter left.hasGap ++
-    left.gaps.flatMap fun gap => right.gaps.filterMap gap.join
-  { holes := right.holes.filter (· ∉ left.holes) ++ left.holes
-    gaps := gaps.foldl (init := []) fun kept gap =>
+/-- It is quickest if `new` is the shorter. -/
+def Facts.join (old new : Facts) : Facts :=
+  let added :=
+    new.gaps.filter old.hasGap ++ new.gaps.flatMap fun gap => old.gaps.filterMap (·.join gap)
+  { holes := new.holes.filter (· ∉ old.holes) ++ old.holes
+    gaps := added.foldl (init := old.gaps.filter new.hasGap) fun kept gap =>
       if kept.any (·.includes gap) then kept else gap :: kept.filter (!gap.includes ·) }
 
-def Presence.join (left right : Presence) : Presence :=
-  let plain : Presence :=
-    { possible := ⟨left.possible.number ||| right.possible.number⟩
-      certain := ⟨left.certain.number &&& right.certain.number⟩ }
-  (left.detailed.keys ++ right.detailed.keys.filter (· ∉ left.detailed)).foldl (init := plain)
-    fun state var => state.set var ((left.facts var).join (right.facts var))
+/-- Nothing if `old` allows for `new` already. -/
+def Presence.join (old new : Presence) : Option Presence := do
+  let widened := new.detailed.foldl (init := []) fun vars var facts =>
+    if facts.implies (old.facts var) then vars else var :: vars
+  let widened := old.detailed.foldl (init := widened) fun vars var facts =>
+    if var ∈ new.detailed || (new.plain var).implies facts then vars else var :: vars
+  guard !(widened.isEmpty && new.possible.subset old.possible && old.certain.subset new.certain)
+  let plain := { old with
+    possible := ⟨old.possible.number ||| new.possible.number⟩
+    certain := ⟨old.certain.number &&& new.certain.number⟩ }
+  return widened.foldl (init := plain) fun state var =>
+    state.set var ((old.facts var).join (new.facts var))
 
 def inferHeads (program : Program) (weights : Weights) (index : Nat) : Heads :=
   let c : Context := ⟨program, weights, program.function index⟩
-  solve c.function.blocks c.initial (fun code state => c.edges state [] code)
-    fun old new => if new.implies old then none else old.join new
+  solve c.function.blocks c.initial (fun code state => c.edges state [] code) Presence.join
 
 /-- The first `count` lines of the code, or all of it if it has no more. -/
 def firstLines : (count : Nat) → Code → Code
@@ -52,10 +72,12 @@ def firstLines : (count : Nat) → Code → Code
   | count + 1, .op op failed next => .op op failed (firstLines count next)
   | count + 1, .call callee places panicked next =>
     .call callee places panicked (firstLines count next)
+  | count + 1, .spawn to callee job marks next => .spawn to callee job marks (firstLines count next)
+  | count + 1, .join to handle next => .join to handle (firstLines count next)
   | _, exit => exit
 
 def lineCount : Code → Nat
-  | .op _ _ next | .call _ _ _ next => lineCount next + 1
+  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ _ next | .join _ _ next => lineCount next + 1
   | _ => 1
 
 /-- Where a function is refused: a block, and a line of it, the exit being the last. -/

@@ -9,7 +9,8 @@ def Op.mayFail : Op → Bool
   | .copy _ place | .borrow _ place _ | .move _ place _ | .store place _ | .exchange place _ =>
     place.mayFail
   | .convert _ _ length => length.isSome
-  | .literal .. => false
+  | .literal .. | .build .. => false
+  | .freeze .. | .clone .. | .unshare .. | .put .. | .take .. | .peek .. => true
   | .compute .. | .split .. | .swap .. | .insert .. | .remove .. | .define .. | .global .. => true
 
 namespace Ownership.Context
@@ -44,7 +45,7 @@ def produce (to : Var) (t : TypeId) : Option Presence := do
   return state.fill to
 
 def produceView (to : Var) (kind : Kind) : Option Presence := do
-  guard ((Head.view kind).fits c.program kind.type)
+  guard ((Head.view kind).fits c.program kind.type ∧ !kind.marks)
   c.produce state to kind.type
 
 def borrow (to : Var) (source : Place) (kind : Kind) : Option Presence := do
@@ -63,6 +64,18 @@ def mayConvert (source to : TypeId) (length : Option Nat) : Bool :=
     | .array old _, .list new => old = new
     | _, _ => false
 
+/-- Puts a whole value of the shape in a local. -/
+def produceShape (to : Var) (shape : Shape) : Option Presence := do
+  let t ← c.vacant state to
+  guard (c.program.shape t = shape ∧ (shape matches .handle .. ∨ (c.program.type t).duty = .nothing))
+  return state.fill to
+
+/-- The tie and the content of the handle in a place. -/
+def handleAt (place : Place) : Option (Tie × TypeId) := do
+  let (.one t, _) ← c.read state place | none
+  let .handle tie content := c.program.shape t | none
+  return (tie, content)
+
 /-- What is known after the operation succeeds. Nothing if it is not allowed. -/
 def transfer : Op → Option Presence
   | .discard place how => do
@@ -77,7 +90,7 @@ def transfer : Op → Option Presence
     let t ← c.vacant state to
     let heads := value.heads
     guard (heads.all fun (path, head) =>
-      !(head matches .view _) && (c.program.partType t path).any (head.fits c.program))
+      !(head matches .view _ | .handle ..) && (c.program.partType t path).any (head.fits c.program))
     return state.put to [] ((heads.filter (·.2 = .hole)).map (·.1))
   | .copy to source => do
     let (.one t, _) ← c.read state source | none
@@ -120,8 +133,55 @@ def transfer : Op → Option Presence
     guard (c.filled state source = (← c.program.globals[index]?))
     return state.empty source
   | .global to index type => do
-    guard (c.program.targetOf ⟨type, false⟩ = .one (← c.program.globals[index]?))
-    c.produceView state to ⟨type, false⟩
+    guard (c.program.targetOf { type, exclusive := false } = .one (← c.program.globals[index]?))
+    c.produceView state to { type, exclusive := false }
+  | .freeze to source content => do
+    let t ← c.filled state source
+    guard (to ≠ source ∧ c.weights.isUnmarked content ∧
+      c.program.shape t = .list content ∧ (c.program.type t).duty = .nothing)
+    c.produceShape (state.empty source) to (.handle .strong content)
+  | .clone to source tie => do
+    let (old, content) ← c.handleAt state source
+    guard ((tie = .strong ∨ tie = .weak) ∧ (old = .strong ∨ old = .weak))
+    c.produceShape state to (.handle tie content)
+  | .unshare to source _ => do
+    let .handle _ content := c.program.shape (← c.filled state source) | none
+    guard (to ≠ source)
+    c.produceShape (state.empty source) to (.list content)
+  | .build to content => do
+    guard (c.weights.isUnmarked content)
+    c.produceShape state to (.handle .vault content)
+  | .put vault source => do
+    guard (c.handleAt state vault = (Tie.vault, ← c.filled state source))
+    return state.empty source
+  | .take to vault => do
+    let (.vault, content) ← c.handleAt state vault | none
+    c.produce state to content
+  | .peek to vault => do
+    let (.vault, content) ← c.handleAt state vault | none
+    c.produceShape state to (.handle .peek content)
+
+/-- What a thread gives, if its handle is of this type. -/
+def resultOf (handle : TypeId) : Option TypeId := do
+  let .record marks := c.program.shape handle | none
+  guard ((c.program.type handle).duty = .nothing)
+  c.weights.results[← marks[0]?]?
+
+def spawn (to : Var) (callee : Nat) (job : Var) (marks : List Kind) : Option Presence := do
+  let handle ← c.vacant state to
+  let result ← c.resultOf handle
+  let t ← c.filled state job
+  let [⟨.result, .one given⟩, ⟨.sink, .one taken⟩] := (← c.program.functions[callee]?).parameters
+    | none
+  guard (to ≠ job ∧ given = result ∧ taken = t ∧ c.weights.isUnmarked result ∧
+    c.program.shape handle = .record (marks.map (·.type)).toArray ∧
+    marks.all fun kind => c.program.shape kind.type = .view .mark kind.exclusive)
+  c.produce (state.empty job) to handle
+
+def join (to handle : Var) : Option Presence := do
+  let result ← c.resultOf (← c.filled state handle)
+  guard (to ≠ handle)
+  c.produce (state.empty handle) to result
 
 end Ownership.Context
 

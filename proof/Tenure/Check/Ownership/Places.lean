@@ -84,6 +84,10 @@ def follow (target : Target) (writable : Bool) (step : Step) : Option Spot :=
   match step, target with
   | .content, .one t =>
     if c.program.shape t matches .sum _ then some (.whole (.member t) writable) else none
+  | .frozen, .one t =>
+    match c.program.shape t with
+    | .handle .strong content | .handle .peek content => some (.whole (.one content) false)
+    | _ => none
   | .elements, .one t =>
     match c.program.shape t with
     | .list element | .array element _ => some (.whole (.slice element) writable)

@@ -13,6 +13,7 @@ inductive Head
   | view (kind : Kind)
   | node (duty : Duty) (size : Nat)
   | variant (duty : Duty) (tag : Nat)
+  | handle (share : Nat) (tie : Tie)
   deriving DecidableEq
 
 def _root_.Tenure.Value.head : Value → Head
@@ -21,15 +22,18 @@ def _root_.Tenure.Value.head : Value → Head
   | .view view => .view view.kind
   | .node duty parts => .node duty parts.size
   | .variant duty tag _ => .variant duty tag
+  | .handle share tie _ => .handle share tie
 
 /-- A hole has every type. -/
 def Head.fits (program : Program) (t : TypeId) (head : Head) : Bool :=
   match head, program.shape t with
   | .hole, _ | .scalar, .scalar => true
-  | .view kind, .view _ exclusive => kind = ⟨t, exclusive⟩
+  | .view kind, .view target exclusive => kind = ⟨t, exclusive, target = .mark⟩
   | .node duty size, .record fields => duty = (program.type t).duty ∧ size = fields.size
   | .node duty size, .array _ length => duty = (program.type t).duty ∧ size = length
-  | .node duty _, .list _ | .variant duty _, .sum _ => duty = (program.type t).duty
+  | .node duty _, .list _ => duty = (program.type t).duty
+  | .variant duty tag, .sum variants => duty = (program.type t).duty ∧ tag < variants.size
+  | .handle _ tie, .handle declared _ => tie = declared
   | _, _ => false
 
 /-- Every part of the value, with the path to it. -/
@@ -40,6 +44,7 @@ def _root_.Tenure.Value.heads (value : Value) : List (Path × Head) :=
     | .node _ parts =>
       (List.finRange parts.size).flatMap fun index : Fin _ => under index parts[index].heads
     | .variant _ tag payload => under tag payload.heads
+    | .handle _ _ payload => under 0 payload.heads
     | _ => []
 
 /-- How much care a value needs: none if it may be copied, some if it may only be moved, and more
@@ -51,21 +56,31 @@ abbrev Weight.copyable : Weight := 0
 /-- The greatest weight of a value in which no duty is heavier than this. -/
 abbrev Weight.within (duty : Duty) : Weight := duty + 1
 
+/-- The weight of a mark, which must stay on a stack, where it cannot be forgotten. -/
+abbrev Weight.marked : Weight := Weight.within .account + 1
+
 def ownWeight (type : Ty) : Weight :=
-  if type.duty ≠ .nothing then .within type.duty
-  else if type.shape matches .view _ true then .within .nothing
-  else .copyable
+  match type.shape with
+  | .view .mark _ => .marked
+  | .view _ exclusive => if exclusive then .within .nothing else .copyable
+  | .handle .. => .within .account
+  | _ => if type.duty = .nothing then .copyable else .within type.duty
 
 def partTypes : Shape → Array TypeId
   | .record types | .sum types => types
-  | .list element | .array element (_ + 1) => #[element]
+  | .list element | .array element (_ + 1) | .handle _ element => #[element]
   | _ => #[]
 
-/-- For each type, what its values are claimed to weigh at most. -/
+/-- What is claimed of each type. -/
 structure Weights where
+  /-- What its values weigh at most. -/
   table : Array Weight
+  /-- What a thread gives, if its first mark is of this type. -/
+  results : Array TypeId
 
 def Weights.of (weights : Weights) (t : TypeId) : Weight := weights.table.getD t .copyable
+
+def Weights.isUnmarked (weights : Weights) (t : TypeId) : Bool := weights.of t < Weight.marked
 
 def Weights.check (weights : Weights) (program : Program) : Bool :=
   (List.range program.types.size).all fun t =>
