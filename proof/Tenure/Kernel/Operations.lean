@@ -185,6 +185,9 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
     if (m.root (.global index)).isNone then return .failed m
     m.vacant frame to
     return .done (m.grant (frame.local to) { address.root := .global index } { type, exclusive := false })
+  | .empty to kind => do
+    m.vacant frame to
+    return .done (m.grant (frame.local to) ⟨{ root := .global 0 }, .range 0 0⟩ kind)
   | .freeze to source type => do
     let #[value] ← m.elements frame source | return .failed m
     m.vacant frame to

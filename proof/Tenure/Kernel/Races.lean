@@ -26,7 +26,7 @@ def Use.of (place : Place) (writes : Bool) : List Use :=
 def Op.uses : Op → List Use
   | .discard place _ => Use.of place true
   | .compute to _ operands => operands.flatMap (Use.of · false) ++ to.toList.flatMap (Use.of · true)
-  | .literal to _ | .global to .. | .build to _ => [.writes to]
+  | .literal to _ | .global to .. | .empty to _ | .build to _ => [.writes to]
   | .copy to source | .clone to source _ | .take to source | .peek to source | .put source to =>
     .writes to :: Use.of source false
   | .borrow to source kind => .writes to :: Use.of source kind.exclusive

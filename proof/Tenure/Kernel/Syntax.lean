@@ -209,6 +209,8 @@ inductive Op
   | define (global : Nat) (source : Var)
   /-- Views a global. Fails if it has no value. -/
   | global (to : Var) (global : Nat) (type : TypeId)
+  /-- Views a slice of no elements. -/
+  | empty (to : Var) (kind : Kind)
   /-- Freezes the one element of a list, and gives its first handle. Fails if there is not one. -/
   | freeze (to source : Var) (content : TypeId)
   /-- Gives another handle, strong or weak. Fails to give a strong one once the value has gone. -/

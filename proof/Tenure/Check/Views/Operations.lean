@@ -84,7 +84,7 @@ def transfer : Op → Option Loans
   | .discard place _ => scene.erase state place
   | .compute none _ operands => scene.readAll state operands
   | .compute (some to) _ operands => do scene.erase (← scene.readAll state operands) to
-  | .literal to _ | .global to .. | .build to _ => scene.create state to
+  | .literal to _ | .global to .. | .empty to _ | .build to _ => scene.create state to
   | .copy to source => do
     let (state, names) ← scene.reach (← scene.claim state to) source .read
     scene.fill state to (state.contents names)
