@@ -72,7 +72,7 @@ def accepts (heads : Heads) (state : Loans) (code : Code) : Bool :=
   (scene.edges state code).any (·.all (scene.bearsOut heads))
 
 def check (heads : Heads) : Bool :=
-  scene.summary.check scene.function scene.program && scene.bearsOut heads (0, scene.initial) &&
+  scene.summary.check scene.function scene.program && scene.accepts heads scene.initial (.goto 0) &&
     (List.range heads.size).all fun label => (heads.getD label none).all fun state =>
       scene.function.blocks[label]?.all (scene.accepts heads state)
 

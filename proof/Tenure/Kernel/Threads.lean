@@ -13,6 +13,7 @@ structure Thread where
   id : ThreadId
   /-- What its handle is made of. -/
   marks : List View
+  result : Address
   /-- Nothing once it has finished. -/
   running : Option (Frame × Code × List Caller)
 
@@ -58,14 +59,13 @@ def spawn (program : Program) (to : Var) (callee : Nat) (job : Var) (kinds : Lis
   let m := (m.write (frame.owner job) .hole).set (frame.local to) (.ofMarks marks)
   let stack := #[((bottom.local 0).root, .hole), ((bottom.local 1).root, value)]
   let m := { m with stacks := m.stacks.push stack, views := marks ++ m.views, clock }
-  return (⟨id, marks, some (first, .goto 0, [])⟩, m.push first)
+  return (⟨id, marks, bottom.local 0, some (first, .goto 0, [])⟩, m.push first)
 
 /-- Takes the result of a thread that has finished, and frees its stack. -/
 def join (to handle : Var) (thread : Thread) : Except Fault Memory := do
-  let some (root, result) := (m.stack thread.id)[0]? | throw .absent
-  require (!result.isHole) .absent
+  let result ← m.present thread.result
   m.vacant frame to
-  let m := (m.write (frame.owner handle) .hole).write { address.root := root } .hole
+  let m := (m.write (frame.owner handle) .hole).write { address := thread.result } .hole
   (m.set (frame.local to) result).pop (.bottom thread.id 0 0)
 
 end Memory
@@ -90,13 +90,13 @@ def System.step (program : Program) (system : System) (turn : Nat) (answer : Opt
     -- A thread's function recovers from any panic.
     if code matches .unwind && callers.isEmpty && thread.id ≠ [] then return none
     match ← Tenure.step program answer (.running frame code callers m) with
+    | .halted | .running _ .halt .. => return none
     | .running frame code callers m => return some ⟨moved (frame, code, callers), m⟩
     | .finished m => return some ⟨moved none, m⟩
-    | .halted => return none
 
 def Program.initial (program : Program) : System :=
   let entry : Frame := ⟨[], 0, 0, (program.function 0).locals, []⟩
-  ⟨[⟨[], [], some (entry, .goto 0, [])⟩],
+  ⟨[⟨[], [], default, some (entry, .goto 0, [])⟩],
     Memory.push { stacks := #[#[]], globals := .replicate program.globals.size none } entry⟩
 
 /-- Whose turn it is at each step, and the answer that it gets. -/

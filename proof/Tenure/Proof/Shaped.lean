@@ -34,23 +34,29 @@ def Points (region : Region) : Target → Prop
 
 end Program
 
+/-- Nothing points into a vault. -/
+def Region.Unvaulted (region : Region) : Prop :=
+  region.window.isEmpty = false → ∀ share type, region.address.root ≠ .vault share type
+
 structure Shaped (program : Program) (m : Memory) : Prop where
   stored {address view} : m.get address = some (.view view) → program.KindAt address view.kind
   points {address view} : m.get address = some (.view view) → view ∈ m.views →
     program.Points view.region (program.targetOf view.kind)
   rooted {address view} : m.get address = some (.view view) → view ∈ m.views →
     view.region.window.isEmpty = false → (m.root view.region.address.root).isSome
+  unvaulted {address view} : m.get address = some (.view view) → view ∈ m.views → view.region.Unvaulted
 
 /-- The frame is the last on its thread's stack. -/
 structure Frame.Shaped (program : Program) (frame : Frame) (m : Memory) : Prop where
   locals : frame.locals = (program.function frame.function).locals
   size : (m.stack frame.thread).size = frame.base + frame.locals.size
-  /-- No other thread shares its stack. -/
-  own {thread index type} : thread.number = frame.thread.number →
-    (m.root (.stack thread index type)).isSome → thread = frame.thread
+  own {cell view} : m.get cell = some (.view view) → frame.outlivedBy cell.root = false →
+    ∃ var path, frame.parameters.length ≤ var ∧ cell = (frame.local var).extend path
   leased {index : Nat} {lease parameter} : frame.parameters[index]? = some (some lease) →
     (program.function frame.function).parameters[index]? = some parameter →
     lease ∈ m.leases → m.holds lease.pointer → program.Points lease.pointer.toRegion parameter.target
+  unvaulted {index : Nat} {lease} : frame.parameters[index]? = some (some lease) →
+    lease ∈ m.leases → m.holds lease.pointer → lease.pointer.Unvaulted
 
 def State.Shaped (program : Program) : State → Prop
   | .running frame _ _ m => Tenure.Shaped program m ∧ frame.Shaped program m
@@ -71,6 +77,7 @@ structure System.Shaped (program : Program) (system : System) : Prop where
     ∃ cell, ∀ other, system.memory.get other = some (.view mark) ↔ other = cell
   /-- A thread that has finished has left only its result. -/
   finished {thread} : thread ∈ system.threads → thread.running = none → ∀ {index type path view},
-    system.memory.get ⟨.stack thread.id index type, path⟩ = some (.view view) → index = 0 ∧ thread.id ≠ []
+    system.memory.get ⟨.stack thread.id index type, path⟩ = some (.view view) →
+      thread.id ≠ [] ∧ thread.result = { root := .stack thread.id index type }
 
 end Tenure

@@ -43,6 +43,7 @@ def Touch.inCaller (arguments : List Place) (touch : Touch) : Touch :=
 
 def Step.isExclusive : Step → Bool
   | .target kind => kind.exclusive
+  | .frozen => false
   | _ => true
 
 def Touch.conflicts (a b : Touch) : Bool :=

@@ -1,4 +1,4 @@
-import Tenure.Proof.Views.Separation
+import Tenure.Proof.Views.Parameters
 
 /-! # An access as written ends every view that the checker says it may -/
 
@@ -35,18 +35,20 @@ theorem _root_.Tenure.Tracks.shrink (tracks : Tracks heap m) (sub : small.Sub he
     (kept : ∀ {cell view}, heap cell = some view → (∀ path way, ¬Loan heap view path way) →
       small cell = some view) : Tracks small m where
   ordered := tracks.ordered.anti sub
-  live live := tracks.live (sub live)
+  live live := tracks.live (sub.live live)
   started := tracks.started
+  unwatched sees := tracks.unwatched (sub.watch ▸ sees)
+  rooted live watched := tracks.rooted (sub.live live) (watched.mono sub)
   eternal global stored :=
-    have ⟨live, unlent⟩ := tracks.eternal global stored
-    ⟨kept live unlent, fun path way loan => unlent path way (loan.mono sub)⟩
+    have ⟨live, plain, unlent⟩ := tracks.eternal global stored
+    ⟨kept live unlent, plain, fun path way loan => unlent path way (loan.mono sub)⟩
 
 theorem Evolved.shrink (evolved : w.Evolved heap m) (sub : small.Sub heap)
     (kept : ∀ {cell view}, w.before cell = some view → heap cell = some view → small cell = some view) :
     w.Evolved small m :=
   { evolved with
-    stays := fun old unwritten => kept old (evolved.stays old unwritten)
-    shrunk := fun live old => (evolved.shrunk (sub live) old).imp_right
+    stays := fun old sees safe unwritten => kept old (evolved.stays old sees safe unwritten)
+    shrunk := fun live old => (evolved.shrunk (sub.live live) old).imp_right
       fun fewer path way loan => fewer path way (loan.mono sub) }
 
 theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} : scene.access state var pattern how = some after ↔
@@ -96,7 +98,7 @@ theorem Means.isolated (sound : w.Sound) (matched : loan.pattern.Matches rest) {
     obtain rfl := Option.some.inj (congrArg Pointer.via same)
     refine absurd (comparable.symm.of_prefix (List.prefix_append ..)).symm (quiet live ?_ loan)
     have listed : w.scene.summary.entries[_]? = _ := fits.listed
-    have := (fits.exclusive rfl · rfl)
+    have := (fits.kind rfl rfl).1
     simp only [Scene.isStray, listed, Option.any_some] at accounted
     grind
 
@@ -114,7 +116,7 @@ private theorem ends_of_hits (sound : w.Sound) {path}
       · exact absurd comparable (means.old sound own).apart
       obtain ⟨other, base, own⟩ := isLocal_iff.1 own
       cases (means_local sound own).1 (base ▸ means)
-      obtain rfl : var = other := by simpa [Frame.local] using (comparable_cons.1 comparable).1
+      cases Frame.same_variable comparable
       exact ⟨base, rfl⟩
     · exact means.isolated sound matched (covered_of_covers (allowed parameter) written) conflict
         (by simpa [parameter] using accounted) comparable
@@ -135,21 +137,53 @@ private theorem before_quiet (sound : w.Sound)
   · exact (sound.old_loan live loan).apart comparable
   · exact (covered_of_covers (allowed parameter) written).quiet sound live conflict loan comparable
 
-open Classical in
+theorem _root_.Tenure.Hits.shorten {start front} (hits : Hits start pattern how way) (shorter : front <+: way) :
+    Hits start pattern how front := by
+  obtain ⟨rest, matched, ⟨path, before⟩ | ⟨keeps, after⟩⟩ := hits
+  · exact ⟨rest, matched, .inl ⟨path, shorter.trans before⟩⟩
+  · exact .of_comparable matched (List.prefix_or_prefix_of_prefix after shorter) keeps
+
+theorem Sound.hits_own (sound : w.Sound) (touched : w.scene.isParameter var → w.scene.summary.isTouched var)
+    (hits : Hits (w.way var) pattern how way) (nonempty : way ≠ []) : way.thread = w.frame.thread := by
+  obtain ⟨_, -, comparable⟩ := hits.comparable
+  obtain ⟨_, _, start, owns⟩ := sound.way_thread touched
+  obtain ⟨_, _, rfl⟩ := List.exists_cons_of_ne_nil nonempty
+  cases (comparable_cons.1 (start ▸ comparable)).1
+  exact owns.2
+
+theorem touched_of_access (accessed : w.scene.access state var pattern how = some after)
+    (parameter : w.scene.isParameter var) : w.scene.summary.isTouched var :=
+  pattern.exists_matches.elim fun _ matched =>
+    (covered_of_covers ((Scene.access_eq_some.1 accessed).1 parameter) matched).touched
+
 theorem Holds.access (sound : w.Sound) (holds : w.Holds state heap m)
     (accessed : w.scene.access state var pattern how = some after) :
-    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ Quiet small (Hits (w.way var) pattern how) how.writes := by
+    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ Quiet small (Hits (w.way var) pattern how) how.writes ∧
+      Acts w.frame.thread w.MayWrite heap m small m := by
+  have touched := touched_of_access accessed
   obtain ⟨allowed, rfl⟩ := Scene.access_eq_some.1 accessed
   let Ends (view : View) := (how.writes || view.kind.exclusive) ∧
     ∃ path way, Loan heap view path way ∧ Hits (w.way var) pattern how way
-  let small : Heap := fun cell => (heap cell).filter (¬Ends ·)
-  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ ¬Ends view := by
-    simp only [small, Option.filter_eq_some_iff, decide_eq_true_eq]
-  have sub : small.Sub heap := fun _ _ live => (kept.1 live).1
+  let small := heap.filter fun _ view => ¬Ends view
+  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ ¬Ends view := Heap.filter_eq_some
+  have sub : small.Sub heap := Heap.filter_sub
+  have acts : Acts w.frame.thread w.MayWrite heap m small m := by
+    refine ⟨rfl, Nat.le_refl _, fun live _ => ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩, fun _ => .inl rfl,
+      fun {_ view} live _ => ?_, fun global live => kept.2 ⟨live, fun ⟨_, _, _, loan, _⟩ => ?_⟩, .inl⟩
+    · by_cases ends : Ends view
+      case neg => exact .inl (kept.2 ⟨live, ends⟩)
+      obtain ⟨conflict, path, way, loan, hits⟩ := ends
+      obtain ⟨_, reach⟩ := loan.reach holds.tracks.ordered live
+      refine .inr (.inr ⟨path, way, loan, sound.hits_own touched hits reach.not_nil, ?_⟩)
+      intro start _ mark shorter live minds watches
+      obtain ⟨_, rfl⟩ := id shorter
+      obtain ⟨path, watched⟩ := Heap.Watches.watched (heap := heap) watches reach
+      exact (kept.1 live).2 ⟨by grind, path, start, .inr watched, hits.shorten shorter⟩
+    · exact (holds.tracks.eternal (by simp [global, Root.isStack]) (holds.tracks.live live).1).2.2 _ _ loan
   refine ⟨small, sub, ⟨holds.tracks.shrink sub fun live unlent => kept.2 ⟨live, by grind⟩,
     holds.evolved.shrink sub fun old live => kept.2 ⟨live, fun ⟨conflict, _, _, loan, hits⟩ => ?_⟩,
     fun {base _ cell view slot} isAt visible stored mem has => ?_, holds.replaced⟩,
-    fun _ _ _ _ live conflict loan hits => (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩⟩
+    fun _ _ _ _ live conflict loan hits => (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩, acts⟩
   · exact before_quiet sound allowed old conflict ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits
   have describes := holds.held isAt visible stored mem has
   by_cases ends : ∃ loan, (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.ends var pattern how slot.kind.exclusive loan

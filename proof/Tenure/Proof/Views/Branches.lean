@@ -7,11 +7,11 @@ namespace Tenure.World
 variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {place : Place} {names : List Name}
   {way : Way} {pointer : Pointer} {tag : Nat} {var : Var}
 
-theorem At.written (sound : w.Sound) {path address} (isAt : w.At (.var var) path address) :
+theorem At.written (sound : w.Entered) {path address} (isAt : w.At (.var var) path address) :
     address = (w.way var).address.extend path := by
   cases parameter : w.scene.isParameter var
   · simpa [World.way, parameter] using (at_local sound parameter).1 isAt
-  obtain ⟨_, _, _, finds, admits, rfl⟩ := isAt.finds sound (by simp [Scene.isLocal, parameter])
+  obtain ⟨_, _, _, finds, admits, rfl⟩ := isAt.finds sound plain_var (by simp [Scene.isLocal, parameter])
   obtain ⟨_, fits⟩ := finds.fits sound
   obtain ⟨_, -, reach⟩ := fits.located.reach admits
   cases finds
@@ -55,13 +55,30 @@ theorem Holds.learn (sound : w.Sound) (holds : w.Holds state heap m) (found : w.
 
 theorem Holds.test {path} (sound : w.Sound) (holds : w.Holds state heap m)
     (accessed : w.scene.access state var (.ofParts path ++ .one (.key .shell)) .read = some after) :
-    ∃ pointer, m.start w.frame var = .ok pointer ∧ (pointer.window = .whole → ∃ small, w.Holds after small
-      (m.access ({ pointer with address := pointer.address.extend (path.map .part) }.enter .shell) false)) := by
-  obtain ⟨small, -, holds, quiet⟩ := holds.access sound accessed
+    ∃ pointer small, m.start w.frame var = .ok pointer ∧ Acts w.frame.thread w.MayWrite heap m small m ∧
+      (pointer.window = .whole → pointer.address = (w.way var).address ∧ w.Holds after small
+        (m.access ({ pointer with address := pointer.address.extend (path.map .part) }.enter .shell) false)) := by
+  obtain ⟨small, -, holds, quiet, acts⟩ := holds.access sound accessed
   obtain ⟨pointer, started, spans, -⟩ := holds.start sound (touched_of_access accessed)
-  refine ⟨pointer, started, fun whole => ⟨small, holds.read
+  refine ⟨pointer, small, started, acts, fun whole => ⟨?_, holds.read
     ((spans.located.enter (by simp [whole]) .whole).enter (path := [.shell]) rfl .whole) nofun ?_⟩⟩
-  exact quiet.weaken (fun _ ⟨more, equal⟩ => ⟨_, (Pattern.matches_ofParts path).append (Pattern.matches_key _),
-    .inl ⟨more, by simp [equal]⟩⟩) nofun
+  · obtain ⟨_, -, reach⟩ := spans.located.reach (path := []) (by simp [whole])
+    simpa using reach.address_eq.symm
+  · exact quiet.imp (fun _ ⟨more, equal⟩ => ⟨_, (Pattern.matches_ofParts path).append (Pattern.matches_key _),
+      .inl ⟨more, by simp [equal]⟩⟩) nofun
+
+theorem Holds.unmark {path} (sound : w.Sound) (holds : w.Holds state heap m)
+    (absent : (m.get ((w.way var).address.extend (path.map .part))).any (!·.isHole) = false) :
+    w.Holds (Scene.unmark state var path) heap m := by
+  refine ⟨holds.tracks, holds.evolved, fun {base _ cell view slot} isAt visible stored mem has =>
+    (holds.held isAt visible stored mem has).mono fun loan held => Loans.mem_keep.2 ⟨held, ?_⟩, holds.replaced⟩
+  simp only [Bool.not_eq_true', Bool.eq_false_iff, ne_eq, Bool.and_eq_true, decide_eq_true_eq]
+  rintro ⟨⟨-, rfl⟩, encloses⟩
+  obtain ⟨_, outer, shorter⟩ := has.1.enclosed encloses
+  cases (Pattern.matches_ofParts path).unique outer (by clear absent encloses outer; induction path <;> simp_all [Pattern.ofParts, Pattern.isExact])
+  obtain ⟨more, rfl⟩ := keys_prefix.1 shorter
+  rw [isAt.written sound, ← Address.extend_extend, Memory.viewAt_extend] at stored
+  obtain ⟨value, got, found⟩ := Option.bind_eq_some_iff.1 stored
+  cases value <;> simp_all [Value.isHole]
 
 end Tenure.World

@@ -52,6 +52,34 @@ theorem exactHome_eq (exact : scene.exactHome names = some home) :
     grind [isExact]
   · cases exact
 
+/-- `Scene.meets`, part by part. -/
+structure Meets (scene : Scene) (callee : Summary) (binding : Binding) : Prop where
+  uses : ∀ index ∈ callee.uses, ∀ name ∈ binding.names (.entry index), scene.summary.follows name.base
+  shares : ∀ index ∈ callee.shares, ∀ name ∈ binding.names (.entry index), scene.summary.isStatic name
+  touches : ∀ touch ∈ callee.touches, ∀ name ∈ binding.names (.var touch.var),
+    scene.summary.follows name.base ∧ (touch.writes → scene.lendsExclusively name.base)
+  entries : ∀ (index : Nat) entry, callee.entries[index]? = some entry → ∀ name ∈ binding.names (.entry index),
+    (entry.marks → scene.summary.vouches name.base) ∧ (entry.exclusive → scene.lendsExclusively name.base)
+
+theorem met {callee binding} (meets : scene.meets callee binding) : scene.Meets callee binding := by
+  simp only [Scene.meets, Bool.and_eq_true, List.all_eq_true, Prod.forall, List.mem_zipIdx_iff_getElem?] at meets
+  obtain ⟨⟨⟨uses, shares⟩, touches⟩, entries⟩ := meets
+  exact ⟨uses, shares, by grind, fun index entry listed name bound => by
+    have := entries entry index (by simpa) name bound
+    grind⟩
+
+/-- The caller vouches for each base that the callee does. -/
+theorem Meets.vouches {callee binding index} (meets : scene.Meets callee binding)
+    (vouches : callee.vouches (.entry index)) (bound : name ∈ binding.names (.entry index)) :
+    scene.summary.vouches name.base := by
+  simp only [Summary.vouches, Bool.or_eq_true, List.contains_iff_mem, Summary.isMark, Option.any_eq_true] at vouches
+  obtain (used | shared) | ⟨entry, listed, marks⟩ := vouches
+  · have := meets.uses index used name bound
+    cases equal : name.base <;> simp_all [Summary.vouches, Summary.follows]
+  · have := meets.shares index shared name bound
+    cases equal : name.base <;> simp_all [Summary.vouches, Summary.isStatic]
+  · exact (meets.entries index entry listed name bound).1 marks
+
 @[simp] theorem grow_base : (scene.grow name pattern).base = name.base := by
   fun_induction grow scene name pattern <;> simp_all [Name.extend]
 
@@ -77,6 +105,9 @@ end Scene
 namespace World
 
 variable {heap : Heap} {m : Memory} {address : Address} {view : View}
+
+theorem _root_.Tenure.Shaped.typed (shaped : Shaped w.scene.program m) : w.Typed m :=
+  fun _ _ stored => shaped.stored (Memory.viewAt_eq_some.1 stored)
 
 theorem permits_home (permits : w.scene.permits writes name) (matched : name.pattern.Matches (keys start)) :
     w.scene.isLocal name.base ∨ Within (if writes then w.scene.summary.writes
@@ -104,10 +135,10 @@ theorem Holds.contents_of_visible (sound : w.Sound) (holds : w.Holds state heap 
     (stored : m.viewAt address = some view) (has : slot.Has path view.kind) :
     w.Describes heap address view (· ∈ state.contents names slot) := by
   cases stack : address.root.isStack
-  · obtain ⟨live, unlent⟩ := holds.tracks.eternal stack stored
+  · obtain ⟨live, -, unlent⟩ := holds.tracks.eternal stack stored
     exact .inr ⟨live, fun path way loan => (unlent path way loan).elim⟩
   obtain ⟨home, start, mem, matched, isAt⟩ := (named stack).home
-  obtain ⟨held, listed, outer⟩ := isAt.has sound (typed stored)
+  obtain ⟨held, listed, outer⟩ := isAt.has sound (sound.plain_of_visible (visible home mem start matched)) (typed stored)
   exact (holds.held isAt (visible home mem start matched) stored listed outer).mono fun loan held =>
     Loans.mem_contents.2 ⟨_, held, home, mem, Cell.isAt_of_has matched has outer⟩
 
@@ -124,6 +155,63 @@ theorem Describes.followed {loans : Name → Prop} (sound : w.Sound) (describes 
     (follows : ∀ loan, loans loan → w.scene.summary.follows loan.base) :
     heap address = some view ∧ ∀ path way, Loan heap view path way → w.Named loans path way :=
   describes.resolve_left fun ⟨loan, mem, doomed⟩ => sound.not_doomed (follows loan mem) doomed
+
+/-- No other thread will end a view whose loans are all accounted for. -/
+theorem Describes.safe {loans : Name → Prop} (sound : w.Sound) (describes : w.Describes heap address view loans)
+    (spared : ∀ loan, loans loan → ¬w.Doomed loan.base)
+    (strong : ∀ loan, loans loan → view.kind.exclusive → w.scene.lendsExclusively loan.base) :
+    heap address = some view ∧ w.Safe heap view :=
+  (describes.resolve_left fun ⟨loan, mem, doomed⟩ => spared loan mem doomed).imp_right fun named path way loan =>
+    let ⟨name, _, mem, _, means⟩ := named path way loan
+    means.shielded sound (spared name mem) (strong name mem)
+
+theorem _root_.Tenure.Scene.isTame_iff : scene.isTame state ↔ ∀ cell loan, (cell, loan) ∈ state.held →
+    (cell.slot.kind.marks → scene.summary.vouches loan.base) ∧
+      (cell.slot.kind.exclusive → scene.lendsExclusively loan.base) := by
+  simp only [Scene.isTame, List.all_eq_true, Prod.forall]
+  grind
+
+/-- A view that the call can see has ended, or no other thread will end it. -/
+theorem Holds.doomed_or_safe {base} (sound : w.Sound) (holds : w.Holds state heap m) (tame : w.scene.isTame state)
+    (isAt : w.At base path address) (visible : w.Visible base path) (stored : m.viewAt address = some view)
+    (mem : slot ∈ w.scene.slots base) (has : slot.Has path view.kind) :
+    (∃ loan, (⟨base, slot⟩, loan) ∈ state.held ∧ w.Doomed loan.base) ∨ heap address = some view ∧ w.Safe heap view :=
+  Classical.or_iff_not_imp_left.2 fun spared => (holds.held isAt visible stored mem has).safe sound
+    (fun loan held doomed => spared ⟨loan, held, doomed⟩)
+    fun loan held => has.2 ▸ (Scene.isTame_iff.1 tame _ loan held).2
+
+/-- So what is known of it stays true if no safe view ends or gains a loan. -/
+theorem Holds.carry {base} {heap' : Heap} (sound : w.Sound) (holds : w.Holds state heap m) (tame : w.scene.isTame state)
+    (isAt : w.At base path address) (visible : w.Visible base path) (stored : m.viewAt address = some view)
+    (mem : slot ∈ w.scene.slots base) (has : slot.Has path view.kind)
+    (stays : heap address = some view → w.Safe heap view →
+      heap' address = some view ∧ ∀ path way, Loan heap' view path way → Loan heap view path way) :
+    w.Describes heap' address view fun loan => (⟨base, slot⟩, loan) ∈ state.held := by
+  obtain doomed | ⟨live, safe⟩ := holds.doomed_or_safe sound tame isAt visible stored mem has
+  · exact .inl doomed
+  exact (holds.held isAt visible stored mem has).imp_right fun ⟨_, named⟩ =>
+    (stays live safe).imp_right fun fewer _ _ loan => named _ _ (fewer _ _ loan)
+
+/-- Each mark in the thread's stack is live. -/
+theorem Holds.mark (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+    (framed : w.frame.Shaped w.scene.program m) (tame : w.scene.isTame state) (owns : w.Owns address)
+    (stored : m.viewAt address = some view) (marks : view.kind.marks) :
+    heap address = some view ∧ w.Safe heap view := by
+  have seen {base path} (isAt : w.At base path address) (visible : w.Visible base path) :
+      heap address = some view ∧ w.Safe heap view := by
+    obtain ⟨slot, mem, has⟩ := isAt.has sound (sound.plain_of_visible visible) (typed stored)
+    exact (holds.doomed_or_safe sound tame isAt visible stored mem has).resolve_left fun ⟨loan, held, doomed⟩ =>
+      sound.vouched ((Scene.isTame_iff.1 tame _ loan held).1 (has.2 ▸ marks)) doomed
+  cases old : w.frame.outlivedBy address.root
+  · obtain ⟨var, path, later, rfl⟩ := framed.own (Memory.viewAt_eq_some.1 stored) old
+    have own : w.scene.isParameter var = false := by simpa [Scene.isParameter, ← sound.arity]
+    exact seen ((at_local sound own).2 rfl) (.inl (isLocal_iff.2 ⟨var, rfl, own⟩))
+  by_cases written : w.Written address
+  · obtain ⟨_, _, isAt, within⟩ := written
+    exact seen isAt within.visible
+  obtain ⟨before, safe⟩ := sound.marks owns old (holds.evolved.same owns.1 owns.sees old written ▸ stored) marks
+  have live := holds.evolved.stays before owns.sees safe written
+  exact ⟨live, safe.anti (holds.evolved.shrunk live (sound.old before).2.1).2⟩
 
 end World
 

@@ -38,14 +38,15 @@ theorem _root_.Tenure.Located.holds (located : Located heap way pointer) (tracks
 /-- A step that goes through no view. -/
 private theorem Spans.descend (spans : w.Spans heap names way pointer) (inner : Pointer) (more : List Key)
     (matched : pattern.Matches (keys more)) (via : inner.via = pointer.via)
-    (writable : inner.writable = pointer.writable)
+    (writable : inner.writable → pointer.writable)
     (part : ∀ path, inner.window.admits path → pointer.window.admits (more ++ path) ∧
       inner.address = pointer.address.extend more) :
     w.Spans heap (w.scene.descend written names pattern) (way ++ keys more) inner := by
   refine ⟨⟨fun {path} admits => ?_, fun last => ?_⟩, fun {path _} admits above => ?_⟩
-  · simpa [Pointer.birth, via, writable, (part path admits).2] using spans.located.reach (part path admits).1
+  · obtain ⟨_, allowed, reach⟩ := spans.located.reach (part path admits).1
+    exact ⟨_, allowed ∘ writable, by simpa [Pointer.birth, via, (part path admits).2] using reach⟩
   · obtain ⟨start, rest, cell, birth, writable, rfl, reach⟩ := spans.located.live (via ▸ last)
-    exact ⟨start, rest ++ keys more, cell, birth, writable, by simp, reach⟩
+    exact ⟨start, rest ++ more, cell, birth, writable, by simp, reach⟩
   · obtain ⟨name, rest, mem, outer, means⟩ := spans.named (part path admits).1 (by simpa using above)
     obtain ⟨longer, mem, base, matched⟩ := w.scene.descend_matches (written := written) mem outer matched
     exact ⟨longer, _, mem, matched, by simpa [base] using means⟩
@@ -59,7 +60,7 @@ private theorem Spans.follow {view : View} {loans : List Name} (spans : w.Spans 
   have admits : pointer.window.admits [] := by simp [whole]
   refine ⟨by simpa using spans.located.follow admits (by simpa), fun {path _} _ above => ?_⟩
   rcases above_via.1 (by simpa using above) with loan | ⟨exclusive, start, higher, rfl⟩
-  · exact (lent _ _ loan).mono (by split <;> simp +contextual)
+  · exact (lent _ _ (.inl loan)).mono (by split <;> simp +contextual)
   · obtain ⟨name, rest, mem, outer, means⟩ := spans.named admits (by simpa using higher)
     obtain ⟨longer, mem, base, matched⟩ := w.scene.descend_matches (written := written) mem outer
       (Pattern.matches_target view)
@@ -69,7 +70,8 @@ private theorem Spans.follow {view : View} {loans : List Name} (spans : w.Spans 
 /-- The machine has gone on from the pointer by some steps, as the checker has to `names`. -/
 private def Arrives (w : World) (heap : Heap) (names : List Name) (way : Way) (pattern : Pattern)
     (result : Option Pointer) : Prop :=
-  ∀ pointer, result = some pointer → ∃ more, pattern.Matches more ∧ w.Spans heap names (way ++ more) pointer
+  ∀ pointer, result = some pointer → ∃ more, pattern.Matches more ∧ w.Spans heap names (way ++ more) pointer ∧
+    (w.Guarded heap way → w.Guarded heap (way ++ more))
 
 private theorem Holds.target {kind} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (spans : w.Spans heap names way pointer)
@@ -85,14 +87,20 @@ private theorem Holds.target {kind} (sound : w.Sound) (holds : w.Holds state hea
   simp only [Except.avoids_bind, avoids_require, reduceCtorEq, false_imp_iff, true_and, decide_eq_true_eq]
   rintro rfl
   have admits : pointer.window.admits [] := by simp [whole]
-  obtain ⟨live, lent⟩ := (holds.contents_of_visible (slot := ⟨.here, view.kind⟩) (path := []) sound typed
+  have describes := holds.contents_of_visible (slot := ⟨.here, view.kind⟩) (path := []) sound typed
     (fun stack => by simpa using spans.home holds.tracks.ordered admits stack)
     (fun name mem start matched => permits_visible (name := name.extend _) (start := start ++ [.shell]) (permitted name mem)
       (keys_append ▸ matched.append (Pattern.matches_key _)) (by simp))
-    (Memory.viewAt_eq_some.2 stored) ⟨rfl, rfl⟩).followed sound follows
+    (Memory.viewAt_eq_some.2 stored) ⟨rfl, rfl⟩
+  simp only [Bool.and_eq_true] at follows
+  obtain ⟨live, lent⟩ := describes.followed sound (follows · · |>.1)
+  have safe := (describes.safe sound (fun loan mem => sound.not_doomed (follows loan mem).1) (by grind)).2
   refine ⟨fun _ => (holds.tracks.live live).2.1, fun _ _ found => ?_⟩
   cases found
-  exact ⟨_, Pattern.matches_target view, spans.follow whole live lent⟩
+  obtain ⟨_, -, reach⟩ := spans.located.reach admits
+  refine ⟨_, Pattern.matches_target view, spans.follow whole live lent, (·.extend fun _ on => ?_)⟩
+  cases List.mem_singleton.1 on
+  exact ⟨safe, way, _, _, _, List.prefix_rfl, by simpa using reach, live⟩
 
 private theorem Holds.witness (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (spans : w.Spans heap names way pointer)
@@ -106,7 +114,7 @@ private theorem Holds.witness (sound : w.Sound) (holds : w.Holds state heap m) (
   cases value <;> try simp; done
   have stored := Memory.viewAt_eq_some.2 stored
   have isAt : w.At (.var var) [] (w.frame.local var) := (at_local sound (by simpa using own)).2 (by simp)
-  obtain ⟨slot, mem, has⟩ := isAt.has sound (typed stored)
+  obtain ⟨slot, mem, has⟩ := isAt.has sound plain_var (typed stored)
   have live := ((holds.held isAt (.inl own) stored mem has).followed sound
     fun _ mem => by simpa using follows _ mem).1
   simpa [(holds.tracks.live live).2.1, Arrives]
@@ -122,7 +130,7 @@ private theorem Holds.advance {step} (sound : w.Sound) (holds : w.Holds state he
     cases step <;> simp_all [Scene.advance]
   refine (Memory.advance_inside follows).mono fun _ inside inner found => ?_
   obtain ⟨more, matched, via, writable, part⟩ := inside inner found
-  exact ⟨_, matched, spans.descend inner more matched via writable part⟩
+  exact ⟨_, matched, spans.descend inner more matched via (by grind) part, (·.extend (by simp))⟩
 
 private theorem Holds.walk {steps} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (spans : w.Spans heap names way pointer) (walked : w.scene.walk state written names steps = some next) :
@@ -135,14 +143,16 @@ private theorem Holds.walk {steps} (sound : w.Sound) (holds : w.Holds state heap
     cases result with
     | none => exact fun _ => nofun
     | some inner =>
-      obtain ⟨front, first, spans⟩ := arrives inner rfl
+      obtain ⟨front, first, spans, early⟩ := arrives inner rfl
       refine (ih spans walked).mono fun _ arrives last found => ?_
-      obtain ⟨back, others, spans⟩ := arrives last found
-      exact ⟨front ++ back, first.append others, by simpa using spans⟩
+      obtain ⟨back, others, spans, late⟩ := arrives last found
+      exact ⟨front ++ back, first.append others, by simpa using spans,
+        by simpa using late ∘ early⟩
 
 theorem found_local (sound : w.Sound) (own : w.scene.isParameter var = false) :
     w.Found heap { var } [{ base := .var var }] (w.frame.local var).way (w.frame.owner var) := by
-  refine ⟨⟨[], by simp [World.way, own], rfl⟩, ⟨fun {path} _ => ⟨true, id, ?_⟩, nofun⟩, fun _ above => ?_⟩
+  refine ⟨⟨[], by simp [World.way, own], rfl⟩, ⟨fun {path} _ => ⟨true, id, ?_⟩, nofun⟩, fun _ above => ?_,
+    by simp [Guarded, Address.way]⟩
   · exact Address.way_extend ▸ Reach.own ((w.frame.local var).extend path)
   · cases (above_own.1 (Address.way_extend ▸ above)).2
     exact ⟨_, [], .head _, rfl, (means_local sound own).2 Address.way_extend⟩
@@ -172,17 +182,13 @@ theorem Holds.find (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.T
   obtain ⟨_, started, spans, -⟩ := holds.start sound touched
   simp only [Memory.locate, started, Except.ok_bind]
   refine (holds.walk sound typed spans found).mono fun _ arrives pointer found => ?_
-  obtain ⟨more, matched, spans⟩ := arrives pointer found
-  exact ⟨_, ⟨more, rfl, matched⟩, spans.located, spans.named⟩
-
-theorem touched_of_access (accessed : w.scene.access state var pattern how = some after)
-    (parameter : w.scene.isParameter var) : w.scene.summary.isTouched var :=
-  pattern.exists_matches.elim fun _ matched =>
-    (covered_of_covers ((Scene.access_eq_some.1 accessed).1 parameter) matched).touched
+  obtain ⟨more, matched, spans, safe⟩ := arrives pointer found
+  exact ⟨_, ⟨more, rfl, matched⟩, spans.located, spans.named,
+    safe (holds.evolved.guarded sound touched)⟩
 
 theorem Holds.reach (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (reached : w.scene.reach state place how = some (after, names)) :
-    ∃ small, small.Sub heap ∧ w.Holds after small m ∧
+    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ Acts w.frame.thread w.MayWrite heap m small m ∧
       Quiet small (Hits (w.way place.var) place.name.pattern how) how.writes ∧
       (∀ name ∈ names, w.scene.permits how.writes name) ∧
       (m.locate w.frame place).Avoids (· = .endedView) fun result =>
@@ -190,8 +196,8 @@ theorem Holds.reach (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
   simp only [Scene.reach, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some, List.all_eq_true,
     Option.pure_def, Option.some.injEq, Prod.mk.injEq] at reached
   obtain ⟨_, accessed, _, found, -, permitted, rfl, rfl⟩ := reached
-  obtain ⟨small, sub, holds, quiet⟩ := holds.access sound accessed
-  exact ⟨small, sub, holds, quiet, permitted, holds.find sound typed (touched_of_access accessed) found⟩
+  obtain ⟨small, sub, holds, quiet, acts⟩ := holds.access sound accessed
+  exact ⟨small, sub, holds, acts, quiet, permitted, holds.find sound typed (touched_of_access accessed) found⟩
 
 /-- The machine's access ends only views that the checker's has. -/
 theorem Holds.read (holds : w.Holds state heap m) (located : Located heap way pointer)
@@ -209,6 +215,6 @@ theorem Found.quiet (found : w.Found heap place names way pointer)
     (quiet : Quiet heap (Hits (w.way place.var) place.name.pattern how) writes) :
     Quiet heap (fun loan => ∃ path, loan = way ++ keys path) writes := by
   obtain ⟨rest, rfl, matched⟩ := found.written
-  exact quiet.weaken (fun _ ⟨path, equal⟩ => ⟨rest, matched, .inl ⟨path, equal ▸ List.prefix_rfl⟩⟩) id
+  exact quiet.imp (fun _ ⟨path, equal⟩ => ⟨rest, matched, .inl ⟨path, equal ▸ List.prefix_rfl⟩⟩) id
 
 end Tenure.World

@@ -14,7 +14,7 @@ theorem Located.enter (located : Located heap way pointer) (admits : pointer.win
   reach _ := by simpa [Pointer.birth] using located.reach (Window.admits_append admits _)
   live via := by
     obtain ⟨start, rest, cell, birth, writable, rfl, reach⟩ := located.live via
-    exact ⟨start, rest ++ keys path, cell, birth, writable, by simp, reach⟩
+    exact ⟨start, rest ++ path, cell, birth, writable, by simp, reach⟩
 
 theorem Located.follow (located : Located heap way pointer) (admits : pointer.window.admits path)
     (live : heap (pointer.address.extend path) = some view) :
@@ -26,7 +26,30 @@ theorem Located.follow (located : Located heap way pointer) (admits : pointer.wi
   · cases via
     exact ⟨_, [], _, _, _, rfl, reach, live⟩
 
+/-- `Summary.check`, part by part. -/
+structure Summary.Checked (summary : Summary) (function : Function) (program : Program) : Prop where
+  uses : ∀ index ∈ summary.uses, summary.isMark index = false
+  single : ∀ entry ∈ summary.entries, entry.marks → entry.single = false
+  reads : ∀ name ∈ summary.reads, summary.checkEffect function false name
+  writes : ∀ name ∈ summary.writes, summary.checkEffect function true name
+  initial : ∀ cell index, (cell, index) ∈ summary.initial → summary.checkInitial function program cell index
+  touches : ∀ touch ∈ summary.touches, ∃ parameter, function.parameters[touch.var]? = some parameter ∧
+    (touch.writes → parameter.mode ≠ .lent)
+
+theorem Summary.checked {summary : Summary} {function program} (checked : summary.check function program) :
+    summary.Checked function program := by
+  simp only [Summary.check, Bool.and_eq_true, List.all_eq_true, Prod.forall, Option.any_eq_true,
+    Array.all_eq_true_iff_forall_mem] at checked
+  obtain ⟨⟨⟨⟨⟨uses, single⟩, reads⟩, writes⟩, initial⟩, touches⟩ := checked
+  exact ⟨by simpa using uses, by grind, reads, writes, initial,
+    fun touch mem => (touches touch mem).imp fun _ => .imp_right (by grind)⟩
+
 namespace World
+
+/-- It is no entry base of a mark, so it stands for places. -/
+def IsPlain (w : World) (base : Base) : Prop := ∀ index, base = .entry index → w.scene.summary.isMark index = false
+
+theorem plain_var : w.IsPlain (.var var) := nofun
 
 /-- The summary has an effect, as written, on a place around this one. -/
 def Covered (w : World) (var : Var) (rest : Way) (writes : Bool) : Prop :=
@@ -66,17 +89,15 @@ theorem Within.visible (within : Within w.scene.summary.writes base path) : w.Vi
   obtain ⟨effect, mem, found⟩ := within.extend [.shell]
   exact .inr ⟨effect, List.mem_append_right _ mem, found⟩
 
-namespace Sound
+namespace Entered
 
-variable (sound : w.Sound)
+variable (sound : w.Entered)
 include sound
 
 theorem parameter (touched : w.scene.summary.isTouched var) :
     ∃ parameter, w.scene.function.parameters[var]? = some parameter := by
   obtain ⟨touch, mem, same⟩ := List.any_eq_true.1 touched
-  have checked := sound.summary
-  simp only [Summary.check, Bool.and_eq_true, List.all_eq_true, Option.any_eq_true] at checked
-  grind
+  exact of_decide_eq_true same ▸ ((Summary.checked sound.summary).touches touch mem).imp fun _ => And.left
 
 theorem isParameter (touched : w.scene.summary.isTouched var) : w.scene.isParameter var := by
   grind [Scene.isParameter, sound.parameter touched]
@@ -86,13 +107,12 @@ theorem effect {name} (mem : name ∈ (if writes then w.scene.summary.writes
     w.scene.summary.follows name.base ∧ ∃ origin,
       w.scene.summary.origin w.scene.function name.base = some origin ∧ (writes → origin.writable) ∧
       ∀ rest, (origin.pattern ++ name.pattern).Matches rest → w.Covered origin.var rest writes := by
-  have checked := sound.summary
-  simp only [Summary.check, Bool.and_eq_true, List.all_eq_true] at checked
+  have checked := Summary.checked sound.summary
   obtain ⟨strong, weaker, checked⟩ : ∃ strong, (writes → strong = true) ∧
       w.scene.summary.checkEffect w.scene.function strong name := by
     cases writes
-    · exact (List.mem_append.1 mem).elim (⟨false, nofun, checked.1.1.1 _ ·⟩) (⟨true, nofun, checked.1.1.2 _ ·⟩)
-    · exact ⟨true, fun _ => rfl, checked.1.1.2 _ mem⟩
+    · exact (List.mem_append.1 mem).elim (⟨false, nofun, checked.reads _ ·⟩) (⟨true, nofun, checked.writes _ ·⟩)
+    · exact ⟨true, fun _ => rfl, checked.writes _ mem⟩
   simp only [Summary.checkEffect, Bool.and_eq_true, Option.any_eq_true] at checked
   obtain ⟨follows, origin, found, writable, covers⟩ := checked
   refine ⟨follows, origin, found, by grind, fun rest matched => ?_⟩
@@ -102,18 +122,38 @@ theorem effect {name} (mem : name ∈ (if writes then w.scene.summary.writes
   · exact weaker rfl ▸ covered
 
 theorem initial {cell} (mem : (cell, index) ∈ w.scene.summary.initial) :
-    w.scene.summary.checkInitial w.scene.function w.scene.program cell index := by
-  have checked := sound.summary
-  simp only [Summary.check, Bool.and_eq_true, List.all_eq_true, Prod.forall] at checked
-  exact checked.1.2 cell index mem
+    w.scene.summary.checkInitial w.scene.function w.scene.program cell index :=
+  (Summary.checked sound.summary).initial cell index mem
 
-theorem not_doomed (follows : w.scene.summary.follows base) : ¬w.Doomed base := by
+theorem vouched (vouches : w.scene.summary.vouches base) : ¬w.Doomed base := by
   cases base with
   | var => exact id
-  | entry => exact fun doomed => sound.doomed doomed (by simpa [Summary.follows] using follows)
-  | ended => cases follows
+  | entry => exact fun doomed => by simp [sound.doomed doomed] at vouches
+  | ended => cases vouches
 
-end Sound
+theorem not_doomed (follows : w.scene.summary.follows base) : ¬w.Doomed base :=
+  sound.vouched (by cases base <;> simp_all [Summary.vouches, Summary.follows])
+
+theorem plain (follows : w.scene.summary.follows base) : w.IsPlain base := by
+  rintro index rfl
+  exact (Summary.checked sound.summary).uses index (by simpa [Summary.follows] using follows)
+
+theorem follows_of_visible (visible : w.Visible base path) : w.scene.summary.follows base := by
+  obtain own | ⟨effect, mem, rfl, -⟩ := visible
+  · cases base <;> first | rfl | cases own
+  · exact (sound.effect (writes := false) mem).1
+
+theorem plain_of_visible (visible : w.Visible base path) : w.IsPlain base :=
+  sound.plain (sound.follows_of_visible visible)
+
+theorem plain_of_single (single : w.scene.isSingle base) : w.IsPlain base := by
+  rintro index rfl
+  obtain ⟨entry, listed, single⟩ := (Option.any_eq_true ..).1 single
+  have := (Summary.checked sound.summary).single entry (Array.mem_of_getElem? listed)
+  simp only [Summary.isMark, listed, Option.any_some]
+  grind
+
+end Entered
 
 /-- What the summary says of a base is true of a place that it stands for. -/
 structure Fits (w : World) (base : Base) (var : Var) (rest : Way) (pointer : Pointer) (origin : Origin) :
@@ -123,19 +163,19 @@ structure Fits (w : World) (base : Base) (var : Var) (rest : Way) (pointer : Poi
   written : origin.pattern.Matches rest
   touched : w.scene.summary.isTouched var
   located : Located w.before (w.ways var ++ rest) pointer
-  points : w.scene.program.Points (w.frame :: w.callers) pointer.toRegion (w.scene.target base)
+  points : w.scene.program.Points pointer.toRegion (w.scene.target base)
   writable {more} : origin.writable → w.Covered var more true → pointer.writable
-  exclusive {number : Nat} {last : View} : base = .entry number → origin.exclusive →
-    pointer.via = some last → last.kind.exclusive
+  kind {number : Nat} {last : View} : base = .entry number → pointer.via = some last →
+    (origin.exclusive → last.kind.exclusive) ∧ origin.marks = last.kind.marks
 
-theorem Finds.fits (sound : w.Sound) (finds : w.Finds base var rest pointer) :
+theorem Finds.fits (sound : w.Entered) (finds : w.Finds base var rest pointer) :
     ∃ origin, w.Fits base var rest pointer origin := by
   induction finds with
   | @parameter var lease touched passed =>
     obtain ⟨parameter, declared⟩ := sound.parameter touched
     obtain ⟨_, _, _, same, -, located, -, -, points, writable⟩ := sound.leased touched
     cases passed.symm.trans same
-    exact ⟨⟨parameter.target, var, .here, true, true, true⟩, by simp [Summary.origin, declared], rfl, rfl,
+    exact ⟨⟨parameter.target, var, .here, true, true, true, false⟩, by simp [Summary.origin, declared], rfl, rfl,
       touched, by simpa, points, fun _ ⟨touch, mem, same, strong, _⟩ => writable touch mem same (strong rfl),
       nofun⟩
   | @entry base var rest pointer path view slot index _ admits _ live mem has ih =>
@@ -143,7 +183,7 @@ theorem Finds.fits (sound : w.Sound) (finds : w.Finds base var rest pointer) :
     have checked := sound.initial mem
     simp only [Summary.checkInitial, fits.listed, Option.any_some, Option.any_eq_true, Bool.and_eq_true,
       decide_eq_true_eq, has.2] at checked
-    obtain ⟨origin, listed, ⟨⟨⟨⟨⟨target, source⟩, subset⟩, exclusive⟩, writable⟩, -⟩, -⟩ := checked
+    obtain ⟨origin, listed, ⟨⟨⟨⟨⟨⟨target, source⟩, marks⟩, subset⟩, exclusive⟩, writable⟩, -⟩, -⟩ := checked
     refine ⟨origin, listed, source.trans fits.source, ?_, fits.touched, ?_, ?_, fun _ covered => ?_, by grind⟩
     · exact ((fits.written.append has.1).append (Pattern.matches_target _)).mono subset
     · simpa using fits.located.follow admits live
@@ -151,14 +191,14 @@ theorem Finds.fits (sound : w.Sound) (finds : w.Finds base var rest pointer) :
     · have := (fits.writable · covered)
       grind
 
-theorem Finds.outside (sound : w.Sound) (finds : w.Finds base var rest pointer) :
+theorem Finds.outside (sound : w.Entered) (finds : w.Finds base var rest pointer) :
     w.scene.isLocal base = false := by
   cases finds with
   | parameter touched => simp [Scene.isLocal, sound.isParameter touched]
   | entry => rfl
 
 /-- A path from a parameter belongs to one base. -/
-theorem Finds.classified (sound : w.Sound) (left : w.Finds base var rest pointer)
+theorem Finds.classified (sound : w.Entered) (left : w.Finds base var rest pointer)
     (right : w.Finds other var rest' pointer') (same : rest ++ keys path = rest' ++ keys path') :
     base = other ∧ path = path' := by
   induction left generalizing other rest' pointer' path path' with
@@ -180,7 +220,7 @@ theorem Finds.classified (sound : w.Sound) (left : w.Finds base var rest pointer
       have := has.1.meets has'.1
       grind [Slot.Has]
 
-theorem Finds.unique (sound : w.Sound) (left : w.Finds base var rest pointer)
+theorem Finds.unique (sound : w.Entered) (left : w.Finds base var rest pointer)
     (right : w.Finds base var' rest' pointer') (single : w.scene.isSingle base) : pointer = pointer' := by
   induction left generalizing var' rest' pointer' with
   | parameter _ passed => cases right with | parameter _ same => grind
@@ -199,7 +239,7 @@ theorem Finds.unique (sound : w.Sound) (left : w.Finds base var rest pointer)
       rfl
 
 /-- An effect on a base is one on the place as written. -/
-theorem Finds.covered (sound : w.Sound) (finds : w.Finds base var rest pointer)
+theorem Finds.covered (sound : w.Entered) (finds : w.Finds base var rest pointer)
     (within : Within (if writes then w.scene.summary.writes
       else w.scene.summary.reads ++ w.scene.summary.writes) base path) :
     w.Covered var (rest ++ keys path) writes ∧ (writes → pointer.writable) := by

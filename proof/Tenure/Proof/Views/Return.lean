@@ -14,58 +14,105 @@ structure Left (w : World) (exit : Loans) (heap : Heap) (m : Memory) : Prop wher
   old {cell : Address} {view : View} : m.viewAt cell = some view → w.IsOld cell.root
   lent {cell : Address} {view : View} {path way} : heap cell = some view → Loan heap view path way → w.IsOldWay way
   held {base path} {cell : Address} {view : View} : w.At base path cell → Within w.scene.summary.writes base path →
-    m.viewAt cell = some view → ∃ slot, Slot.Has slot path view.kind ∧
+    m.viewAt cell = some view → ∃ slot ∈ w.scene.slots base, Slot.Has slot path view.kind ∧
       w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ exit.held
   replaced {cell : Cell} : cell ∈ exit.replaced → w.Replaced cell
 
-private theorem local_not_old {base rest way} (sound : w.Sound) (means : w.Means base rest way)
+private theorem local_not_old {base rest way} (sound : w.Entered) (means : w.Means base rest way)
     (old : w.IsOldWay way) : w.scene.isLocal base = false :=
   Bool.eq_false_iff.2 fun own => by
     obtain ⟨var, rfl, mine⟩ := isLocal_iff.1 own
     cases (means_local sound mine).1 means
     exact old.apart (.inl List.prefix_rfl)
 
-/-- A view of anything on the stack has that place's own way as a loan. -/
-private theorem own_loan (ordered : Ordered heap) (live : heap cell = some view)
-    (nonempty : view.region.window.isEmpty = false) (fresh : ¬w.IsOld view.region.address.root) :
-    ∃ path, Loan heap view path (view.region.address.extend path).way := by
-  obtain ⟨path, admits⟩ := Window.isEmpty_eq_false.1 nonempty
-  have stack : view.region.address.root.isStack := by
-    cases root : view.region.address.root <;> simp_all [Root.isStack]
-  exact ⟨path, admits, 0, ordered.born live, stack ▸ Reach.own (view.region.address.extend path)⟩
+/-- Some loan of the view is a place in the call's own locals. -/
+private def Dangles (w : World) (heap : Heap) (view : View) : Prop :=
+  ∃ path, ∃ address : Address, ¬w.IsOld address.root ∧ Loan heap view path address.way
 
-open Classical in
+/-- The views that outlast the call. -/
+private noncomputable def outlasting (w : World) (heap : Heap) : Heap :=
+  heap.filter fun cell view => w.IsOld cell.root ∧ ¬w.Dangles heap view
+
+private theorem outlasting_eq_some :
+    w.outlasting heap cell = some view ↔ heap cell = some view ∧ w.IsOld cell.root ∧ ¬w.Dangles heap view :=
+  Heap.filter_eq_some
+
+private theorem outlasting_loan {path way} (live : w.outlasting heap cell = some view)
+    (loan : Loan (w.outlasting heap) view path way) : w.IsOldWay way := by
+  obtain ⟨address, _, _, reach⟩ : ∃ address birth writable, Reach (w.outlasting heap) way address birth writable :=
+    loan.elim (fun ⟨_, _, _, reach⟩ => ⟨_, _, _, reach⟩) fun ⟨_, _, _, reach, _⟩ => ⟨_, _, _, reach⟩
+  obtain rfl | old := reach.own_or_stored w.IsOld (outlasting_eq_some.1 · |>.2.1)
+  · exact ⟨_, _, rfl, Classical.byContradiction fun fresh =>
+      (outlasting_eq_some.1 live).2.2 ⟨_, address, fresh, loan.mono Heap.filter_sub⟩⟩
+  · exact old
+
+private theorem disturbed_local {exclusive} (fresh : ¬w.IsOld cell.root) :
+    (w.outlasting heap).Disturbed w.frame.thread exclusive cell.way := by
+  refine ⟨(owns_of_fresh fresh).2, fun start _ mark shorter live _ watches => ?_⟩
+  obtain ⟨_, watched⟩ := shorter.elim fun _ equal => watches.watched (equal ▸ Reach.own cell)
+  obtain ⟨_, _, rfl, old⟩ := outlasting_loan live (.inr watched)
+  cases (List.cons_prefix_cons.1 shorter).1
+  exact fresh old
+
+private theorem overwritten_local (fresh : ¬w.IsOld cell.root) :
+    cell.root.thread = w.frame.thread ∧ (w.outlasting heap).Overwritten w.frame.thread cell :=
+  have owns := owns_of_fresh fresh
+  ⟨owns.2, owns.2 ▸ List.suffix_rfl, heap, _, _, owns.1 ▸ Reach.own cell,
+    fun path => Address.way_extend ▸ disturbed_local (cell := cell.extend path) fresh⟩
+
+private theorem pop_tracks (tracks : Tracks heap m) (popped : m.Popped m' w.frame)
+    (reserved : m.Reserved w.frame.thread) : Tracks (w.outlasting heap) m' := by
+  have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
+  refine ⟨tracks.ordered.anti sub, fun {_ view} live => ?_, popped.clock ▸ tracks.started,
+    popped.clock ▸ tracks.unwatched, fun live watched => ?_, fun global stored => ?_⟩
+  · obtain ⟨live, old, stays⟩ := outlasting_eq_some.1 live
+    obtain ⟨stored, listed, born⟩ := tracks.live live
+    refine ⟨(popped.viewAt reserved).2 ⟨old, stored⟩, popped.views.2 ⟨listed, ?_⟩, popped.clock ▸ born⟩
+    refine Classical.or_iff_not_imp_left.2 fun fresh => Classical.byContradiction fun nonempty => ?_
+    obtain ⟨path, admits⟩ := Window.isEmpty_eq_false.1 (by simpa using nonempty)
+    exact stays ⟨_, view.region.address.extend path, fresh, tracks.ordered.own_loan live admits (owns_of_fresh fresh).1⟩
+  · rw [popped.root_below reserved (outlasting_loan live (.inr watched)).root]
+    exact tracks.rooted (sub.live live) (watched.mono sub)
+  · obtain ⟨old, stored⟩ := (popped.viewAt reserved).1 stored
+    obtain ⟨live, plain, unlent⟩ := tracks.eternal global stored
+    exact ⟨outlasting_eq_some.2 ⟨live, old, fun ⟨_, _, _, loan⟩ => unlent _ _ loan⟩, plain,
+      fun _ _ loan => unlent _ _ (loan.mono sub)⟩
+
+private theorem pop_acts (tracks : Tracks heap m) (popped : m.Popped m' w.frame)
+    (reserved : m.Reserved w.frame.thread) : Acts w.frame.thread w.MayWrite heap m (w.outlasting heap) m' := by
+  have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
+  refine ⟨rfl, Nat.le_of_eq popped.clock.symm, fun live _ => ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩,
+    fun {cell} _ => ?_, fun {cell view} live _ => ?_, fun global live => ?_, (.inl <| popped.leases ▸ ·)⟩
+  · refine (Classical.em (w.IsOld cell.root)).imp (fun old => Option.ext fun _ => ?_) overwritten_local
+    simp [popped.viewAt reserved, old]
+  · by_cases old : w.IsOld cell.root
+    case neg => exact .inr (.inl (overwritten_local old))
+    by_cases dangles : w.Dangles heap view
+    · obtain ⟨_, _, fresh, loan⟩ := dangles
+      exact .inr (.inr ⟨_, _, loan, disturbed_local fresh⟩)
+    · exact .inl (outlasting_eq_some.2 ⟨live, old, dangles⟩)
+  · exact outlasting_eq_some.2 ⟨live, by simp [IsOld, Frame.outlivedBy, global], fun ⟨_, _, _, loan⟩ =>
+      (tracks.eternal (by simp [global, Root.isStack]) (tracks.live live).1).2.2 _ _ loan⟩
+
 theorem Holds.leave (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (leaves : w.scene.leaves state exit) (popped : m.Popped m' w.frame.base) : ∃ small, w.Left exit small m' := by
-  let Stays (view : View) := view.region.window.isEmpty = false → w.IsOld view.region.address.root
-  let small : Heap := fun cell => (heap cell).filter fun view => w.IsOld cell.root ∧ Stays view
-  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ w.IsOld cell.root ∧ Stays view := by
-    simp only [small, Option.filter_eq_some_iff, decide_eq_true_eq]
-  have sub : small.Sub heap := fun _ _ live => (kept.1 live).1
-  have lent {cell view path way} (live : small cell = some view) (loan : Loan small view path way) : w.IsOldWay way :=
-    loan.2.elim fun _ found => old_reach found.2 (kept.1 · |>.2.1)
-      ((kept.1 live).2.2 (Window.isEmpty_eq_false.2 ⟨_, loan.1⟩))
-  have tracks := holds.tracks
-  have evolved := holds.evolved.shrink sub fun old live => kept.2 ⟨live, (sound.old old).1, (sound.old old).2.2.1⟩
+    (leaves : w.scene.leaves state exit) (popped : m.Popped m' w.frame) (reserved : m.Reserved w.frame.thread) :
+    ∃ small, w.Left exit small m' ∧ Acts w.frame.thread w.MayWrite heap m small m' := by
+  have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
+  have evolved := holds.evolved.shrink sub fun old live => outlasting_eq_some.2 ⟨live, (sound.old old).1,
+    fun ⟨_, _, fresh, loan⟩ =>
+      fresh (sound.old_loan old ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan)).root⟩
   simp only [Scene.leaves, Bool.and_eq_true, List.all_eq_true, Prod.forall] at leaves
-  refine ⟨small, ⟨tracks.ordered.anti sub, fun live => ?_, popped.clock ▸ tracks.started, fun global stored => ?_⟩,
+  refine ⟨_, ⟨pop_tracks holds.tracks popped reserved,
     { evolved with
-      same := fun stack old unwritten => .trans (Option.ext fun _ => by simp [popped.viewAt, old])
-        (evolved.same stack old unwritten)
+      same := fun stack sees old unwritten => .trans (Option.ext fun _ => by simp [popped.viewAt reserved, old])
+        (evolved.same stack sees old unwritten)
       clock := popped.clock ▸ evolved.clock
       leases := popped.leases ▸ evolved.leases },
-    (popped.viewAt.1 · |>.1), lent, fun {base path cell view} isAt within stored => ?_,
-    fun mem => holds.replaced (by simpa using leaves.1 _ mem)⟩
-  · have := tracks.live (sub live)
-    have := kept.1 live
-    grind [popped.viewAt, popped.views, popped.clock]
-  · obtain ⟨old, stored⟩ := popped.viewAt.1 stored
-    obtain ⟨live, unlent⟩ := tracks.eternal global stored
-    exact ⟨kept.2 ⟨live, old, fun nonempty => byContradiction fun fresh =>
-      (own_loan tracks.ordered live nonempty fresh).elim (unlent · _)⟩, fun _ _ loan => unlent _ _ (loan.mono sub)⟩
-  obtain ⟨old, stored⟩ := popped.viewAt.1 stored
-  obtain ⟨slot, mem, has⟩ := isAt.has sound (typed stored)
-  refine ⟨slot, has, ?_⟩
+    ((popped.viewAt reserved).1 · |>.1), outlasting_loan, fun {base path cell view} isAt within stored => ?_,
+    fun mem => holds.replaced (by simpa using leaves.1 _ mem)⟩, pop_acts holds.tracks popped reserved⟩
+  obtain ⟨old, stored⟩ := (popped.viewAt reserved).1 stored
+  obtain ⟨slot, mem, has⟩ := isAt.has sound (sound.plain_of_visible within.visible) (typed stored)
+  refine ⟨slot, mem, has, ?_⟩
   by_cases ended : exit.allows ⟨base, slot⟩ .ended
   · exact Describes.allowed (loans := (· = .ended)) (.inl ⟨_, rfl, trivial⟩) (by simpa)
   have allowed loan (held : (⟨base, slot⟩, loan) ∈ state.held) :
@@ -79,40 +126,37 @@ theorem Holds.leave (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
     fun loan ⟨held, outside⟩ => by simpa [outside] using allowed loan held
   · rintro ⟨⟨base, _⟩, held, doomed⟩
     exact ⟨_, ⟨held, by cases base <;> first | rfl | cases doomed⟩, doomed⟩
-  have live' : small cell = some view := kept.2 ⟨live, old, fun nonempty => byContradiction fun fresh => by
-    obtain ⟨_, loan⟩ := own_loan tracks.ordered live nonempty fresh
+  have live' : w.outlasting heap cell = some view := outlasting_eq_some.2 ⟨live, old, fun ⟨_, _, fresh, loan⟩ => by
     obtain ⟨home, _, held, matched, isAt⟩ := (named _ _ loan).home
-    refine fresh (isAt.old (address := view.region.address.extend _) sound (Bool.eq_false_iff.2 fun own => ?_))
+    refine fresh (isAt.old sound (Bool.eq_false_iff.2 fun own => ?_))
     simpa [own, matched.not_route] using allowed home held⟩
   refine ⟨live', fun _ _ loan => ?_⟩
   obtain ⟨name, rest, held, matched, means⟩ := named _ _ (loan.mono sub)
-  exact ⟨name, rest, ⟨held, local_not_old sound means (lent live' loan)⟩, matched, means⟩
+  exact ⟨name, rest, ⟨held, local_not_old sound means (outlasting_loan live' loan)⟩, matched, means⟩
 
 namespace Calls
 
 variable (calls : w.Calls callee waiting binding)
 include calls
 
-theorem unwritten (old : w.IsOld cell.root) (unwritten : ¬w.Written cell) : ¬callee.Written cell := by
-  rintro ⟨_, _, isAt, within⟩
-  obtain ⟨_, -, _, -, isAt, own | within⟩ := calls.written isAt within
-  · exact isAt.not_old calls.sound own old
-  · exact unwritten ⟨_, _, isAt, within⟩
+theorem unwritten (old : w.IsOld cell.root) (unwritten : ¬w.Written cell) : ¬callee.Written cell :=
+  fun written => (calls.mayWrite (.inl written)).elim unwritten (· old)
+
+theorem sees (sees : w.Sees cell) : callee.Sees cell := by rwa [Sees, calls.scope, calls.thread]
+
+theorem safe (safe : w.Safe heap view) : callee.Safe heap view := by rwa [Safe, calls.scope, calls.thread]
 
 theorem evolved (inner : callee.Evolved heap m) : w.Evolved heap m := by
   have outer := calls.holds.evolved
-  have older {root} (old : w.IsOld root) : callee.IsOld root :=
-    fun index stack => Nat.lt_of_lt_of_le (old index stack) calls.later
-  refine ⟨fun live unwritten => ?_, fun stack old unwritten => ?_, fun live born => ?_,
-    Nat.le_trans outer.clock inner.clock, fun listed spared => ?_⟩
-  · exact inner.stays (outer.stays live unwritten) (calls.unwritten (calls.sound.old live).1 unwritten)
-  · exact (inner.same stack (older old) (calls.unwritten old unwritten)).trans (outer.same stack old unwritten)
+  refine ⟨fun live sees safe unwritten => ?_, fun stack sees old unwritten => ?_, fun live born => ?_,
+    Nat.le_trans outer.clock inner.clock, fun kept => inner.leases (.inl (calls.beneath ▸ kept))⟩
+  · have stays := outer.stays live sees safe unwritten
+    exact inner.stays stays (calls.sees sees) (calls.safe (safe.anti (outer.shrunk stays (calls.sound.old live).2.1).2))
+      (calls.unwritten (calls.sound.old live).1 unwritten)
+  · exact (inner.same stack (calls.sees sees) (calls.older old) (calls.unwritten old unwritten)).trans
+      (outer.same stack sees old unwritten)
   · obtain ⟨⟨_, live⟩, fewer⟩ := inner.shrunk live (Nat.lt_of_lt_of_le born outer.clock)
     exact (outer.shrunk live born).imp_right fun fewest _ _ loan => fewest _ _ (fewer _ _ loan)
-  · refine inner.leases (outer.leases listed spared) fun address changed => spared address ?_
-    have := @calls.unwritten _ _ _ _ address
-    have := @older address.root
-    grind
 
 theorem rename (left : callee.Left exit heap m) (describes : callee.Describes heap cell view loans) :
     w.Describes heap cell view fun name => ∃ loan, loans loan ∧ name ∈ w.scene.rename binding loan := by
@@ -125,7 +169,7 @@ theorem rename (left : callee.Left exit heap m) (describes : callee.Describes he
     refine fun lost => doomed ⟨loan, mem, ?_⟩
     cases equal : loan.base <;> rw [equal] at lost
     · cases lost
-    · exact calls.doomed.1 lost
+    · exact calls.blamed lost
     · exact ⟨.ended, .head _, trivial⟩
   obtain ⟨live, named⟩ := describes.resolve_left fun ⟨loan, mem, lost⟩ => spared loan mem lost
   refine .inr ⟨live, fun _ _ lent => ?_⟩
@@ -167,19 +211,20 @@ theorem resume (left : callee.Left exit heap m) : w.Holds (w.scene.resume waitin
   · obtain ⟨_, _, isAt', within⟩ := written
     obtain ⟨home, bound, start, matched, isAt'', permitted⟩ := calls.written isAt' within
     obtain ⟨rfl, rfl⟩ := isAt''.separate calls.sound isAt permitted visible
-    obtain ⟨inner, has', describes⟩ := left.held isAt' within stored
+    obtain ⟨inner, -, has', describes⟩ := left.held isAt' within stored
     refine (calls.rename left describes).mono fun name ⟨loan, listed, renamed⟩ => Loans.mem_add.2 (.inl ?_)
     exact List.mem_flatMap.2 ⟨_, listed, List.mem_flatMap.2 ⟨_, Scene.mem_cells.2
       ⟨home, bound, mem, Cell.isAt_of_has matched has' has⟩, List.mem_map_of_mem renamed⟩⟩
   cases stack : cell.root.isStack
-  · obtain ⟨live, unlent⟩ := left.tracks.eternal stack stored
+  · obtain ⟨live, -, unlent⟩ := left.tracks.eternal stack stored
     exact .inr ⟨live, fun _ _ loan => (unlent _ _ loan).elim⟩
-  rw [left.evolved.same stack (left.old stored) written] at stored
+  have sees := calls.sees (isAt.sees calls.sound visible stack)
+  rw [left.evolved.same stack sees (left.old stored) written] at stored
   refine Describes.mono (loans := fun loan => (⟨base, slot⟩, loan) ∈ waiting.held) ?_
     fun loan held => Loans.mem_add.2 (.inr (Scene.mem_clear.2 ⟨held, fun cleared => ?_⟩))
-  · refine (calls.holds.held isAt visible stored mem has).imp_right fun ⟨live, named⟩ => ?_
-    have stays := left.evolved.stays live written
-    exact ⟨stays, fun _ _ loan => named _ _ ((left.evolved.shrunk stays (calls.inner.old live).2.1).2 _ _ loan)⟩
+  · refine calls.holds.carry calls.sound calls.tame isAt visible stored mem has fun live safe => ?_
+    have stays := left.evolved.stays live sees (calls.safe safe) written
+    exact ⟨stays, (left.evolved.shrunk stays (calls.inner.old live).2.1).2⟩
   · obtain ⟨_, listed, within⟩ := List.mem_flatMap.1 cleared
     obtain ⟨single, _, isAt', changed, -⟩ := calls.cleared (left.replaced listed) within has.1
     exact written (isAt'.unique calls.sound single isAt ▸ changed)

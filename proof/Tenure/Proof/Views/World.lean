@@ -19,6 +19,25 @@ structure Scope where
   /-- What it may write outside its own stack. -/
   writes : Address → Prop
 
+namespace Scope
+
+variable (scope : Scope) (thread : ThreadId)
+
+/-- No other thread will write by this way, nor read by it if `exclusive`. -/
+def Shielded (exclusive : Bool) (way : Way) : Prop :=
+  way.thread = thread ∨
+    ∃ start strong, start <+: way ∧ (exclusive → strong = true) ∧ scope.shields strong start
+
+/-- No other thread will change a view there. -/
+def Sees (address : Address) : Prop :=
+  (∃ index, address.root = .global index) ∨ address.root.isStack ∧ scope.Shielded thread false address.way
+
+/-- No other thread will end the view. -/
+def Safe (heap : Heap) (view : View) : Prop :=
+  ∀ path way, Loan heap view path way → scope.Shielded thread view.kind.exclusive way
+
+end Scope
+
 /-- One call, as it began. -/
 structure World where
   scene : Scene
@@ -43,22 +62,22 @@ def way (var : Var) : Way := if w.scene.isParameter var then w.ways var else (w.
 /-- It was there before the call. -/
 abbrev IsOld (root : Root) : Prop := w.frame.outlivedBy root
 
+/-- It starts outside the call. -/
+def IsOldWay (way : Way) : Prop := ∃ root rest, way = .root root :: rest ∧ w.IsOld root
+
 def Doomed : Base → Prop
   | .var _ => False
   | .entry index => w.doomed index
   | .ended => True
 
-/-- No other thread will write by this way, nor read by it if `exclusive`. -/
-def Shielded (exclusive : Bool) (way : Way) : Prop :=
-  way.thread = w.frame.thread ∨ ∃ start strong, start <+: way ∧ (exclusive → strong = true) ∧ w.scope.shields strong start
+abbrev Shielded := w.scope.Shielded w.frame.thread
+abbrev Sees := w.scope.Sees w.frame.thread
+abbrev Safe := w.scope.Safe w.frame.thread
 
-/-- No other thread will change a view there. -/
-def Sees (address : Address) : Prop :=
-  (∃ index, address.root = .global index) ∨ address.root.isStack ∧ w.Shielded false address.way
-
-/-- No other thread will end the view. -/
-def Safe (heap : Heap) (view : View) : Prop :=
-  ∀ path way, Loan heap view path way → w.Shielded view.kind.exclusive way
+/-- Each view on the way is there, and no other thread will end it. -/
+def Guarded (heap : Heap) (way : Way) : Prop :=
+  ∀ view, .through view ∈ way → w.Safe heap view ∧ ∃ start cell birth writable,
+    start ++ [.through view] <+: way ∧ Reach heap start cell birth writable ∧ heap cell = some view
 
 def Owns (address : Address) : Prop := address.root.isStack ∧ address.root.thread = w.frame.thread
 
@@ -117,7 +136,7 @@ structure Entered : Prop where
   locals : w.frame.locals = w.scene.function.locals
   ordered : Ordered w.before
   old {cell view} : w.before cell = some view → w.IsOld cell.root ∧ view.birth < w.memory.clock ∧
-    (∀ path way, Loan w.before view path way → w.IsOld way.address.root) ∧
+    (∀ path way, Loan w.before view path way → w.IsOldWay way) ∧
     w.scene.program.Points view.region (w.scene.program.targetOf view.kind)
   leased {var} : w.scene.summary.isTouched var → ∃ lease root rest,
     w.frame.parameters[var]? = some (some lease) ∧ lease ∈ w.memory.leases ∧
@@ -136,7 +155,7 @@ structure Sound : Prop extends w.Entered where
   static {index path way} : index ∈ w.scene.summary.shares → ¬w.Lends (.entry index) path way
   shielded {base path way exclusive} : w.Lends base path way → ¬w.Doomed base →
     (exclusive = true → w.scene.lendsExclusively base) → w.Shielded exclusive way
-  guards {var view} : w.scene.summary.isTouched var → .through view ∈ w.ways var → w.Safe w.before view
+  guarded {var} : w.scene.summary.isTouched var → w.Guarded w.before (w.ways var)
   marks {cell view} : w.Owns cell → w.IsOld cell.root → w.memory.viewAt cell = some view → view.kind.marks →
     w.before cell = some view ∧ w.Safe w.before view
   written {address} : w.Written address → w.Owns address ∨ w.scope.writes address
@@ -180,7 +199,7 @@ structure Found (heap : Heap) (place : Place) (names : List Name) (way : Way) (p
   located : Located heap way pointer
   named {path other} : pointer.window.admits path → Above heap (way ++ keys path) other →
     w.Named (· ∈ names) path other
-  guards {view} : .through view ∈ way → w.Safe heap view
+  guarded : w.Guarded heap way
 
 end World
 
@@ -192,6 +211,8 @@ structure Tracks (heap : Heap) (m : Memory) : Prop where
   started : 0 < m.clock
   unwatched {mark : View} {path address birth strict} : (heap.watch mark).sees path address birth strict →
     mark.birth < m.clock
+  rooted {cell mark path} {address : Address} : heap cell = some mark → Watched heap mark path address.way →
+    (m.root address.root).isSome
   /-- A view in a global or a vault has no loans, so nothing can end it. -/
   eternal {cell view} : cell.root.isStack = false → m.viewAt cell = some view →
     heap cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way
