@@ -5,7 +5,8 @@ import Tenure.Check.Types
 
 A `payload` step needs its enum to hold that variant. A switch shows that it does, and *watches*
 keep that true: views of the shells of the enum and of each cell that decides where the enum is.
-Overwriting any of them ends its watch, and the step comes after a `witness` of each.
+Overwriting any of them ends its watch, and the step comes after a `witness` of each. They are set
+before the switch, since another thread may run at any time.
 
 The check runs backwards, from what the code needs to where that is learnt.
 -/
@@ -29,6 +30,7 @@ namespace Route
 
 def step (route : Route) : Step → Route
   | .field key | .item key | .payload key => route.part key
+  | .frozen => route.part 0
   | .elements => route.elements
   | .index var => route.index var
   | .range low high => route.range low high
@@ -49,23 +51,23 @@ def cells : Route → List Route
 
 def isPlain : Route → Bool
   | root _ => true
-  | shell _ | lost => false
-  | part before _ | elements before | index before _ | range before .. | target before => before.isPlain
+  | lost => false
+  | part before _ | elements before | index before _ | range before .. | target before
+  | shell before => before.isPlain
 
 def sights (route : Route) : List Route := route :: route.cells
 
 end Route
 
-/-- Unless one of the watches has ended, the enum holds this variant. -/
+/-- Unless one of these has ended, each watches the cell that its route leads to. -/
 structure Fact where
-  route : Route
-  tag : Nat
   watches : List (Var × Route)
+  /-- An enum, and the variant that it then holds. -/
+  known : Option (Route × Nat) := none
   deriving DecidableEq
 
-/-- Nothing can make it false without ending a watch. -/
-def Fact.isSealed (fact : Fact) : Bool :=
-  fact.route.sights.all fun sight => fact.watches.any (·.2 = sight)
+def areWatched (watches : List (Var × Route)) (cells : List Route) : Bool :=
+  cells.all fun cell => watches.any (·.2 = cell)
 
 /-- What must hold before some code; `none` if nothing is enough. -/
 abbrev Needs := Option (List Fact)
@@ -84,10 +86,12 @@ def Certificate.at (certificate : Certificate) : Option Label → Needs
 /-- The places that an operation finds. -/
 def places : Op → List Place
   | .discard place _ | .copy _ place | .borrow _ place _ | .split _ _ place .. | .move _ place _
-  | .store place _ | .exchange place _ => [place]
+  | .store place _ | .exchange place _ | .clone _ place _ | .put place _ | .take _ place
+  | .peek _ place => [place]
   | .swap first second => [first, second]
   | .compute to _ operands => operands ++ to.toList
-  | .literal .. | .convert .. | .insert .. | .remove .. | .define .. | .global .. => []
+  | .literal .. | .convert .. | .insert .. | .remove .. | .define .. | .global ..
+  | .empty .. | .freeze .. | .unshare .. | .build .. => []
 
 /-- The variables in which it may overwrite something, other than through a view. -/
 def changed : Op → List Var
@@ -96,23 +100,20 @@ def changed : Op → List Var
   | .compute to .. => to.toList.map (·.var)
   | .move var place _ | .store place var | .exchange place var => [var, place.var]
   | .convert first second _ | .insert first _ second => [first, second]
-  | .remove _ var _ | .define _ var => [var]
-  | .literal .. | .copy .. | .borrow .. | .split .. | .global .. => []
+  | .remove _ var _ | .define _ var | .freeze _ var _ | .unshare _ var _ | .put _ var => [var]
+  | .literal .. | .copy .. | .borrow .. | .split .. | .global .. | .clone .. | .build ..
+  | .empty .. | .take .. | .peek .. => []
 
 variable (program : Program) (function : Function)
 
 def isWatchType (t : TypeId) : Bool := program.shape t matches .view .shell _
 
-def isWatch (var : Var) : Bool :=
-  function.parameters.length ≤ var && function.locals[var]?.any (isWatchType program)
-
-def isPlainLocal (var : Var) : Bool :=
-  function.parameters.length ≤ var && !isWatch program function var
+def isWatch (var : Var) : Bool := function.locals[var]?.any (isWatchType program)
 
 /-- Nothing points to a watch, so only its own function changes it, and by its name. -/
 def missesWatches : Target → Bool
   | .one t => !isWatchType program t
-  | .slice _ => true
+  | .slice _ | .mark => true
   | .member sum => match program.shape sum with
     | .sum members => members.all (!isWatchType program ·)
     | _ => false
@@ -120,8 +121,7 @@ def missesWatches : Target → Bool
 
 def isTame : Step → Bool
   | .target kind => missesWatches program (program.targetOf kind)
-  | .index var => isPlainLocal program function var
-  | .range low high => isPlainLocal program function low && isPlainLocal program function high
+  | .index var | .range var _ => function.parameters.length ≤ var
   | _ => true
 
 /-- `witnesses` are those since the last other step, the last first. -/
@@ -129,7 +129,7 @@ def needsOfSteps (route : Route) (witnesses : List Var) : List Step → List Fac
   | [] => []
   | .witness var :: steps => needsOfSteps route (var :: witnesses) steps
   | .payload tag :: steps =>
-    ⟨route, tag, witnesses.zip route.sights⟩ :: needsOfSteps (route.part tag) [] steps
+    ⟨witnesses.zip route.sights, (route, tag)⟩ :: needsOfSteps (route.part tag) [] steps
   | step :: steps => needsOfSteps (route.step step) [] steps
 
 def needsOfPlaces : List Place → Needs → Needs
@@ -139,51 +139,44 @@ def needsOfPlaces : List Place → Needs → Needs
       Needs.and (needsOfSteps (.root place.var) [] place.steps) (needsOfPlaces places rest)
     else none
 
-/-- It overwrites nothing but a watch. -/
-def isQuiet : Op → Bool
-  | .discard ⟨var, []⟩ _ => isWatch program function var
-  | .borrow .. => true
-  | _ => false
+/-- Whether the borrow adds its watch to the others. -/
+def adds (to : Var) (source : Place) (var : Var) (sight : Route) (others : List (Var × Route)) : Bool :=
+  var = to && sight.shell = .of source && sight.isPlain && areWatched others sight.cells &&
+    isWatch program function to
 
-def survives (fact : Fact) (vars : List Var) : Bool :=
-  fact.watches.all fun (var, _) => isWatch program function var && !vars.contains var
-
-/-- The fact without the watch that the operation makes, if it makes one. -/
-def Fact.without (fact : Fact) : Op → Fact
-  | .borrow to source _ =>
-    { fact with watches := fact.watches.filter fun (var, sight) => var ≠ to || sight.shell ≠ .of source }
-  | _ => fact
-
-def builds (fact : Fact) : Op → Bool
-  | .literal to (.variant _ tag _) => fact = ⟨.root to, tag, []⟩ && isPlainLocal program function to
-  | _ => false
+def survives (vars : List Var) (fact : Fact) : Needs :=
+  if fact.watches.all (!vars.contains ·.1) then some [fact] else none
 
 /-- What must hold before an operation for the fact to hold after it. -/
 def before (op : Op) (fact : Fact) : Needs :=
-  if builds program function fact op then some []
-  else if survives program function fact (changed op) && (isQuiet program function op || fact.isSealed)
-  then some [fact.without op] else none
+  match op, fact with
+  | .borrow to source _, ⟨(var, sight) :: others, none⟩ =>
+    if !adds program function to source var sight others then some [fact]
+    else if others.isEmpty then some [] else some [⟨others, none⟩]
+  | _, _ => survives (changed op) fact
 
 def Needs.each (needs : Needs) (change : Fact → Needs) : Needs :=
   needs.bind (·.foldr (fun fact rest => (change fact).and rest) (some []))
 
-/-- Whether a switch that finds that tag at the place shows the fact. -/
-def shows (place : Place) (tag : Nat) (fact : Fact) : Bool :=
-  fact = ⟨.of place, tag, []⟩ && fact.route.isPlain && !isWatch program function place.var
-
-def needsOfCase (certificate : Certificate) (place : Place) (tag : Nat) (label : Label) : Needs :=
-  (certificate.at label).each fun fact =>
-    if shows program function place tag fact then some [] else some [fact]
+/-- What must hold before a switch for the fact to hold where it has found that tag. -/
+def beforeCase (route : Route) (tag : Nat) (fact : Fact) : Needs :=
+  if fact.known = (route, tag) && route.isPlain && areWatched fact.watches route.sights then
+    some [⟨fact.watches, none⟩]
+  else some [fact]
 
 def needs (certificate : Certificate) : Code → Needs
   | .op op failed next => needsOfPlaces program function (places op) <|
     (certificate.at failed).and ((needs certificate next).each (before program function op))
   | .call _ arguments panicked next => needsOfPlaces program function arguments <|
-    ((certificate.at panicked).and (needs certificate next)).each fun fact =>
-      if survives program function fact [] && fact.isSealed then some [fact] else none
+    (certificate.at panicked).and (needs certificate next)
+  | .spawn _ callee job _ next =>
+    if program.functions[callee]?.any (·.parameters.length = 2) then
+      (needs certificate next).each (survives [job])
+    else none
+  | .join _ handle next => (needs certificate next).each (survives [handle])
   | .goto label => certificate.at label
   | .switch place cases other failed => needsOfPlaces program function [place] <|
-    cases.foldr (fun case => (needsOfCase program function certificate place case.1 case.2).and)
+    cases.foldr (fun case => ((certificate.at case.2).each (beforeCase (.of place) case.1)).and)
       ((certificate.at other).and (certificate.at failed))
   | .test _ _ present absent => (certificate.at present).and (certificate.at absent)
   | .ret | .unwind | .halt => some []

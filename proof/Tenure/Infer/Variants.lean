@@ -7,6 +7,7 @@ namespace Tenure.Variants
 private def successors (found : List Label) : Code → List Label
   | .op _ failed next => successors (failed.toList ++ found) next
   | .call _ _ panicked next => successors (panicked :: found) next
+  | .spawn _ _ _ _ next | .join _ _ next => successors found next
   | .goto label => label :: found
   | .switch _ cases other failed => other :: failed.toList ++ cases.map (·.2) ++ found
   | .test _ _ present absent => present :: absent :: found

@@ -1,204 +1,173 @@
-import Tenure.Proof.Variants.Transfer
+import Tenure.Proof.Variants.Step
 
-/-! # The variant check is sound -/
+/-! # The variant check is sound, for any schedule -/
 
 namespace Tenure.Variants
 
 variable (program : Program) (certificates : Nat → Certificate)
 
-def Accepts : Prop :=
-  ∀ index < program.functions.size, check program (program.function index) (certificates index)
+structure Sound (m : Memory) (thread : Thread) : Prop where
+  result : thread.id ≠ [] → ∃ type, thread.result.root = .stack thread.id 0 type
+  running : ∀ frame code callers, thread.running = some (frame, code, callers) →
+    Running program certificates thread.id frame code callers m
 
-/-- What a frame needs to go on with that code. -/
-abbrev needsOf (frame : Frame) (code : Code) : Needs :=
-  needs program (program.function frame.function) (certificates frame.function) code
+def Invariant (system : System) : Prop :=
+  ∀ thread ∈ system.threads, Sound program certificates system.memory thread
 
-/-- The frame is of a function that has been checked. -/
-structure Checked (frame : Frame) : Prop where
-  accepted : check program (program.function frame.function) (certificates frame.function)
-  arity : frame.parameters.length = (program.function frame.function).parameters.length
+variable {program certificates} {m m' : Memory} {frame : Frame} {thread other : Thread}
+  {spared : Root → Prop} {system : System}
 
-/-- Each caller lies below `base`, and what it will need holds and is out of its callees' reach. -/
-def Waiting (m : Memory) : Nat → List Caller → Prop
-  | _, [] => True
-  | base, ⟨frame, next, panicked⟩ :: callers =>
-    frame.base + (program.function frame.function).locals.size ≤ base ∧
-    Checked program certificates frame ∧ Waiting m frame.base callers ∧
-    (((certificates frame.function).at panicked).and (needsOf program certificates frame next)).All
-      fun fact => survives program (program.function frame.function) fact [] ∧ fact.isSealed ∧
-        fact.Holds program frame m
+theorem Sound.evolves (sound : Sound program certificates m thread) (so : Evolves spared m m')
+    (spares : ∀ index type, HasWatchType program (.stack thread.id index type) →
+      spared (.stack thread.id index type)) : Sound program certificates m' thread :=
+  ⟨sound.result, fun _ _ _ isRunning =>
+    have ⟨checked, waiting, met⟩ := sound.running _ _ _ isRunning
+    ⟨checked, waiting.evolves so fun _ _ _ => spares _ _, checked.keeps met so fun _ _ _ => spares _ _⟩⟩
 
-def Invariant : State → Prop
-  | .running frame code callers m => Checked program certificates frame ∧
-    Waiting program certificates m frame.base callers ∧
-    (needsOf program certificates frame code).All (·.Holds program frame m)
-  | _ => True
+theorem Sound.moved {running} (sound : Sound program certificates m thread)
+    (goes : ∀ frame code callers, running = some (frame, code, callers) →
+      Running program certificates thread.id frame code callers m') :
+    Sound program certificates m' { thread with running } := ⟨sound.result, goes⟩
 
-variable {program certificates} {m m' : Memory} {frame : Frame} {callers : List Caller}
+theorem same_of_number (shaped : system.Shaped program) (one : thread ∈ system.threads)
+    (two : other ∈ system.threads) (same : thread.id.number = other.id.number) : thread = other := by
+  obtain ⟨i, _, rfl⟩ := List.getElem_of_mem one
+  obtain ⟨j, _, rfl⟩ := List.getElem_of_mem two
+  have distinct := List.pairwise_iff_getElem.1 shaped.distinct
+  grind [distinct i j, distinct j i]
 
-theorem Waiting.evolves {base spared} (waiting : Waiting program certificates m base callers)
-    (so : Evolves spared m m')
-    (spares : ∀ index < base, HasWatchType program (callers.map (·.frame)) (.stack index) →
-      spared (.stack index)) : Waiting program certificates m' base callers := by
-  induction callers generalizing base with
-  | nil => trivial
-  | cons caller callers rest =>
-    obtain ⟨below, checked, waiting, met⟩ := waiting
-    refine ⟨below, checked, rest waiting fun index lower watch => spares index (by omega) ?_,
-      met.mono fun fact ⟨survives, isSealed, holds⟩ => ⟨survives, isSealed, ?_⟩⟩
-    · simpa [HasWatchType, Program.rootType, Nat.not_le.2 lower] using watch
-    refine holds.evolves so (fun var route listed => ?_) (.inl isSealed)
-    refine spares _ ?_ (untouched_of_survives survives listed).1
-    have := List.all_eq_true.1 survives _ listed
-    grind [isWatch]
+theorem reserved (shaped : system.Shaped program) (listed : thread ∈ system.threads) :
+    system.memory.Reserved thread.id := by
+  intro _ _ _ same there
+  obtain ⟨other, also, rfl⟩ := shaped.stacks there
+  rw [same_of_number shaped also listed same]
 
-theorem Waiting.access {base pointer writes}
-    (waiting : Waiting program certificates m base callers) :
-    Waiting program certificates (m.access pointer writes) base callers :=
-  waiting.evolves (spared := fun _ => True) Evolves.refl.access (by simp)
+theorem mem_moved {turn moved} (shaped : system.Shaped program)
+    (found : system.threads[turn]? = some thread) (listed : other ∈ system.threads.set turn moved) :
+    other = moved ∨ other ∈ system.threads ∧ other.id ≠ thread.id := by
+  obtain ⟨index, inside, rfl⟩ := List.getElem_of_mem listed
+  have distinct := List.pairwise_iff_getElem.1 shaped.distinct
+  grind [distinct index turn, distinct turn index]
 
-theorem safe_jump {label} (checked : Checked program certificates frame)
-    (waiting : Waiting program certificates m frame.base callers)
-    (met : ((certificates frame.function).at label).All (·.Holds program frame m)) :
-    Safe (program.jump frame callers m label) (Invariant program certificates) := by
-  obtain _ | label := label; nofun
-  simp only [Program.jump]
+theorem Evolves.newStack {stack marks clock} (so : Evolves spared m m') (later : m'.clock ≤ clock)
+    (new : ∀ mark ∈ marks, m'.clock ≤ mark.birth) :
+    Evolves spared m { m' with stacks := m'.stacks.push stack, views := marks ++ m'.views, clock } := by
+  refine so.extend later (fun _ listed => (List.mem_append.1 listed).symm.imp_right (new _))
+    fun root _ _ found => ?_
+  cases root <;> try exact found
+  have inside := Memory.number_lt_of_root (Option.isSome_of_eq_some found)
+  simpa [Memory.root, Memory.stack, Array.getElem?_push, Nat.ne_of_lt inside] using found
+
+theorem safe_spawn {to callee job kinds} :
+    Safe (m.spawn frame program to callee job kinds) fun (child, m') =>
+      Evolves (Untouched program frame [job]) m m' ∧
+      (∃ type, child.result.root = .stack child.id 0 type) ∧ ∃ first second,
+      child.running = some (⟨child.id, callee, 2, (program.function callee).locals, [first, second]⟩,
+        .goto 0, []) := by
+  simp only [Memory.spawn, Except.avoids_bind, safe_present, safe_vacant]
+  refine fun value got there vacant => ⟨Evolves.push ?_, ⟨_, rfl⟩, _, _, rfl⟩
+  have emptied : Evolves (Untouched program frame [job]) m (m.write (frame.owner job) .hole) :=
+    .write .refl fun spared => spared.2 job (.head _) rfl
+  refine (emptied.fill (vacant_after_write vacant got there)).newStack (by simp) ?_
+  simp only [View.marks, List.mem_mapIdx]
+  rintro _ ⟨_, _, rfl⟩
+  simp
+
+theorem safe_join {to handle child duty parts type} (reserved : m.Reserved child.id)
+    (got : m.get (frame.local handle) = some (.node duty parts)) (apart : frame.thread ≠ child.id)
+    (result : child.result.root = .stack child.id 0 type) :
+    Safe (m.join frame to handle child) (Evolves (fun root =>
+      Untouched program frame [handle] root ∧ ∀ index type, root ≠ .stack child.id index type) m) := by
+  simp only [Memory.join, Except.avoids_bind, safe_present, safe_vacant]
+  refine fun value _ _ vacant => (safe_of_ne (by simp [Memory.pop])).2 fun m' ok => ?_
+  refine .trans (.fill (.write (.write .refl ?_) ?_) ?_) ((Evolves.pop (Memory.popped ok) ?_).mono ?_)
+  · exact fun spared => spared.1.2 handle (.head _) rfl
+  · exact fun spared => spared.2 _ _ result
+  · rw [Memory.get_write, Memory.get_set_other (by simp [result, Frame.local, Ne.symm apart])]
+    exact vacant_after_write vacant got rfl
+  · exact fun _ _ _ same there => reserved same (by simpa [Memory.root_write] using there)
+  · rintro (_ | _ | _) ⟨-, foreign⟩ <;> simp [Frame.bottom]
+    grind
+
+/-- A step of a shaped system keeps the invariant, and does not meet the wrong variant. -/
+theorem step_sound (accepts : Accepts program certificates) {turn answer}
+    (shaped : system.Shaped program) (invariant : Invariant program certificates system) :
+    Safe (system.step program turn answer) fun next => ∀ system, next = some system →
+      Invariant program certificates system := by
+  obtain ⟨threads, m⟩ := system
+  simp only [System.step]
+  split; case h_2 => simpa
+  next thread found =>
+  split; case h_2 => simpa
+  next frame code callers isRunning =>
+  have listed := List.mem_of_getElem? found
+  have sound := invariant thread listed
+  have running := sound.running _ _ _ isRunning
+  have ⟨checked, waiting, met⟩ := running
+  have moves {m' running} (so : Evolves (Foreign program thread.id) m m')
+      (goes : ∀ frame code callers, running = some (frame, code, callers) →
+        Running program certificates thread.id frame code callers m') :
+      Invariant program certificates ⟨threads.set turn { thread with running }, m'⟩ := by
+    intro other listed
+    obtain rfl | ⟨listed, apart⟩ := mem_moved shaped found listed
+    · exact sound.moved goes
+    · exact (invariant _ listed).evolves so fun _ _ watch => ⟨watch, by simp [apart]⟩
   split
-  next code found =>
-    obtain ⟨inRange, rfl⟩ := Array.getElem?_eq_some_iff.1 found
-    obtain ⟨given, same, holds⟩ := met
-    have accepted := (Bool.and_eq_true_iff.1 checked.accepted).2
-    rw [Nat.all_eq_finRange_all, List.all_eq_true] at accepted
-    have := accepted ⟨label, inRange⟩ (List.mem_finRange _)
-    simp only [checkBlock, same, Option.all_some, Option.any_eq_true, List.all_eq_true,
-      decide_eq_true_eq] at this
-    obtain ⟨needed, same, enough⟩ := this
-    exact ⟨checked, waiting, needed, same, fun fact listed => holds fact (enough fact listed)⟩
-  · nofun
-
-/-- A function that does not exist has no block 0. -/
-theorem safe_enter (accepts : Accepts program certificates)
-    (arity : frame.parameters.length = (program.function frame.function).parameters.length)
-    (waiting : Waiting program certificates m frame.base callers) :
-    Safe (program.jump frame callers m (some 0)) (Invariant program certificates) := by
-  by_cases exists_ : frame.function < program.functions.size
-  · have accepted := accepts _ exists_
-    refine safe_jump ⟨accepted, arity⟩ waiting ?_
-    simp only [check, Bool.and_eq_true, decide_eq_true_eq] at accepted
-    simp [accepted.1.2]
-  · simp [Program.jump, Program.function, exists_]
-
-theorem safe_leaseAll {places : List Place} {parameters}
-    (found : ∀ place ∈ places, Safe (m.locate frame place) fun _ => True) :
-    Safe (m.leaseAll frame places parameters) fun found =>
-      ∀ leases, found = some leases → leases.length = parameters.length := by
-  induction places generalizing parameters with
-  | nil => cases parameters <;> simp [Memory.leaseAll]
-  | cons place places rest =>
-    obtain _ | ⟨parameter, parameters⟩ := parameters; nofun
-    have leased : Safe (m.lease frame place parameter) fun _ => True := by
-      have := found place (.head _)
-      unfold Memory.lease
-      split <;> simp_all
-    refine leased.bind fun lease _ => ?_
-    obtain _ | lease := lease; nofun
-    refine (rest fun _ listed => found _ (.tail _ listed)).bind fun leases counted => ?_
-    cases leases <;> simp_all
-
-theorem safe_pop (waiting : Waiting program certificates m frame.base callers) :
-    Safe (m.pop frame) (Waiting program certificates · frame.base callers) :=
-  (safe_of_ne (by simp [Memory.pop])).2 fun _ ok =>
-    waiting.evolves (.pop (Memory.popped ok)) fun _ below _ => Root.stack_below.2 below
-
-/-- The needs of the edge that a switch takes. -/
-theorem needs_of_case {holds} {cases : List (Nat × Label)} {rest : Needs}
-    {needs : Nat → Label → Needs}
-    (met : (cases.foldr (fun case => (needs case.1 case.2).and) rest).All holds) :
-    rest.All holds ∧ ∀ tag label, cases.lookup tag = some label → (needs tag label).All holds := by
-  induction cases with
-  | nil => simpa
-  | cons => simp only [List.foldr_cons, Needs.all_and] at met; grind
-
-theorem safe_discriminant {pointer} : Safe (m.discriminant pointer) fun tag =>
-    pointer.window = .whole ∧ sight m pointer.address = some (.number tag) := by
-  simp [Memory.discriminant]
-  intro whole value got _
-  cases value <;> simp [sight, sightOf, *]
-
-/-- One step from a shaped state keeps the invariant, and does not meet the wrong variant. -/
-theorem step_sound (accepts : Accepts program certificates) {state answer}
-    (shaped : state.Shaped program) (invariant : Invariant program certificates state) :
-    Safe (step program answer state) (Invariant program certificates) := by
-  obtain ⟨frame, code, callers, m⟩ | _ | _ := state <;> try trivial
-  obtain ⟨checked, waiting, met⟩ := invariant
-  have setting : Setting program frame (callers.map (·.frame)) m :=
-    ⟨shaped, checked.arity, (Bool.and_eq_true_iff.1 (Bool.and_eq_true_iff.1 checked.accepted).1).1⟩
-  cases code with
-  | op op failed next =>
-    obtain ⟨met, located⟩ := setting.locate met
-    rw [Needs.all_and, Needs.all_each] at met
-    refine Except.avoids_bind.2 ((Locates.execute located).imp fun outcome done after => ?_)
-    obtain m' | _ := outcome
-    · refine ⟨checked, waiting.evolves after fun index below watch => ⟨?_, ?_⟩,
-        met.2.mono fun _ => holds_after setting located done⟩
-      · simpa [HasWatchType, Program.rootType, Nat.not_le.2 below] using watch
+  next to callee job kinds next =>
+    simp only [needsOf, needs] at met
+    split at met <;> simp only [Needs.all_none, Needs.all_each] at met
+    next binary =>
+    refine safe_spawn.bind fun (child, m') ⟨so, result, _, _, starts⟩ => ?_
+    rintro _ ⟨⟩
+    refine List.forall_mem_append.2 ⟨moves (checked.foreign so) ?_, List.forall_mem_singleton.2
+      ⟨fun _ => result, fun _ _ _ same => ?_⟩⟩
+    · rintro _ _ _ ⟨⟩
+      exact ⟨checked, waiting.untouched so, met.mono fun _ => holds_of_survives checked.locals so⟩
+    cases starts.symm.trans same
+    suffices first : Checked program certificates child.id _ from ⟨first, trivial, first.starts⟩
+    obtain ⟨_, defined, binary⟩ := (Option.any_eq_true _ _).1 binary
+    exact ⟨accepts callee (Array.getElem?_eq_some_iff.1 defined).1,
+      by simpa [Program.function, defined, eq_comm] using binary, rfl, rfl⟩
+  next to handle next =>
+    simp only [Except.avoids_bind, safe_elements]
+    intro _ _ got
+    split; case h_2 => simpa
+    next child isChild =>
+    have isListed := List.mem_of_find?_eq_some isChild
+    obtain ⟨⟨finished, spawned⟩, -⟩ : (child.running = none ∧ child.id ≠ []) ∧ _ := by
+      simpa only [Bool.and_eq_true, decide_eq_true_eq, Option.isNone_iff_eq_none] using
+        List.find?_some isChild
+    have apart : thread.id ≠ child.id := fun same => by
+      simp [← same_of_number shaped listed isListed (same ▸ rfl), isRunning] at finished
+    obtain ⟨_, result⟩ := (invariant _ isListed).result spawned
+    refine (safe_join (program := program) (reserved shaped isListed) got (checked.thread ▸ apart)
+      result).bind fun m' so => ?_
+    rintro _ ⟨⟩ other remains
+    obtain ⟨listed, notChild⟩ := List.mem_filter.1 remains
+    obtain rfl | ⟨listed, notSelf⟩ := mem_moved shaped found listed
+    · refine sound.moved ?_
+      rintro _ _ _ ⟨⟩
+      refine ⟨checked, waiting.evolves so fun _ _ _ watch => ⟨⟨watch, ?_⟩, by simp [apart]⟩,
+        (Needs.all_each.1 met).mono fun _ => holds_of_survives_in checked.locals so ?_⟩
       · grind [Frame.local]
-    · exact after ▸ safe_jump checked waiting met.1
-  | call callee arguments panicked next =>
-    obtain ⟨met, located⟩ := setting.locate met
-    refine (safe_leaseAll fun _ listed => (located _ listed).mono (by simp)).bind
-      fun leases arity => ?_
-    obtain _ | leases := leases; trivial
-    refine safe_enter accepts (arity _ rfl)
-      (Waiting.evolves (spared := fun _ => True) ?_ .push (by simp))
-    refine ⟨Nat.le_of_eq shaped.size.symm, checked, waiting,
-      (Needs.all_each.1 met).mono fun _ met => ?_⟩
-    split at met <;> simp_all
-  | goto => exact safe_jump checked waiting met
-  | switch place cases other failed =>
-    obtain ⟨met, located⟩ := setting.locate met
-    obtain ⟨met, ofCase⟩ := needs_of_case met
-    rw [Needs.all_and] at met
-    refine (located place (.head _)).bind fun pointer reached => ?_
-    obtain _ | pointer := pointer; exact safe_jump checked waiting met.2
-    have reached := reached _ rfl
-    refine safe_discriminant.bind fun tag ⟨whole, there⟩ =>
-      safe_jump checked waiting.access (.mono ?_ fun _ => Fact.Holds.access)
-    cases taken : cases.lookup tag with
-    | none => exact met.1
-    | some label =>
-      refine (Needs.all_each.1 (ofCase _ _ taken)).mono fun fact met => ?_
-      split at met
-      next shown =>
-        simp only [shows, Bool.and_eq_true, decide_eq_true_eq, Bool.not_eq_true'] at shown
-        obtain ⟨⟨rfl, isPlain⟩, plain⟩ := shown
-        exact .of_sight (by simpa [spot, whole] using reached.leads plain isPlain) there
-          (reached.visible plain whole)
-      · simpa using met
-  | test =>
-    have met := Needs.all_and.1 met
-    refine safe_start.bind fun _ _ => ?_
-    simp only [Except.avoids_bind, avoids_require]
-    refine ⟨nofun, fun _ => safe_jump checked waiting.access (.mono ?_ fun _ => Fact.Holds.access)⟩
-    split <;> simp only [met]
-  | ret =>
-    refine (safe_pop waiting).bind fun _ waiting => ?_
-    obtain _ | _ := callers; trivial
-    obtain ⟨-, checked, waiting, met⟩ := waiting
-    exact ⟨checked, waiting, (Needs.all_and.1 met).2.mono fun _ => (·.2.2)⟩
-  | unwind =>
-    refine (safe_pop waiting).bind fun _ waiting => ?_
-    obtain _ | _ := callers; trivial
-    obtain ⟨-, checked, waiting, met⟩ := waiting
-    exact safe_jump checked waiting ((Needs.all_and.1 met).1.mono fun _ => (·.2.2))
-  | halt => trivial
+      · exact fun _ untouched => ⟨untouched, by simp [Frame.local, checked.thread, apart]⟩
+    · refine (invariant _ listed).evolves so fun _ _ watch => ⟨⟨watch, ?_⟩, ?_⟩
+      · simp [Frame.local, checked.thread, notSelf]
+      · grind
+  · refine iteInduction (motive := (Safe · _)) (fun _ => nofun) fun _ => ?_
+    have top := shaped.threads listed
+    simp only [Thread.state, isRunning] at top
+    refine (thread_sound accepts top (reserved shaped listed) running).bind fun state stepped => ?_
+    split <;> rintro _ ⟨⟩
+    · exact moves stepped.2 (by rintro _ _ _ ⟨⟩; exact stepped.1)
+    · exact moves stepped nofun
 
 theorem initial_sound (accepts : Accepts program certificates)
     (hasEntry : 0 < program.functions.size) (closed : (program.function 0).parameters = []) :
     Invariant program certificates program.initial := by
-  have accepted := accepts 0 hasEntry
-  refine ⟨⟨accepted, by simp [closed]⟩, trivial, ?_⟩
-  simp only [check, Bool.and_eq_true, decide_eq_true_eq] at accepted
-  simp [needs, accepted.1.2]
+  refine List.forall_mem_singleton.2 ⟨by simp, ?_⟩
+  rintro _ _ _ ⟨⟩
+  suffices entry : Checked program certificates [] _ from ⟨entry, trivial, entry.starts⟩
+  exact ⟨accepts 0 hasEntry, by simp [closed], rfl, rfl⟩
 
 end Tenure.Variants

@@ -22,6 +22,8 @@ abbrev Spot := Address × Option Nat
 def spot (region : Region) : Spot :=
   (region.address, match region.window with | .range low _ => some low | _ => none)
 
+def InVault (root : Root) : Prop := ∃ share type, root = .vault share type
+
 def Watches (view : View) (address : Address) : Prop :=
   spot view.region = (address.extend [.shell], none)
 
@@ -35,9 +37,10 @@ theorem sight_modify (outside : ¬address.Contains other) :
     · simp at outside
     cases root : other.root with
     | global => rw [Memory.modify_global (address := other.extend _) root]
+    | vault => rw [Memory.modify_vault (address := other.extend _) root]
     | stack =>
       have same (value : Value) : sightOf (value.modify change (key :: path)) = sightOf value := by
-        cases value <;> cases key <;> rfl
+        obtain (_ | _) | _ := key <;> cases value <;> rfl
       simp [sight, Memory.get_modify_above root, Option.bind_map, Function.comp_def, same]
   · simp [sight, Memory.get_modify_apart outside above]
 
@@ -55,31 +58,45 @@ watched. -/
 structure Evolves (spared : Root → Prop) (m m' : Memory) : Prop where
   clock : m.clock ≤ m'.clock
   views {view : View} : view ∈ m'.views → view.birth < m.clock → view ∈ m.views
-  keeps {address : Address} {seen : Sight} : sight m address = some seen →
+  keeps {address : Address} {seen : Sight} : sight m address = some seen → ¬InVault address.root →
     (spared address.root ∨ ∃ view ∈ m'.views, view.birth < m.clock ∧ Watches view address) →
     sight m' address = some seen
 
 namespace Evolves
 
-theorem refl : Evolves spared m m := ⟨Nat.le_refl _, fun listed _ => listed, fun sees _ => sees⟩
+theorem refl : Evolves spared m m := ⟨Nat.le_refl _, fun listed _ => listed, fun sees _ _ => sees⟩
 
 theorem trans (first : Evolves spared m m') (second : Evolves spared m' m'') :
     Evolves spared m m'' where
   clock := Nat.le_trans first.clock second.clock
   views listed old := first.views (second.views listed (Nat.lt_of_lt_of_le old first.clock)) old
-  keeps sees reason := by
+  keeps sees outside reason := by
     obtain spared | ⟨view, listed, old, watches⟩ := reason
-    · exact second.keeps (first.keeps sees (.inl spared)) (.inl spared)
+    · exact second.keeps (first.keeps sees outside (.inl spared)) outside (.inl spared)
     have older := Nat.lt_of_lt_of_le old first.clock
-    exact second.keeps (first.keeps sees (.inr ⟨view, second.views listed older, old, watches⟩))
-      (.inr ⟨view, listed, older, watches⟩)
+    exact second.keeps (first.keeps sees outside (.inr ⟨view, second.views listed older, old, watches⟩))
+      outside (.inr ⟨view, listed, older, watches⟩)
+
+theorem mono {fewer} (so : Evolves spared m m') (subset : ∀ root, fewer root → spared root) :
+    Evolves fewer m m' :=
+  ⟨so.clock, so.views, fun sees outside reason => so.keeps sees outside (reason.imp_left (subset _))⟩
+
+/-- Nothing is lost that was there, and what is listed anew is new. -/
+theorem extend (so : Evolves spared m m') (clock : m'.clock ≤ m''.clock)
+    (views : ∀ view ∈ m''.views, view ∈ m'.views ∨ m'.clock ≤ view.birth)
+    (roots : ∀ root value, ¬InVault root → m'.root root = some value → m''.root root = some value) :
+    Evolves spared m m'' := by
+  refine so.trans ⟨clock, fun listed old => (views _ listed).resolve_right (by omega), ?_⟩
+  simp only [sight, Memory.get, Option.bind_eq_some_iff]
+  rintro _ _ ⟨_, ⟨_, found, got⟩, sees⟩ outside -
+  exact ⟨_, ⟨_, roots _ _ outside found, got⟩, sees⟩
 
 theorem access {writes} (so : Evolves spared m m') : Evolves spared m (m'.access pointer writes) :=
-  so.trans ⟨Nat.le_refl _, fun listed _ => (Memory.mem_access_views.1 listed).1, fun sees _ => sees⟩
+  so.trans ⟨Nat.le_refl _, fun listed _ => (Memory.mem_access_views.1 listed).1, fun sees _ _ => sees⟩
 
 theorem overwrite (so : Evolves spared m m') (exposed : ¬spared pointer.address.root) :
     Evolves spared m ((m'.overwrite pointer).modify pointer.address change) := by
-  refine so.trans ⟨by simp, fun listed _ => ?_, fun sees reason => ?_⟩
+  refine so.trans ⟨by simp, fun listed _ => ?_, fun sees _ reason => ?_⟩
   · exact (Memory.mem_access_views.1 (Memory.mem_overwrite_views.1 (by simpa using listed)).1).1
   refine (sight_modify fun inside => ?_).trans sees
   obtain isSpared | ⟨view, listed, -, watches⟩ := reason
@@ -93,36 +110,37 @@ theorem write (so : Evolves spared m m') (exposed : ¬spared pointer.address.roo
 theorem fill (so : Evolves spared m m') (vacant : m'.get address = some .hole) :
     Evolves spared m (m'.set address value) := by
   refine so.trans
-    ⟨by simp, by simp +contextual, fun sees _ => (sight_modify fun inside => ?_).trans sees⟩
+    ⟨by simp, by simp +contextual, fun sees _ _ => (sight_modify fun inside => ?_).trans sees⟩
   obtain ⟨_ | _, rfl⟩ := Address.contains_iff.1 inside <;>
     simp [sight, Memory.get_extend, vacant, sightOf, Value.get_cons] at sees
 
 theorem grant {region kind} (so : Evolves spared m m') (vacant : m'.get address = some .hole) :
     Evolves spared m (m'.grant address region kind) := by
-  refine fill (so.trans ⟨Nat.le_succ _, fun listed old => ?_, fun sees _ => sees⟩) vacant
+  refine fill (so.trans ⟨Nat.le_succ _, fun listed old => ?_, fun sees _ _ => sees⟩) vacant
   obtain rfl | listed := List.mem_cons.1 listed
   · exact absurd old (Nat.lt_irrefl _)
   · exact listed
 
 theorem define {index} (so : Evolves spared m m') (undefined : m'.globals[index]? = some none) :
     Evolves spared m { m' with globals := m'.globals.setIfInBounds index value } := by
-  refine so.trans ⟨Nat.le_refl _, fun listed _ => listed, fun {address _} sees _ => ?_⟩
-  obtain ⟨_ | global, _⟩ := address
-  · exact sees
-  by_cases same : index = global
-  · simp [sight, Memory.get, Memory.root, ← same, undefined] at sees
-  · simpa [sight, Memory.get, Memory.root, same] using sees
+  refine so.extend (Nat.le_refl _) (fun _ => .inl) fun root _ _ found => ?_
+  cases root <;> try exact found
+  simp only [Memory.root] at found ⊢
+  grind
 
-theorem push {locals leases} : Evolves spared m (m.push locals leases) := by
-  refine ⟨by simp, fun listed _ => listed, fun sees _ => ?_⟩
-  obtain ⟨value, got, sees⟩ := Option.bind_eq_some_iff.1 sees
-  simp [sight, Memory.get_push_of_get got, sees]
+theorem shares {shares} (so : Evolves spared m m') : Evolves spared m { m' with shares } := by
+  refine so.extend (Nat.le_refl _) (fun _ => .inl) fun root _ outside found => ?_
+  cases root <;> first | exact found | simp [InVault] at outside
 
-theorem pop {base} (popped : m.Popped m' base) : Evolves (·.Below base) m m' := by
+theorem push (so : Evolves spared m m') : Evolves spared m (m'.push frame) :=
+  so.extend (by simp) (fun _ => .inl) fun _ _ _ => Memory.root_push_of_root
+
+theorem pop (popped : m.Popped m' frame) (reserved : m.Reserved frame.thread) :
+    Evolves (frame.outlivedBy ·) m m' := by
   refine ⟨Nat.le_of_eq popped.clock.symm, fun listed _ => (popped.views.1 listed).1,
-    fun {address _} sees reason => ?_⟩
-  suffices below : address.root.Below base by
-    simpa [sight, Memory.get, popped.root_below below] using sees
+    fun {address _} sees _ reason => ?_⟩
+  suffices below : frame.outlivedBy address.root by
+    simpa [sight, Memory.get, popped.root_below reserved below] using sees
   obtain below | ⟨⟨_, ⟨_, window⟩, _⟩, listed, -, watches⟩ := reason
   · exact below
   obtain ⟨rfl, whole⟩ := Prod.mk.inj watches

@@ -27,16 +27,36 @@ theorem safe_of_ne {α} {result : Except Fault α} {post} (other : result ≠ .e
 @[simp] theorem safe_number {post} : (m.number frame var).Avoids (· = .wrongVariant) post ↔
     ∀ bits, m.get (frame.local var) = some (.scalar bits) → post bits := by
   simp only [Memory.number, Except.avoids_bind, safe_present]
-  rcases m.get (frame.local var) with _ | _ | _ | _ | _ | _ <;> simp [Value.isHole]
+  rcases m.get (frame.local var) with _ | _ | _ | _ | _ | _ | _ <;> simp [Value.isHole]
 
 @[simp] theorem safe_elements {post} : (m.elements frame var).Avoids (· = .wrongVariant) post ↔
     ∀ duty parts, m.get (frame.local var) = some (.node duty parts) → post parts := by
   simp only [Memory.elements, Except.avoids_bind, safe_present]
-  rcases m.get (frame.local var) with _ | _ | _ | _ | _ | _ <;> simp [Value.isHole]
+  rcases m.get (frame.local var) with _ | _ | _ | _ | _ | _ | _ <;> simp [Value.isHole]
 
 @[simp] theorem safe_vacant {post} : (m.vacant frame var).Avoids (· = .wrongVariant) post ↔
     (m.get (frame.local var) = some .hole → post ()) := by
   simp [Memory.vacant]; grind
+
+theorem safe_share {index others} : Safe (m.share index others) fun _ => True := by
+  unfold Memory.share; split <;> simp
+
+theorem safe_shareAt : Safe (m.shareAt pointer) fun _ => ∃ value,
+    m.get pointer.address = some value ∧ value.isHole = false := by
+  simp only [Memory.shareAt, Except.avoids_bind, avoids_require, safe_present]
+  refine ⟨nofun, fun _ value got there => ?_⟩
+  split <;> simp
+  exact safe_share.mono fun _ _ => ⟨_, got, there⟩
+
+theorem safe_vaultAt : Safe (m.vaultAt pointer) fun _ => True :=
+  safe_shareAt.bind (by simp)
+
+/-- Emptying one local leaves another as empty as it was. -/
+theorem vacant_after_write {source value} (vacant : m.get (frame.local var) = some .hole)
+    (got : m.get (frame.local source) = some value) (there : value.isHole = false) :
+    (m.write (frame.owner source) .hole).get (frame.local var) = some .hole := by
+  have different : source ≠ var := by rintro rfl; cases vacant.symm.trans got; cases there
+  rw [Memory.get_write, Memory.get_set_other (by simp [Frame.owner, Frame.local, different]), vacant]
 
 theorem safe_inspect : Safe (m.inspect pointer) fun _ => True := by
   unfold Memory.inspect; split <;> simp
@@ -48,8 +68,8 @@ theorem safe_readAll {pointers} (so : Evolves spared m m') :
     Safe (m'.readAll pointers) (Evolves spared m) := by
   induction pointers generalizing m' with
   | nil => exact so
-  | cons _ _ rest => simpa [Memory.readAll] using fun _ => safe_inspect.mono fun _ _ =>
-    rest so.access
+  | cons _ _ rest =>
+    simpa [Memory.readAll] using fun _ => safe_inspect.mono fun _ _ => rest so.access
 
 theorem safe_locateAll {places : List Place}
     (found : ∀ place ∈ places, Safe (m.locate frame place) fun _ => True) :
@@ -157,7 +177,7 @@ theorem safe_execute {op : Op} {answer}
     split <;> simp
     refine fun vacant => (start.overwrite (pointer := frame.owner _) own.1).fill ?_
     have different : list ≠ to := by rintro rfl; simp [isList] at vacant
-    exact (Memory.get_modify_other (by simpa [Frame.owner, Frame.local])).trans vacant
+    exact (Memory.get_modify_other (by simp [Frame.owner, Frame.local, different])).trans vacant
   case define =>
     simp only [Op.execute]
     split
@@ -169,5 +189,35 @@ theorem safe_execute {op : Op} {answer}
     simp only [Op.execute]
     split <;> simp
     exact start.grant
+  case empty => simpa [Op.execute] using start.grant
+  case freeze =>
+    refine Except.avoids_bind.2 (safe_elements.2 ?_)
+    rintro _ ⟨_ | ⟨_, _ | _⟩⟩ isList <;> try rfl
+    exact Except.avoids_bind.2 <| safe_vacant.2 fun vacant =>
+      (start.write own.1).shares.fill (vacant_after_write vacant isList rfl)
+  case clone =>
+    refine inPlace (by simp) fun pointer _ => safe_shareAt.bind fun _ _ => ?_
+    simp only [Except.avoids_bind, avoids_require]
+    refine ⟨nofun, fun _ => ?_⟩
+    split <;> simp
+    exact fun vacant => start.access.shares.fill vacant
+  case unshare =>
+    refine safe_shareAt.bind fun _ ⟨_, got, there⟩ => ?_
+    dsimp only
+    split <;> simp
+    exact fun vacant => (start.write own.1).shares.fill (vacant_after_write vacant got there)
+  case build =>
+    simp only [Op.execute, Except.avoids_bind, safe_vacant]
+    exact fun vacant => start.shares.fill vacant
+  case put =>
+    refine inPlace (by simp) fun pointer _ => safe_vaultAt.bind fun _ _ => ?_
+    dsimp only
+    split <;> simp
+    exact fun _ _ _ => (start.access.write own.1).shares
+  case take | peek =>
+    refine inPlace (by simp) fun pointer _ => safe_vaultAt.bind fun _ _ => ?_
+    dsimp only
+    split <;> simp
+    exact fun vacant => start.access.shares.fill vacant
 
 end Tenure.Variants

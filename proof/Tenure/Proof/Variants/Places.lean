@@ -1,28 +1,19 @@
-import Tenure.Proof.Shaped
 import Tenure.Proof.Variants.Facts
 
 /-! # Finding a place whose needs are met -/
 
 namespace Tenure.Variants
 
-def HasWatchType (program : Program) (frames : List Frame) (root : Root) : Prop :=
-  isWatchType program (program.rootType frames root)
+def HasWatchType (program : Program) (root : Root) : Prop := isWatchType program (program.rootType root)
 
-variable {program : Program} {frame : Frame} {callers frames : List Frame} {m : Memory}
-  {pointer next : Pointer} {route : Route} {var : Var}
+variable {program : Program} {frame : Frame} {m : Memory} {pointer next : Pointer} {route : Route}
+  {var : Var}
 
-theorem Hidden.hasWatchType {root} (hidden : Hidden program frame root) :
-    HasWatchType program (frame :: callers) root := by
-  obtain ⟨var, watch, rfl⟩ := hidden
-  simp only [isWatch, Bool.and_eq_true, Option.any_eq_true] at watch
-  obtain ⟨-, type, found, watch⟩ := watch
-  simpa [HasWatchType, Frame.local, Program.rootType, found]
-
-theorem misses_of_points {region target} (points : program.Points frames region target)
+theorem misses_of_points {region target} (points : program.Points region target)
     (misses : missesWatches program target) :
-    region.window.isEmpty ∨ ¬HasWatchType program frames region.address.root := by
-  have top {address t} (typed : program.typeAt frames address = some t)
-      (watch : HasWatchType program frames address.root) :
+    region.window.isEmpty ∨ ¬HasWatchType program region.address.root := by
+  have top {address t} (typed : program.typeAt address = some t)
+      (watch : HasWatchType program address.root) :
       address.path = [] ∧ isWatchType program t := by
     obtain ⟨root, _ | _⟩ := address
     · cases typed; exact ⟨rfl, watch⟩
@@ -43,99 +34,99 @@ theorem misses_of_points {region target} (points : program.Points frames region 
     split at misses <;> simp_all [Shape.part]
     grind
   | shell => cases misses
+  | mark => exact points
 
 /-- What is known of a pointer that was found by a route from `var`. -/
-structure Reached (program : Program) (frame : Frame) (callers : List Frame) (m : Memory)
-    (var : Var) (route : Route) (pointer : Pointer) : Prop where
-  agrees : Agrees m frame route pointer
-  exposed : pointer.window.isEmpty ∨ ¬HasWatchType program (frame :: callers) pointer.address.root ∨
+structure Reached (program : Program) (frame : Frame) (m : Memory) (var : Var) (route : Route)
+    (pointer : Pointer) : Prop where
+  unvaulted : pointer.Unvaulted
+  exposed : pointer.window.isEmpty ∨ ¬HasWatchType program pointer.address.root ∨
     pointer.address.root = (frame.local var).root
-  leads : isWatch program (program.function frame.function) var = false → route.isPlain →
-    Leads frame (Sees program frame m []) route (spot pointer.toRegion)
-
-theorem Reached.visible (reached : Reached program frame callers m var route pointer)
-    (plain : isWatch program (program.function frame.function) var = false)
-    (whole : pointer.window = .whole) : ¬Hidden program frame pointer.address.root := by
-  obtain empty | typed | own := reached.exposed
-  · simp [whole, Window.isEmpty] at empty
-  · exact mt Hidden.hasWatchType typed
-  · exact own ▸ not_hidden_local plain
+  leads : route.isPlain → Leads frame (Holding m) route (spot pointer.toRegion)
 
 /-- What finding a place needs besides facts. -/
-structure Setting (program : Program) (frame : Frame) (callers : List Frame) (m : Memory) :
-    Prop where
-  shaped : Shaped program frame callers m
+structure Setting (program : Program) (frame : Frame) (m : Memory) : Prop where
+  shaped : Shaped program m
+  top : frame.Shaped program m
   arity : frame.parameters.length = (program.function frame.function).parameters.length
   parameters : (program.function frame.function).parameters.all (missesWatches program ·.target)
 
-variable (setting : Setting program frame callers m)
+variable (setting : Setting program frame m)
 include setting
 
-theorem Setting.plain (plain : isPlainLocal program (program.function frame.function) var) :
-    frame.parameters[var]? = none ∧ ¬Hidden program frame (frame.local var).root := by
-  simp only [isPlainLocal, Bool.and_eq_true, decide_eq_true_eq, Bool.not_eq_true'] at plain
-  exact ⟨List.getElem?_eq_none (setting.arity ▸ plain.1), not_hidden_local plain.2⟩
-
-theorem Setting.start :
-    Safe (m.start frame var) (Reached program frame callers m var (.root var)) := by
-  refine (agrees_start.and safe_start).mono fun pointer ⟨agrees, started⟩ => ?_
+theorem Setting.start : Safe (m.start frame var) (Reached program frame m var (.root var)) := by
+  refine safe_start.mono fun pointer started => ?_
   obtain ⟨own, rfl⟩ | ⟨lease, listed, leased, holds, rfl⟩ := started
-  · exact ⟨agrees, .inr (.inr rfl), fun _ _ => .own own⟩
+  · exact ⟨nofun, .inr (.inr rfl), fun _ => .own own⟩
   have inRange := setting.arity ▸ (List.getElem?_eq_some_iff.1 leased).1
-  have points := setting.shaped.leased leased (List.getElem?_eq_getElem inRange) listed holds
+  have points := setting.top.leased leased (List.getElem?_eq_getElem inRange) listed holds
   have misses := List.all_eq_true.1 setting.parameters _ (List.getElem_mem inRange)
-  exact ⟨agrees, (misses_of_points points misses).imp_right .inl, fun _ _ => .leased leased⟩
+  exact ⟨setting.top.unvaulted leased listed holds, (misses_of_points points misses).imp_right .inl,
+    fun _ => .leased leased⟩
 
-theorem Setting.step {step} (reached : Reached program frame callers m var route pointer)
+omit setting in
+/-- Only a `target` step leaves a root, or makes an empty slice into something more. -/
+theorem Steps.stays {step} (steps : Steps m frame pointer next step) (direct : ∀ kind, step ≠ .target kind) :
+    next.address.root = pointer.address.root ∧ (pointer.window.isEmpty → next.window.isEmpty) := by
+  cases step <;> simp only [Steps] at steps <;>
+    grind [Window.isEmpty, Pointer.enter, Address.extend_root]
+
+theorem Setting.step {step} (reached : Reached program frame m var route pointer)
     (tame : isTame program (program.function frame.function) step)
     (steps : Steps m frame pointer next step) :
-    Reached program frame callers m var (route.step step) next := by
-  refine ⟨reached.agrees.advance steps, ?_, fun plain isPlain => ?_⟩
-  · have exposed := reached.exposed
-    cases step
-    case target =>
-      obtain ⟨-, view, listed, there, rfl, same⟩ := steps
-      exact same ▸ (misses_of_points (setting.shaped.points there listed) tame).imp_right .inl
-    all_goals simp only [Steps] at steps; grind [Window.isEmpty, Pointer.enter, Address.extend_root]
-  have leads := reached.leads plain
+    Reached program frame m var (route.step step) next := by
+  have leads := reached.leads
+  have own {var} (isLocal : decide ((program.function frame.function).parameters.length ≤ var)) :
+      frame.parameters[var]? = none := List.getElem?_eq_none (setting.arity ▸ of_decide_eq_true isLocal)
+  by_cases direct : ∃ kind, step = .target kind
+  · obtain ⟨_, rfl⟩ := direct
+    obtain ⟨whole, view, listed, there, rfl, same⟩ := steps
+    exact ⟨same ▸ setting.shaped.unvaulted there listed,
+      same ▸ (misses_of_points (setting.shaped.points there listed) tame).imp_right .inl,
+      fun isPlain => same ▸ .target (by simpa [spot, whole] using leads isPlain)
+        (show Holding m pointer.address _ by simp [Holding, sight, there, sightOf])⟩
+  have stays := steps.stays (not_exists.1 direct)
+  refine ⟨by grind [reached.unvaulted, Region.Unvaulted], by grind [reached.exposed], fun isPlain => ?_⟩
   cases step with
   | field | item | payload =>
     obtain ⟨whole, rfl⟩ := steps
     exact .part (by simpa [spot, whole] using leads isPlain)
+  | frozen => exact steps.2 ▸ .part (by simpa [spot, steps.1] using leads isPlain)
   | elements =>
     obtain ⟨whole, _, rfl⟩ := steps
     exact .elements (by simpa [spot, whole] using leads isPlain)
   | index =>
     obtain ⟨_, _, _, window, -, there, rfl⟩ := steps
-    have ⟨own, visible⟩ := setting.plain tame
-    exact .index (by simpa [spot, window] using leads isPlain) own ⟨there, visible, nofun⟩
+    exact .index (by simpa [spot, window] using leads isPlain) (own tame) there
   | range =>
     obtain ⟨_, _, _, _, window, -, there, rfl⟩ := steps
-    have ⟨own, visible⟩ := setting.plain (Bool.and_eq_true_iff.1 tame).1
-    exact .range (by simpa [spot, window] using leads isPlain) own ⟨there, visible, nofun⟩
-  | target =>
-    obtain ⟨whole, view, -, there, -, same⟩ := steps
-    exact same ▸ .target (by simpa [spot, whole] using leads isPlain)
-      ⟨by simp [sight, there, sightOf], reached.visible plain whole, nofun⟩
+    exact .range (by simpa [spot, window] using leads isPlain) (own tame) there
+  | shell =>
+    have leads := leads isPlain
+    cases window : pointer.window <;> simp only [Steps, spot, window] at steps leads <;> subst steps
+    · exact leads.shell
+    · exact leads.nothing
+    · exact leads.shell
   | witness => exact steps.1 ▸ leads isPlain
-  | content | upcast | downcast | shell => cases isPlain
+  | target => simp at direct
+  | content | upcast | downcast => cases isPlain
 
-theorem Setting.walk {steps witnesses} (reached : Reached program frame callers m var route pointer)
+theorem Setting.walk {steps witnesses} (reached : Reached program frame m var route pointer)
     (tame : steps.all (isTame program (program.function frame.function)))
     (met : ∀ fact ∈ needsOfSteps route witnesses steps, fact.Holds program frame m)
     (live : ∀ var ∈ witnesses, ∃ view ∈ m.views, sight m (frame.local var) = some (.view view)) :
     Safe (m.walk frame pointer steps) fun found => ∀ last, found = some last →
-      Reached program frame callers m var (steps.foldl .step route) last := by
+      Reached program frame m var (steps.foldl .step route) last := by
   induction steps generalizing route pointer witnesses with
   | nil => simpa [Memory.walk]
   | cons step steps rest =>
     rw [List.all_cons, Bool.and_eq_true] at tame
     refine (safe_advance ?_).bind fun found stepped => ?_
     · rintro tag rfl
-      have ⟨address, leads, sees⟩ := (met _ (.head _)).known fun _ _ listed =>
-        live _ (List.of_mem_zip listed).1
-      cases (Prod.mk.inj (reached.agrees.spot_eq leads fun _ _ _ => Sees.there)).1
-      exact sees.there
+      have ⟨address, leads, sees⟩ := (met _ (.head _)).known
+        (fun _ listed => live _ (List.of_mem_zip listed).1) _ _ rfl
+      cases (Prod.mk.inj ((leads.mono And.left).unique (reached.leads leads.isPlain))).1
+      exact sees.1
     obtain _ | next := found; nofun
     have stepped := stepped next rfl
     have reached := setting.step reached tame.1 stepped
@@ -149,7 +140,7 @@ theorem Setting.locate {places rest}
       (·.Holds program frame m)) :
     rest.All (·.Holds program frame m) ∧ ∀ place ∈ places, Safe (m.locate frame place) fun found =>
       ∀ pointer, found = some pointer →
-      Reached program frame callers m place.var (.of place) pointer := by
+      Reached program frame m place.var (.of place) pointer := by
   induction places with
   | nil => exact ⟨met, nofun⟩
   | cons place places others =>
