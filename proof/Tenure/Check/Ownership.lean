@@ -28,7 +28,7 @@ def onFailure (mayFail : Bool) (failed : Option Label) (state : Presence) (found
   if mayFail then failed.map (c.edge · state found) else found
 
 /-- What is known on each edge of a switch, which may choose `label tag`. Only an enum with duties
-is worth learning about. -/
+or holes is worth learning about. -/
 def branches (state : Presence) (place : Place) (labels : List Label) (label : Nat → Label)
     (found : Edges) : Option Edges := do
   let blindly (t : TypeId) : Option Edges := do
@@ -38,7 +38,8 @@ def branches (state : Presence) (place : Place) (labels : List Label) (label : N
   | .owned path t =>
     let facts := state.facts place.var
     guard (facts.isPresent path)
-    let (.sum variants, true) := (c.program.shape t, c.isBurdened t) | blindly t
+    let (.sum variants, true) := (c.program.shape t, c.isBurdened t || !facts.isWhole path)
+      | blindly t
     let tags := (List.range variants.size).filter fun tag => facts.mayExist (path ++ [.part tag])
     return tags.foldr (init := found) fun tag =>
       c.edge (label tag) (state.set place.var (facts.missed (.except path [.part tag])))
