@@ -26,6 +26,27 @@ void Arguments::find(const core::Instruction& instruction) {
   if (instruction.result != core::PlaceId::None) result_ = frame_.find(instruction.result);
 }
 
+void Arguments::probe(bool is_call) {
+  auto read = [&](const Place& place, Span span) {
+    frame_.doing(Action::Read, span);
+    check_guards(place);
+    frame_.read_shell(place);
+  };
+  for (const Argument& argument : list_) {
+    const bool is_passed = is_call && !argument.is_value() && argument.place.is_indirect;
+    if (is_passed || argument.place.is_indexed) read(argument.place, argument.span);
+  }
+  if (is_result_indexed()) read(result_, span_);
+}
+
+void Arguments::read_copies() {
+  for (const Argument& argument : list_) {
+    if (argument.kind != OperandKind::Copy) continue;
+    frame_.doing(Action::Read, argument.span);
+    frame_.access(argument.place, Access::Read);
+  }
+}
+
 void Arguments::take(uint32_t index, Access moving) {
   Argument& argument = list_[index];
   if (!argument.is_value()) return;

@@ -42,6 +42,12 @@ void Frame::access(const Place& place, Access how) {
   for (const NameId name : place.names) record(name, how == Access::Read ? Claim::Read : Claim::Write);
 }
 
+void Frame::read_shell(Place place) {
+  place.written = names.child(place.written, {PartKind::Cell});
+  for (NameId& name : place.names) name = names.extend(name, {PartKind::Cell});
+  access(place, Access::Read);
+}
+
 void Frame::end_conflicts(NameId written, Access how) {
   rewrite_all(names[written].root, how == Access::Read ? Key::kExclusive : 0,
               [&](Key key, LoansId view) { return after_access(view, key, written, how); });

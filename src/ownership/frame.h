@@ -26,6 +26,8 @@ struct Place {
   bool is_detached = false;
   /// Finding it read a box, a buffer or a length.
   bool is_indirect = false;
+  /// Finding it checked an index.
+  bool is_indexed = false;
 };
 
 /// A value in flight within one instruction: a run of the frame's values, one for each slot of the type.
@@ -62,6 +64,8 @@ class Frame {
 
   // Accesses.
   void access(const Place& place, Access how);
+  /// Reads `p.#`, and nothing that the place holds.
+  void read_shell(Place place);
   /// Ends the views that conflict with an access to a place as written.
   void end_conflicts(NameId written, Access how);
   /// Adds to the summary, if the name is a home of the caller's.
@@ -82,6 +86,9 @@ class Frame {
   void store(const Place& place, Value value);
   void clear(const Place& place);
   void add(const Place& place, Value value);
+  /// Whether views that are taken from these names and put back are sure to end up in the slots that they
+  /// left.
+  [[nodiscard]] bool is_one_home(List<NameId> names, core::TypeId type) const;
 
   /// These take one slot of a value of `type` that lies at any of the homes among `names`.
   LoansId held(List<NameId> names, core::TypeId type, uint32_t slot);

@@ -57,6 +57,7 @@ void Encoder::put_exit(Bytes& out, const core::Function& function, const core::E
   }
   if (exit.kind == ExitKind::SwitchVariant) out.put(exit.targets.size());
   if (exit.kind == ExitKind::SwitchValue) out.put(exit.values.size());
+  if (exit.kind == ExitKind::IfVariant) out.put(exit.variant);
   for (const auto [index, target] : llvm::enumerate(exit.targets)) {
     if (index < exit.values.size())
       out.put(cut(function.body->literals[exit.values[index]].bits,

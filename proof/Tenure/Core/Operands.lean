@@ -75,9 +75,8 @@ def findOperand : Core.Operand → Emit Input
 
 /-- Puts the value of an operand that is a place in a local. `argument` is the callee and the
 parameter that it is meant for. -/
-def Input.fetch (input : Input) (to : Var) (argument : Option (Nat × Var) := none)
-    (failed : Label := impossible) : Emit Unit :=
-  emit (if input.use = .move then .move to input.value argument else .copy to input.place) failed
+def Input.fetch (input : Input) (to : Var) (argument : Option (Nat × Var) := none) : Emit Unit :=
+  emit (if input.use = .move then .move to input.value argument else .copy to input.place)
 
 /-- The operand's value, in a temporary. A fault must have been ruled out by now. -/
 def Input.take (input : Input) : Emit Var := do

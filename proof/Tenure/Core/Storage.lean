@@ -5,15 +5,21 @@ import Tenure.Core.Operations
 
 namespace Tenure.Expand
 
-/-- `use` -/
+/-- `use`. A copy changes nothing, so its places need not be checked beforehand. -/
 def assign (input : Input) (result : Found) : Emit Unit := do
-  let isScalar := (← program).isScalar input.type
-  match input.literal, isScalar && input.use = .copy with
-  | some (.scalar bits), _ => emit (.compute result.place (constantly bits) []) (← edgeOf [result])
-  | none, true => emit (.compute result.place identity [input.place]) (← edgeOf [input.toFound, result])
-  | _, _ =>
+  if input.use = .move then
     checkAll [input] result
-    give result (← input.carry)
+    return ← give result (← input.carry)
+  let failed ← edgeOf [input.toFound, result]
+  match input.literal with
+  | some (.scalar bits) => emit (.compute result.place (constantly bits) []) failed
+  | some value => emit (.store result.place (← constant input.type value)) failed
+  | none =>
+    if !result.indexed && (← program).isScalar input.type then
+      return ← emit (.compute result.place identity [input.place]) failed
+    let copy ← if result.indexed then temporary input.type else carrier input.type
+    emit (.copy copy input.place) failed
+    emit (.store result.place copy) failed
 
 /-- Which member of its `dyn` a value of this type is. -/
 def memberOf (dyn type : TypeId) (tag : Option TypeId) : Emit Nat := do

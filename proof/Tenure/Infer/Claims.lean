@@ -169,9 +169,13 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
   let layout := Claim.layout core given.types program
   let settings := core.functions.zipWith (Claim.Setting.mk core given.types layout) given.functions
   let needed := #[[]] ++ settings.map (·.needed)
+  let slices := Claim.slices core
   { layout
     summaries := #[{ returns := some {} }] ++ settings.map (·.summary)
-    saturated := (Claim.saturated core given.types · ·)
+    saturated := fun
+      | .one type, pattern | .member type, pattern => Claim.saturated core given.types type pattern
+      | .slice element, pattern => Claim.saturated core given.types (slices.getD element 0) pattern
+      | .shell, _ => false
     discards := fun function var => !(needed.getD function []).contains var }
 
 end Tenure

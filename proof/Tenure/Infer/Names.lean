@@ -33,10 +33,9 @@ def layout (program : Program) : Layout :=
     fillSlots core foldings program table t
   ⟨table.map (·.getD [])⟩
 
-def kindOf : Target → Core.TypeKind
-  | .one t | .member t => core.kind t
-  | .slice element => .slice element
-  | .shell => .bool
+/-- The slice type of each type that has one. -/
+def slices : Array TypeId := core.types.size.fold (init := .replicate core.types.size 0) fun t _ found =>
+  if let .slice element := core.kind t then found.set! element t else found
 
 /-- Names do not tell the parts of such a value apart. -/
 def isOnePlace : Core.TypeKind → Bool
@@ -44,28 +43,21 @@ def isOnePlace : Core.TypeKind → Bool
   | .struct fields => fields.any (core.kind · matches .raw _)
   | _ => false
 
-def isRecursive : Target → Bool
-  | .one t | .member t | .slice t => foldings[t]?.any (·.isRecursive)
-  | .shell => false
-
 /-- Whether the compiler cuts a name here. `fields` and `passed` tell of the way so far. -/
-def saturated (target : Target) (pattern : Pattern) (fields := 0) (passed : List Target := []) : Bool :=
-  let kind := kindOf core target
-  let isNew := !(isRecursive foldings target && passed.contains target)
-  let passed := target :: passed
-  8 ≤ fields || isOnePlace core kind || !isNew ||
+def saturated (type : TypeId) (pattern : Pattern) (fields := 0) (passed : List TypeId := []) : Bool :=
+  let kind := core.kind type
+  8 ≤ fields || isOnePlace core kind || passed.contains type ||
+    let passed := if foldings[type]?.any (·.isRecursive) then type :: passed else passed
     match kind, pattern with
-    | .struct types, .step (.key (.part index)) rest =>
-      saturated (core.target (types.getD index 0)) rest (fields + 1) passed
-    | .enum #[only], .step (.key (.part index)) rest =>
-      saturated (core.target (only.fields.getD index 0)) rest (fields + 1) passed
-    | .enum variants, .step (.key (.part tag)) (.step (.key (.part index)) rest) =>
-      saturated (core.target ((variants.getD tag default).fields.getD index 0)) rest (fields + 1) passed
+    | .struct types, .step (.key (.part index)) rest | .enum #[⟨types, _⟩], .step (.key (.part index)) rest =>
+      saturated (types.getD index 0) rest (fields + 1) passed
+    | .enum _, .step (.key (.part tag)) (.step (.key (.part index)) rest) =>
+      saturated ((core.fields type tag).getD index 0) rest (fields + 1) passed
     | .box next _, .step _ rest =>
       -- The content of a `dyn` is one more link.
-      !(core.kind next matches .dyn _ && rest = .here) && saturated (core.target next) rest fields passed
+      !(core.kind next matches .dyn _ && rest = .here) && saturated next rest fields passed
     | .buffer _ next .., .step _ rest | .array next .., .step _ rest | .slice next, .step _ rest
-    | .view next _, .step _ rest => saturated (core.target next) rest fields passed
+    | .view next _, .step _ rest => saturated next rest fields passed
     | _, _ => false
 termination_by structural pattern
 

@@ -1,12 +1,7 @@
-// Gives random Core programs to the proved checker. It must accept the moves and drops of each that the
-// compiler does, and refuse each with one drop left out or done twice. Its view check is not the compiler's,
-// so how often the two agree is only counted.
+// Gives random Core programs to both checkers, which must agree on each. The proved one must also refuse each
+// program with a drop left out or done twice, and with any one thing wrong in a summary.
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <map>
@@ -16,12 +11,19 @@
 #include "core/text.h"
 #include "grower.h"
 #include "moves/moves.h"
-#include "verify/translate.h"
+#include "ownership/check.h"
+#include "verify/checker.h"
+#include "verify/encode.h"
 
 namespace tenure::generate {
 namespace {
 
 namespace cl = llvm::cl;
+
+using ownership::Output;
+using ownership::PathId;
+using ownership::Summaries;
+using Kind = verify::Verdict::Kind;
 
 struct Flags {
   cl::OptionCategory category{"Options"};
@@ -31,114 +33,171 @@ struct Flags {
   cl::opt<uint64_t> seeds{"seeds", cl::desc("How many programs to grow"), cl::init(10), cl::cat(category)};
   cl::opt<uint32_t> steps{"steps", cl::desc("How many statements to try in each"), cl::init(60),
                           cl::cat(category)};
+  cl::opt<std::string> keep{"keep", cl::desc("A folder for what the checker was given when it was wrong"),
+                            cl::cat(category)};
+  cl::opt<bool> skips_mutants{"no-mutants", cl::desc("Break no drops and no summaries"), cl::cat(category)};
 };
 
-/// What the ownership check must say. A variant that is no longer known is its matter, but the compiler's
-/// view check reports it.
-enum class Expect : uint8_t { Accept, Refuse, Either };
+/// How many programs of each kind were tried, and on how many the proved checker was wrong.
+using Counts = std::map<std::string, std::pair<uint64_t, uint64_t>>;
 
 /// The programs of one seed, which the checker is given all at once.
 class Batch {
  public:
-  Batch() {
-    if (llvm::sys::fs::createUniqueDirectory("compare", folder_))
-      internal_error("cannot make a temporary folder");
-  }
-  Batch(const Batch&) = delete;
-  ~Batch() {
-    if (llvm::sys::fs::remove_directories(folder_)) llvm::errs() << "cannot remove " << folder_ << '\n';
-  }
-
-  void add(const core::Program& program, std::string kind, Expect expect) {
-    const verify::Translation translation = verify::translate(program);
-    if (translation.unsupported) internal_error(translation.unsupported->what);
-    std::error_code error;
-    llvm::raw_fd_ostream(path(entries_.size()), error) << translation.text;
-    if (error) internal_error(error.message());
-    entries_.push_back({std::move(kind), expect, core::print_program(program)});
+  /// `note` says what is wrong with it, if anything.
+  void add(const core::Program& program, const Summaries& summaries, std::string kind,
+           std::string note = "") {
+    verify::Encoding encoding = verify::encode(program, summaries);
+    entries_.push_back({std::move(kind), std::move(note), std::move(encoding)});
+    if (entries_.size() - 1 == shown_) show(program);
   }
 
-  /// False, after printing the program, if the ownership check gives a wrong verdict.
-  bool judge(const std::string& checker, std::map<std::string, uint64_t>& counts) const {
-    std::vector<std::string> words{checker};
-    for (size_t index = 0; index < entries_.size(); ++index) words.push_back(path(index));
-    const std::string output = path(entries_.size());
-    const std::vector<llvm::StringRef> arguments(words.begin(), words.end());
-    if (llvm::sys::ExecuteAndWait(checker, arguments, std::nullopt, {std::nullopt, output, std::nullopt}) !=
-        0)
-      internal_error(concat(checker, " failed"));
-    const std::unique_ptr<llvm::MemoryBuffer> text = std::move(*llvm::MemoryBuffer::getFile(output));
-    llvm::SmallVector<llvm::StringRef> lines;
-    text->getBuffer().split(lines, '\n', -1, false);
-    for (const auto [entry, line] : llvm::zip_equal(entries_, lines)) {
-      const std::string verdict = line.split(' ').first.str();
-      ++counts[concat(entry.kind, ": ", verdict == "proved" ? verdict : "refused for " + verdict)];
-      if (entry.expect != (verdict == "ownership" ? Expect::Accept : Expect::Refuse)) continue;
-      llvm::outs() << entry.text << "\n// " << entry.kind << ": " << line << '\n';
-      return false;
+  /// Gives the first program with a wrong verdict.
+  std::optional<size_t> judge(const std::string& checker, Counts& counts) {
+    std::string bytes;
+    for (const Entry& entry : entries_) bytes += entry.encoding.bytes;
+    const auto verdicts = verify::run_checker(checker, bytes);
+    if (!verdicts || verdicts->size() != entries_.size()) internal_error(concat(checker, " failed"));
+    std::optional<size_t> first;
+    for (const auto [index, entry, verdict] : llvm::enumerate(entries_, *verdicts)) {
+      const bool is_right =
+          verdict.kind != Kind::Outside && (verdict.kind == Kind::Proved) == entry.note.empty();
+      ++counts[entry.kind].first;
+      counts[entry.kind].second += is_right ? 0 : 1;
+      if (is_right || first) continue;
+      first = index;
+      wrong_ = verdict;
     }
-    return true;
+    return first;
+  }
+
+  /// Starts again, to print that program when it comes by.
+  void rewind(size_t shown) {
+    entries_.clear();
+    shown_ = shown;
+  }
+
+  void save(size_t index, const std::string& path) const {
+    std::error_code error;
+    llvm::raw_fd_ostream(path, error) << entries_[index].encoding.bytes;
+    if (error) internal_error(error.message());
   }
 
  private:
   struct Entry {
     std::string kind;
-    Expect expect;
-    std::string text;
+    std::string note;
+    verify::Encoding encoding;
   };
 
-  [[nodiscard]] std::string path(size_t index) const {
-    return concat(std::string_view(folder_.str()), '/', index);
+  void show(const core::Program& program) const {
+    const Entry& entry = entries_.back();
+    llvm::outs() << core::print_program(program) << "\n// " << entry.kind << ": " << entry.note << '\n';
+    if (wrong_.kind == Kind::Proved) return;
+    llvm::outs() << "// refused by check " << index_of(wrong_.kind);
+    if (wrong_.function != kNoId) {
+      llvm::outs() << " in "
+                   << program.functions[entry.encoding.functions[wrong_.function].function].name.text()
+                   << ", b" << static_cast<int32_t>(wrong_.block) << ", instruction " << wrong_.position;
+    }
+    llvm::outs() << '\n';
   }
 
-  llvm::SmallString<64> folder_;
   std::vector<Entry> entries_;
+  size_t shown_ = SIZE_MAX;
+  verify::Verdict wrong_;
 };
 
-/// Breaks each drop in turn, in the functions that the entry reaches.
-void add_mutants(const core::Program& program, Batch& batch) {
-  for (const verify::KernelFunction& reached : verify::translate(program).functions) {
-    if (reached.source == core::FunctionId::None) continue;
-    const core::Function& function = program.functions[reached.source];
-    if (function.body == nullptr) continue;
-    // The mutants are made in place, and undone.
-    auto& body = const_cast<core::Body&>(*function.body);
-    const core::BlockOrder order(body);
-    for (const core::BlockId block : order.blocks()) {
-      std::vector<core::Instruction>& code = body.blocks[block].instructions;
-      for (ptrdiff_t index = 0; index < std::ssize(code); ++index) {
-        const core::Instruction drop = code[index];
-        if (drop.op != core::Op::Drop) continue;
-        auto add = [&](const char* kind) {
-          // A drop on a path that cannot be taken may be left out with no harm.
-          Diagnostics diagnostics;
-          if (!moves::check_placed(program, function, diagnostics)) batch.add(program, kind, Expect::Refuse);
-        };
-        code.erase(code.begin() + index);
-        add("a drop left out");
-        code.insert(code.begin() + index, 2, drop);
-        add("a drop done twice");
-        code.erase(code.begin() + index);
-      }
+/// Breaks each drop in turn. The mutants are made in place, and undone.
+void break_drops(const core::Program& program, const Summaries& summaries, core::FunctionId id,
+                 Batch& batch) {
+  const core::Function& function = program.functions[id];
+  auto& body = const_cast<core::Body&>(*function.body);
+  const core::BlockOrder order(body);
+  for (const core::BlockId block : order.blocks()) {
+    std::vector<core::Instruction>& code = body.blocks[block].instructions;
+    for (ptrdiff_t index = 0; index < std::ssize(code); ++index) {
+      const core::Instruction drop = code[index];
+      if (drop.op != core::Op::Drop) continue;
+      auto add = [&](const char* kind) {
+        // A drop on a path that cannot be taken may be left out with no harm.
+        Diagnostics diagnostics;
+        if (moves::check_placed(program, function, diagnostics)) return;
+        batch.add(program, summaries, kind,
+                  concat(function.name, ", b", index_of(block), ", instruction ", index));
+      };
+      code.erase(code.begin() + index);
+      add("a drop left out");
+      code.insert(code.begin() + index, 2, drop);
+      add("a drop done twice");
+      code.erase(code.begin() + index);
     }
   }
 }
 
-bool run_seed(const Flags& flags, uint64_t seed, std::map<std::string, uint64_t>& counts) {
-  Batch batch;
-  Grower grower(seed, true);
-  for (uint32_t step = 0; step < flags.steps; ++step) {
-    const Verdict::Kind kind = grower.grow(0).kind;
-    if (kind == Verdict::Kind::Unmovable) continue;
-    if (kind == Verdict::Kind::Refused) {
-      batch.add(grower.world().program, "views that the compiler refuses", Expect::Either);
-    } else {
-      batch.add(grower.world().program, "views that the compiler accepts", Expect::Accept);
+std::string spell(const ownership::Paths& paths, PathId path) {
+  if (path == PathId::None) return "";
+  constexpr std::string_view kWords[] = {"_", " in ", " beyond ", "raw", "ended", "kept", "",
+                                         ".", ".",    ".inner",   "[]",  ".*",    ".#",   ".…"};
+  const ownership::Part part = paths[path].part;
+  return concat(spell(paths, paths[path].parent), kWords[index_of(part.kind)], part.first);
+}
+
+/// Leaves out each entry of a function's summary in turn, and has each output hold a view of nothing instead.
+void break_summary(const core::Program& program, Summaries& summaries, core::FunctionId id, Batch& batch) {
+  const ownership::Summary right = summaries[id];
+  const ownership::SummaryId right_id =
+      std::exchange(summaries.ids[id], static_cast<ownership::SummaryId>(summaries.distinct.size()));
+  ownership::Summary& wrong = summaries.distinct.emplace_back(right);
+  auto add = [&](const char* kind, const std::string& what) {
+    batch.add(program, summaries, kind, concat(program.functions[id].name, ": ", what));
+    wrong = right;
+  };
+  for (const auto list :
+       {&ownership::Summary::reads, &ownership::Summary::writes, &ownership::Summary::uses}) {
+    for (const PathId path : right.*list) {
+      std::erase(wrong.*list, path);
+      add(list == &ownership::Summary::uses ? "a use left out" : "an effect left out",
+          spell(summaries.paths, path));
     }
   }
+  for (const auto list : {&ownership::Summary::on_return, &ownership::Summary::on_unwind}) {
+    for (const auto [index, output] : llvm::enumerate(right.*list)) {
+      if (output.loan == PathId::None || output.loan == PathId::Kept) continue;
+      const std::string what = concat(list == &ownership::Summary::on_return ? "return " : "unwind ",
+                                      spell(summaries.paths, output.root), " slot ", output.slot, " holds ",
+                                      spell(summaries.paths, output.loan));
+      std::erase(wrong.*list, output);
+      add("an output left out", what);
+      (wrong.*list)[index].loan = summaries.paths.child(PathId::None, {ownership::PartKind::Local, 0});
+      add("an output's loan changed", what);
+    }
+  }
+  summaries.ids[id] = right_id;
+}
+
+void fill(const Flags& flags, uint64_t seed, Batch& batch) {
+  Grower grower(seed, true);
+  const core::Program& program = grower.world().program;
+  for (uint32_t step = 0; step < flags.steps; ++step) {
+    if (grower.grow(0).kind == Verdict::Kind::Unmovable) continue;
+    Diagnostics diagnostics;
+    const Summaries summaries = ownership::check(program, diagnostics);
+    if (diagnostics.has_errors()) {
+      batch.add(program, summaries, "refused by the compiler", diagnostics.all().front().message);
+    } else {
+      batch.add(program, summaries, "accepted by the compiler");
+    }
+  }
+  if (flags.skips_mutants) return;
   grower.settle();
-  add_mutants(grower.world().program, batch);
-  return batch.judge(flags.checker, counts);
+  Diagnostics diagnostics;
+  Summaries summaries = ownership::check(program, diagnostics);
+  for (const verify::Reached& reached : verify::encode(program, summaries).functions) {
+    if (program.functions[reached.function].body != nullptr)
+      break_drops(program, summaries, reached.function, batch);
+    break_summary(program, summaries, reached.function, batch);
+  }
 }
 
 }  // namespace
@@ -149,12 +208,20 @@ int main(int argc, char** argv) {
   Flags flags;
   llvm::cl::HideUnrelatedOptions(flags.category);
   llvm::cl::ParseCommandLineOptions(argc, argv, "Tests the proved checker on random Core programs\n");
-  std::map<std::string, uint64_t> counts;
+  Counts counts;
+  bool is_agreed = true;
   for (uint64_t seed = flags.first; seed < flags.first + flags.seeds; ++seed) {
-    if (run_seed(flags, seed, counts)) continue;
+    Batch batch;
+    fill(flags, seed, batch);
+    const std::optional<size_t> wrong = batch.judge(flags.checker, counts);
+    if (!wrong) continue;
+    is_agreed = false;
+    if (!flags.keep.empty()) batch.save(*wrong, tenure::concat(flags.keep.getValue(), '/', seed));
+    batch.rewind(*wrong);
+    fill(flags, seed, batch);
     llvm::outs() << "// seed " << seed << '\n';
-    return 1;
   }
-  for (const auto& [what, count] : counts) llvm::outs() << what << ": " << count << '\n';
-  return 0;
+  for (const auto& [kind, count] : counts)
+    llvm::outs() << kind << ": " << count.first << ", of which judged wrongly: " << count.second << '\n';
+  return is_agreed ? 0 : 1;
 }
