@@ -1,23 +1,14 @@
 #include "runtime/host.h"
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
 #include "base/text.h"
+#include "interp/host_table.h"
 #include "interp/machine.h"
 
 namespace tenure::interp {
-
-/// An entry of runtime/host.def. Its arguments and its result travel in the low bytes of words.
-struct HostFunction {
-  std::string_view name;
-  runtime::Effect effect;
-  size_t word_count;
-  Uint128 (*call)(const Uint128* words);
-  /// In place of `call`, for one that the scheduler does.
-  ThreadService service = ThreadService::None;
-};
-
 namespace {
 
 using runtime::Effect;
@@ -70,23 +61,27 @@ constexpr HostFunction kHostFunctions[] = {
     service("tn_wake", Effect::State, 2, ThreadService::Wake),
     service("tn_reading_begin", Effect::State, 1, ThreadService::ReadingBegin),
     service("tn_reading_end", Effect::State, 1, ThreadService::ReadingEnd),
+    describe<tn_panic_fault>("tn_panic_fault", Effect::State, tn_panic_fault),
 #define HOST(effect, result, name, parameters) describe<name>(#name, runtime::Effect::effect, name),
 #include "runtime/host.def"
 };
 
 }  // namespace
 
+const HostFunction* find_host_function(std::string_view name) {
+  const HostFunction* found = std::ranges::find(kHostFunctions, name, &HostFunction::name);
+  return found == std::end(kHostFunctions) ? nullptr : found;
+}
+
 const HostFunction& Machine::host_function(core::FunctionId callee) {
   const HostFunction*& known = callees_[index_of(callee)].host;
   if (known != nullptr) return *known;
   const Symbol name = program_.functions[callee].name;
-  for (const HostFunction& host : kHostFunctions) {
-    if (name != host.name) continue;
-    if (prepare_ != nullptr && host.effect >= Effect::Io) stop("unsupported", "it does input or output");
-    known = &host;
-    return host;
-  }
-  stop("unsupported", concat("the runtime has no function `", name, '`'));
+  const HostFunction* host = find_host_function(name.text());
+  if (host == nullptr) stop("unsupported", concat("the runtime has no function `", name, '`'));
+  if (prepare_ != nullptr && host->effect >= Effect::Io) stop("unsupported", "it does input or output");
+  known = host;
+  return *host;
 }
 
 /// Gives nothing if the thread has to wait, and will run this instruction again.
