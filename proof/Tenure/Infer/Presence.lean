@@ -27,24 +27,30 @@ def Gap.join : Gap → Gap → Option Gap
     if path = other then some (.except path (right.filter (· ∉ left) ++ left)) else none
   | _, _ => none
 
-def Facts.join (left right : Facts) : Facts :=
-  let gaps := left.gaps.filter right.hasGap ++ right.gaps.filter left.hasGap ++
-    left.gaps.flatMap fun gap => right.gaps.filterMap gap.join
-  { holes := right.holes.filter (· ∉ left.holes) ++ left.holes
-    gaps := gaps.foldl (init := []) fun kept gap =>
+/-- It is quickest if `new` is the shorter. -/
+def Facts.join (old new : Facts) : Facts :=
+  let added :=
+    new.gaps.filter old.hasGap ++ new.gaps.flatMap fun gap => old.gaps.filterMap (·.join gap)
+  { holes := new.holes.filter (· ∉ old.holes) ++ old.holes
+    gaps := added.foldl (init := old.gaps.filter new.hasGap) fun kept gap =>
       if kept.any (·.includes gap) then kept else gap :: kept.filter (!gap.includes ·) }
 
-def Presence.join (left right : Presence) : Presence :=
-  let plain : Presence :=
-    { possible := ⟨left.possible.number ||| right.possible.number⟩
-      certain := ⟨left.certain.number &&& right.certain.number⟩ }
-  (left.detailed.keys ++ right.detailed.keys.filter (· ∉ left.detailed)).foldl (init := plain)
-    fun state var => state.set var ((left.facts var).join (right.facts var))
+/-- Nothing if `old` allows for `new` already. -/
+def Presence.join (old new : Presence) : Option Presence := do
+  let widened := new.detailed.foldl (init := []) fun vars var facts =>
+    if facts.implies (old.facts var) then vars else var :: vars
+  let widened := old.detailed.foldl (init := widened) fun vars var facts =>
+    if var ∈ new.detailed || (new.plain var).implies facts then vars else var :: vars
+  guard !(widened.isEmpty && new.possible.subset old.possible && old.certain.subset new.certain)
+  let plain := { old with
+    possible := ⟨old.possible.number ||| new.possible.number⟩
+    certain := ⟨old.certain.number &&& new.certain.number⟩ }
+  return widened.foldl (init := plain) fun state var =>
+    state.set var ((old.facts var).join (new.facts var))
 
 def inferHeads (program : Program) (weights : Weights) (index : Nat) : Heads :=
   let c : Context := ⟨program, weights, program.function index⟩
-  solve c.function.blocks c.initial (fun code state => c.edges state [] code)
-    fun old new => if new.implies old then none else old.join new
+  solve c.function.blocks c.initial (fun code state => c.edges state [] code) Presence.join
 
 /-- The first `count` lines of the code, or all of it if it has no more. -/
 def firstLines : (count : Nat) → Code → Code

@@ -13,8 +13,12 @@ namespace Bits
 
 def has (bits : Bits) (var : Var) : Bool := bits.number.testBit var
 
+/-- A shift to the left is slow even for small numbers. -/
+def masks : Array Nat := .ofFn (n := 256) (1 <<< ·.val)
+
 def set (bits : Bits) (var : Var) (value : Bool) : Bits :=
-  if bits.has var = value then bits else ⟨bits.number ^^^ 1 <<< var⟩
+  if bits.has var = value then bits
+  else ⟨bits.number ^^^ if bound : var < masks.size then masks[var] else 1 <<< var⟩
 
 def subset (bits other : Bits) : Bool := bits.number &&& other.number = bits.number
 
@@ -39,23 +43,27 @@ namespace Presence
 
 variable (state : Presence)
 
+def plain (var : Var) : Facts := .plain (state.possible.has var) (state.certain.has var)
+
 def facts (var : Var) : Facts :=
   match state.detailed[var]? with
   | some facts => facts
-  | none => .plain (state.possible.has var) (state.certain.has var)
+  | none => state.plain var
 
 def set (var : Var) (facts : Facts) : Presence :=
-  let possible := !facts.isEmpty []
-  let certain := facts.isPresent []
-  { possible := state.possible.set var possible
-    certain := state.certain.set var certain
-    detailed := if facts = .plain possible certain then state.detailed.erase var
-      else state.detailed.insert var facts }
+  let mark (possible certain : Bool) (detailed) : Presence :=
+    ⟨state.possible.set var possible, state.certain.set var certain, detailed⟩
+  match facts with
+  | ⟨[], []⟩ => mark true true (state.detailed.erase var)
+  | ⟨[[]], []⟩ => mark true false (state.detailed.erase var)
+  | ⟨[[]], [.all []]⟩ => mark false false (state.detailed.erase var)
+  | _ => mark (!facts.isEmpty []) (facts.isPresent []) (state.detailed.insert var facts)
 
 def implies (other : Presence) : Bool :=
   state.possible.subset other.possible && other.certain.subset state.certain &&
-    (state.detailed.keys ++ other.detailed.keys).all fun var =>
-      (state.facts var).implies (other.facts var)
+    (state.detailed.toList.all fun (var, facts) => facts.implies (other.facts var)) &&
+    other.detailed.toList.all fun (var, facts) =>
+      var ∈ state.detailed || (state.plain var).implies facts
 
 /-- After a value has been put in a part of a variable, whose holes are those at `holes`. -/
 def put (var : Var) (path : Path) (holes : List Path) : Presence :=

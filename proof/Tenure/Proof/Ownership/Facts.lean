@@ -119,7 +119,9 @@ variable {bits more : Bits} {var other : Var}
 
 @[simp] theorem has_set {value} :
     (bits.set var value).has other = if other = var then value else bits.has other := by
-  unfold set
+  have mask : (if bound : var < masks.size then masks[var] else 1 <<< var) = 1 <<< var := by
+    simp [masks]
+  simp only [set, mask]
   split
   · grind
   · simp only [has, Nat.testBit_xor, Nat.one_shiftLeft, Nat.testBit_two_pow] at *
@@ -137,15 +139,13 @@ variable {state next last : Presence} {var other : Var} {place : Place}
 
 @[simp] theorem facts_set :
     (state.set var facts).facts other = if other = var then facts else state.facts other := by
-  simp only [Presence.facts, set, Bits.has_set]
-  by_cases plain : facts = .plain (!facts.isEmpty []) (facts.isPresent [])
-  · simp only [if_pos plain, Std.TreeMap.getElem?_erase, Nat.compare_eq_eq, eq_comm (a := var)]
-    by_cases same : other = var <;> simp [same, ← plain]
-  · simp only [if_neg plain, Std.TreeMap.getElem?_insert, Nat.compare_eq_eq, eq_comm (a := var)]
-    by_cases same : other = var <;> simp [same]
+  unfold set
+  split <;> by_cases same : var = other <;>
+    simp [Presence.facts, plain, Std.TreeMap.getElem?_erase, Std.TreeMap.getElem?_insert, same,
+      Ne.symm, Facts.plain, Facts.whole, Facts.gone]
 
 @[simp] theorem facts_none : ({} : Presence).facts var = .gone := by
-  simp [Presence.facts, Bits.has, Facts.plain]
+  simp [Presence.facts, plain, Bits.has, Facts.plain]
 
 theorem fill_eq : state.fill var = state.put var [] [] := by rw [put, Facts.put_nil]; rfl
 
@@ -159,16 +159,18 @@ theorem Implies.of_eq (same : ∀ var, state.facts var = next.facts var) : state
   fun var => same var ▸ .refl
 
 theorem implies_sound (implies : state.implies next) : state.Implies next := fun var => by
-  simp only [Presence.implies, Bool.and_eq_true, List.all_eq_true] at implies
-  obtain ⟨⟨possible, certain⟩, detailed⟩ := implies
+  simp only [Presence.implies, Bool.and_eq_true, List.all_eq_true, Prod.forall,
+    Std.TreeMap.mem_toList_iff_getElem?_eq_some] at implies
+  obtain ⟨⟨⟨possible, certain⟩, mine⟩, theirs⟩ := implies
   refine Facts.implies_sound ?_
-  by_cases listed : var ∈ state.detailed ∨ var ∈ next.detailed
-  · exact detailed var (by simpa using listed)
+  by_cases inMine : var ∈ state.detailed
+  · simpa [Presence.facts, inMine] using mine var _ (getElem?_pos _ _ inMine)
+  by_cases inTheirs : var ∈ next.detailed
+  · simpa [Presence.facts, inMine, inTheirs] using theirs var _ (getElem?_pos _ _ inTheirs)
   have possible := Bits.has_of_subset (var := var) possible
   have certain := Bits.has_of_subset (var := var) certain
-  rw [not_or] at listed
-  simp only [Presence.facts, Std.TreeMap.getElem?_eq_none listed.1,
-    Std.TreeMap.getElem?_eq_none listed.2]
+  simp only [Presence.facts, plain, Std.TreeMap.getElem?_eq_none inMine,
+    Std.TreeMap.getElem?_eq_none inTheirs]
   revert possible certain
   generalize state.possible.has var = a, next.possible.has var = b, next.certain.has var = c,
     state.certain.has var = d
