@@ -30,6 +30,9 @@ add_test(NAME cases/schedules COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURC
 add_test(NAME cases/verify COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                    $<TARGET_FILE:tenure> --mode verify c_interop drops language last_use ownership
                                    panics pools programs)
+add_test(NAME cases/machine COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
+                                    $<TARGET_FILE:tenure> --mode machine drops language last_use library lowering
+                                    n0 native ownership panics pools programs types views)
 add_test(NAME library COMMAND tenure check --library --check-core /dev/null)
 
 # The commands, from the outside.

@@ -1,9 +1,13 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 
 #include "base/text.h"
+#include "interp/host_server.h"
+#include "interp/interp.h"
 #include "tools/commands/commands.h"
 #include "tools/compile.h"
 #include "tools/disk.h"
+#include "tools/scratch.h"
 #include "verify/checker.h"
 #include "verify/encode.h"
 
@@ -27,6 +31,9 @@ struct VerifyOptions {
   std::string dump;
   /// For testing that the proved checker finds by itself what the compiler's view check refuses.
   bool ignores_views = false;
+  bool runs = false;
+  uint64_t steps = UINT64_MAX;
+  std::vector<std::string> arguments;
 };
 
 class Report {
@@ -95,6 +102,19 @@ class Report {
   Format format_;
 };
 
+/// Runs the program on the machine that the theorems are about, whether or not the checker accepts it.
+int run_on_machine(const std::string& checker, std::string_view encoding, const VerifyOptions& options,
+                   const Sources& sources) {
+  const Scratch scratch;
+  const std::string path = scratch.path("core");
+  if (!scratch || !write_file(path, encoding)) return kWrongCall;
+  std::vector<std::string> arguments = options.arguments;
+  arguments.insert(arguments.begin(), llvm::sys::path::stem(sources.files().front().path).str());
+  const std::optional<int> status =
+      interp::serve_host({checker, "--run", std::to_string(options.steps), path}, arguments);
+  return status ? *status : fail(interp::kStoppedStatus, "the machine did not run to an end");
+}
+
 int verify_program(const VerifyOptions& options) {
   const auto [compilation, status] = compile(options.source, driver::Entry::Main);
   const bool is_lowered = compilation != nullptr && compilation->summaries() != nullptr;
@@ -106,6 +126,7 @@ int verify_program(const VerifyOptions& options) {
   if (!checker)
     return fail(kWrongCall, concat('`', kChecker,
                                    "` is neither beside `tenure` nor on the PATH; `./dev proof` builds it"));
+  if (options.runs) return run_on_machine(*checker, encoding.bytes, options, compilation->sources());
   const std::optional<std::vector<Verdict>> verdicts = verify::run_checker(*checker, encoding.bytes);
   if (!verdicts)
     return fail(kWrongCall,
@@ -119,6 +140,9 @@ void add_verify(Command& tenure) {
   tenure.add("verify", "Run the proved checker on the program", verify_program,
              [](Command& command, VerifyOptions& options) {
                options.source.declare(command);
+               command.flag("--run", options.runs, "Run the program on the machine of the proof instead");
+               command.option("--steps", options.steps, "With --run, stop after this many steps");
+               command.rest("ARGS", options.arguments, "With --run, the program's arguments, after `--`");
                command.flag("--despite-views", options.ignores_views, "");
                command.option("--dump", options.dump,
                               "Write what the checker would be given to this file, instead of running it");

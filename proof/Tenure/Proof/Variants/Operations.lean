@@ -48,8 +48,8 @@ theorem safe_readAll {pointers} (so : Evolves spared m m') :
     Safe (m'.readAll pointers) (Evolves spared m) := by
   induction pointers generalizing m' with
   | nil => exact so
-  | cons _ _ rest => simpa [Memory.readAll] using fun _ => safe_inspect.mono fun _ _ =>
-    rest so.access
+  | cons _ _ rest =>
+    simpa [Memory.readAll] using fun _ => safe_inspect.mono fun _ _ => rest so.access
 
 theorem safe_locateAll {places : List Place}
     (found : ∀ place ∈ places, Safe (m.locate frame place) fun _ => True) :

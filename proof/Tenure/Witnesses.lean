@@ -1,0 +1,159 @@
+import Tenure.Proof.Soundness
+
+/-!
+# The theorems say something
+
+For each fault there is a program that the machine runs into it, and that the checker therefore
+refuses, whatever certificates it is given. One that makes none of these mistakes is accepted, and
+runs to its end.
+-/
+
+namespace Tenure.Witnesses
+
+/-! ## Small programs -/
+
+def number : TypeId := 0
+def box : TypeId := 1
+def guarded : TypeId := 2
+def option : TypeId := 3
+def list : TypeId := 4
+def shared : Kind := ⟨5, false⟩
+def exclusive : Kind := ⟨6, true⟩
+def watch : Kind := ⟨7, false⟩
+
+def types : Array Ty := #[
+  { shape := .scalar },
+  { shape := .record #[number], duty := .free },
+  { shape := .record #[number], duty := .destroy },
+  { shape := .sum #[number, number] },
+  { shape := .list number },
+  { shape := .view (.one number) false },
+  { shape := .view (.one number) true },
+  { shape := .view .shell false }]
+
+/-- The variables, each named for its type. -/
+def x : Var := 0
+def y : Var := 1
+def b : Var := 2
+def b' : Var := 3
+def g : Var := 4
+def o : Var := 5
+def l : Var := 6
+def s : Var := 7
+def e : Var := 8
+def w : Var := 9
+
+def locals : Array TypeId :=
+  #[number, number, box, box, guarded, option, list, shared.type, exclusive.type, watch.type]
+
+instance : Coe Var Place := ⟨({ var := · })⟩
+
+/-- The entry does the operations. One that fails halts, unless `failed` says otherwise. -/
+def entry (ops : List Op) (last : Code := .ret) (failed : Option Label := some 1) : Program :=
+  ⟨types, #[], #[⟨[], locals, #[ops.foldr (.op · failed) last, .halt]⟩]⟩
+
+def newNumber : Op := .literal x (.scalar 0)
+def newBox : Op := .literal b (.node .free #[.scalar 0])
+def newGuarded : Op := .literal g (.node .destroy #[.scalar 0])
+def newOption : Op := .literal o (.variant .nothing 1 (.scalar 0))
+def newList : Op := .literal l (.node .nothing #[.scalar 0])
+
+def firstElement : Place := ⟨l, [.elements, .index x]⟩
+def through (view : Var) (kind : Kind) : Place := ⟨view, [.target kind]⟩
+
+def read (place : Place) : Op := .compute none default [place]
+def write (place : Place) : Op := .compute place default []
+
+def answers : List (Option Nat) := .replicate 20 (some 0)
+
+/-! ## Each fault can happen -/
+
+def Faults (program : Program) (fault : Fault) : Prop :=
+  (match program.run answers with | .error found => some found | .ok _ => none) = some fault
+
+instance {program fault} : Decidable (Faults program fault) := inferInstanceAs (Decidable (_ = _))
+
+/-- So the checker refuses each of the programs below. -/
+theorem Faults.refused {program fault} (faults : Faults program fault) : ¬Accepted program :=
+  fun accepted => by
+    obtain ⟨_, runs⟩ := accepted.never_stuck answers
+    simp [Faults, runs] at faults
+
+theorem use_after_free : Faults (entry
+    [newBox, .borrow s ⟨b, [.field 0]⟩ shared, .discard b .free, read (through s shared)])
+    .endedView := by decide +kernel
+
+theorem use_after_reallocation : Faults (entry
+    [newList, newNumber, .borrow s firstElement shared, .copy y x, .insert l x y,
+      read (through s shared)]) .endedView := by decide +kernel
+
+/-- Here and in the next two, what the view points to is still there. -/
+theorem shared_view_after_write : Faults (entry
+    [newNumber, .borrow s x shared, write x, read (through s shared)]) .endedView := by decide +kernel
+
+theorem exclusive_view_after_read : Faults (entry
+    [newNumber, .borrow e x exclusive, read x, write (through e exclusive)]) .endedView := by
+  decide +kernel
+
+theorem reborrow_after_write : Faults (entry
+    [newNumber, .borrow e x exclusive, .borrow s (through e exclusive) shared,
+      write (through e exclusive), read (through s shared)]) .endedView := by decide +kernel
+
+theorem wrong_variant : Faults (entry [newOption, read ⟨o, [.payload 0]⟩]) .wrongVariant := by
+  decide +kernel
+
+theorem use_after_move : Faults (entry [newBox, .move b' b, read ⟨b, [.field 0]⟩]) .absent := by
+  decide +kernel
+
+theorem double_free : Faults (entry [newBox, .discard b .free, .discard b .free]) .doubleFree := by
+  decide +kernel
+
+theorem leak_on_return : Faults (entry [newBox]) .leak := by decide +kernel
+
+theorem leak_on_panic : Faults (entry [newBox] .unwind) .leak := by decide +kernel
+
+theorem leak_by_overwriting : Faults (entry [newBox, .move b' b, newBox, .store b b']) .leak := by
+  decide +kernel
+
+theorem skipped_destructor : Faults (entry [newGuarded, .discard g .free]) .skippedDestructor := by
+  decide +kernel
+
+theorem copied_owner : Faults (entry [newBox, .copy b' b]) .copiedOwner := by decide +kernel
+
+theorem unchecked_index : Faults (entry
+    [newList, .literal x (.scalar 1), read firstElement] (failed := none)) .unchecked := by
+  decide +kernel
+
+theorem number_as_view : Faults (entry [newNumber, read (through x shared)]) .confusion := by
+  decide +kernel
+
+theorem write_through_shared_view : Faults (entry
+    [newNumber, .borrow s x shared, write (through s shared)]) .readOnly := by decide +kernel
+
+theorem wild_jump : Faults (entry [] (.goto 2)) .wildJump := by decide +kernel
+
+/-! ## Not every program is refused -/
+
+def sound : Program := entry [
+  newBox, .borrow e ⟨b, [.field 0]⟩ exclusive, .borrow s (through e exclusive) shared,
+  read (through s shared), write (through e exclusive), .move b' b, .discard b' .free,
+  newGuarded, .discard g .release,
+  newOption, .borrow w ⟨o, [.shell]⟩ watch, read ⟨o, [.witness w, .payload 1]⟩,
+  newList, newNumber, .copy y x, .insert l x y, read firstElement]
+
+theorem sound_finishes : sound.run answers matches .ok (.finished _) := by decide +kernel
+
+def claims : Claims where
+  layout := ⟨types.mapIdx fun t type => Layout.needed ⟨#[]⟩ t type.shape⟩
+  summaries := #[{ returns := some {} }]
+  saturated _ _ := false
+  discards _ _ := false
+
+-- Finding the certificates is not a function that the kernel can reduce, so these are run.
+#guard judge sound claims matches .proved
+#guard judge (entry [newBox]) claims matches .refused .ownership _
+#guard judge (entry [newOption, read ⟨o, [.payload 0]⟩]) claims matches .refused .variants _
+#guard judge (entry [newNumber, .borrow s x shared, write x, read (through s shared)]) claims
+  matches .refused .views _
+
+end Tenure.Witnesses
