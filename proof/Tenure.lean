@@ -1,1 +1,2 @@
-import Tenure.Kernel.Machine
+import Tenure.Audit
+import Tenure.Witnesses

@@ -1,0 +1,9 @@
+import Tenure.Theorems
+
+/-! # The build fails unless the theorems rest on Lean's three standard axioms alone -/
+
+/-- info: 'Tenure.never_stuck' depends on axioms: [propext, Classical.choice, Quot.sound] -/
+#guard_msgs in #print axioms Tenure.never_stuck
+
+/-- info: 'Tenure.nothing_left' depends on axioms: [propext, Classical.choice, Quot.sound] -/
+#guard_msgs in #print axioms Tenure.nothing_left
