@@ -81,56 +81,56 @@ theorem Faults.refused {program fault} (faults : Faults program fault) : ¬Accep
 
 theorem use_after_free : Faults (entry
     [newBox, .borrow s ⟨b, [.field 0]⟩ shared, .discard b .free, read (through s shared)])
-    .endedView := by decide +kernel
+    .endedView := by decide_cbv
 
 theorem use_after_reallocation : Faults (entry
     [newList, newNumber, .borrow s firstElement shared, .copy y x, .insert l x y,
-      read (through s shared)]) .endedView := by decide +kernel
+      read (through s shared)]) .endedView := by decide_cbv
 
 /-- Here and in the next two, what the view points to is still there. -/
 theorem shared_view_after_write : Faults (entry
-    [newNumber, .borrow s x shared, write x, read (through s shared)]) .endedView := by decide +kernel
+    [newNumber, .borrow s x shared, write x, read (through s shared)]) .endedView := by decide_cbv
 
 theorem exclusive_view_after_read : Faults (entry
     [newNumber, .borrow e x exclusive, read x, write (through e exclusive)]) .endedView := by
-  decide +kernel
+  decide_cbv
 
 theorem reborrow_after_write : Faults (entry
     [newNumber, .borrow e x exclusive, .borrow s (through e exclusive) shared,
-      write (through e exclusive), read (through s shared)]) .endedView := by decide +kernel
+      write (through e exclusive), read (through s shared)]) .endedView := by decide_cbv
 
 theorem wrong_variant : Faults (entry [newOption, read ⟨o, [.payload 0]⟩]) .wrongVariant := by
-  decide +kernel
+  decide_cbv
 
 theorem use_after_move : Faults (entry [newBox, .move b' b, read ⟨b, [.field 0]⟩]) .absent := by
-  decide +kernel
+  decide_cbv
 
 theorem double_free : Faults (entry [newBox, .discard b .free, .discard b .free]) .doubleFree := by
-  decide +kernel
+  decide_cbv
 
-theorem leak_on_return : Faults (entry [newBox]) .leak := by decide +kernel
+theorem leak_on_return : Faults (entry [newBox]) .leak := by decide_cbv
 
-theorem leak_on_panic : Faults (entry [newBox] .unwind) .leak := by decide +kernel
+theorem leak_on_panic : Faults (entry [newBox] .unwind) .leak := by decide_cbv
 
 theorem leak_by_overwriting : Faults (entry [newBox, .move b' b, newBox, .store b b']) .leak := by
-  decide +kernel
+  decide_cbv
 
 theorem skipped_destructor : Faults (entry [newGuarded, .discard g .free]) .skippedDestructor := by
-  decide +kernel
+  decide_cbv
 
-theorem copied_owner : Faults (entry [newBox, .copy b' b]) .copiedOwner := by decide +kernel
+theorem copied_owner : Faults (entry [newBox, .copy b' b]) .copiedOwner := by decide_cbv
 
 theorem unchecked_index : Faults (entry
     [newList, .literal x (.scalar 1), read firstElement] (failed := none)) .unchecked := by
-  decide +kernel
+  decide_cbv
 
 theorem number_as_view : Faults (entry [newNumber, read (through x shared)]) .confusion := by
-  decide +kernel
+  decide_cbv
 
 theorem write_through_shared_view : Faults (entry
-    [newNumber, .borrow s x shared, write (through s shared)]) .readOnly := by decide +kernel
+    [newNumber, .borrow s x shared, write (through s shared)]) .readOnly := by decide_cbv
 
-theorem wild_jump : Faults (entry [] (.goto 2)) .wildJump := by decide +kernel
+theorem wild_jump : Faults (entry [] (.goto 2)) .wildJump := by decide_cbv
 
 /-! ## Not every program is refused -/
 
@@ -141,7 +141,7 @@ def sound : Program := entry [
   newOption, .borrow w ⟨o, [.shell]⟩ watch, read ⟨o, [.witness w, .payload 1]⟩,
   newList, newNumber, .copy y x, .insert l x y, read firstElement]
 
-theorem sound_finishes : sound.run answers matches .ok (.finished _) := by decide +kernel
+theorem sound_finishes : sound.run answers matches .ok (.finished _) := by decide_cbv
 
 def claims : Claims where
   layout := ⟨types.mapIdx fun t type => Layout.needed ⟨#[]⟩ t type.shape⟩
