@@ -1,147 +1,133 @@
-import Tenure.Check.Variants
-import Tenure.Core.Arithmetic
 import Tenure.Run.Collect
-import Tenure.Run.Host
+import Tenure.Run.Questions
+import Tenure.Run.Waits
 
 /-!
 # Running the machine
 
-This takes the very `step` that the theorems are about, and works out the answer that it asks for.
-That a program then prints what the interpreter prints is the evidence that the expansion gives Core
-its true meaning. No theorem rests on this file.
+This takes the very `System.step` that the theorems are about, and works out the answer that it asks
+for. That a program then prints what the interpreter prints is the evidence that the expansion gives
+Core its true meaning. No theorem rests on this file.
 -/
 
 namespace Tenure.Run
 
-deriving instance Hashable for Root, Address
-
-/-- A cell is known by the name that it was given, or by its address if it is in a constant. -/
-abbrev CellName := Nat × Option Address
-
-/-- What a step needs from outside the machine. -/
-inductive Question
-  | answered (bits : Nat)
-  | panic (panic : Panic)
-  | status (bits : Nat)
-  | host (function : Core.Function) (request : String)
-  | output (parameter index : Nat)
-  | newCell (bits : Nat)
-  /-- `change` gives the cell's new state, and the answer. -/
-  | atomic (name : CellName) (initial : Nat) (change : Nat → Nat × Nat)
-  | unanswerable (what : String)
-
-/-- A cell's name lies above the bits of its first state. -/
-def cellBits : Nat := 128
-
-variable (core : Core.Program)
-
-def askCell (op : Core.Op) (cell : Operand) (arguments : List Nat) : Question :=
-  let name := (cell.part 0).bits >>> cellBits
-  let format := Format.of core ((core.fields cell.type).getD 0 0)
-  let address := cell.region.address
-  if name = 0 && address.root matches .stack _ then .unanswerable "a cell that has no name" else
-  .atomic (name, if name = 0 then address else none) (format.wrap (cell.part 0).bits) fun old =>
-    match op, arguments with
-    | .atomicSwap, [new] => (new, old)
-    | .atomicRelease, [new] => (new, 0)
-    | .atomicAdd, [more] => (format.wrap (old + more), old)
-    | .atomicCas, [expected, new] => if old = expected then (new, 1) else (old, 0)
-    | _, _ => (old, old)
-
-/-- The converse of `Expand.arithmetic`. -/
-def operandsOf : List Nat → List Operand → List Operand
-  | type :: 0 :: numbers, operand :: shown => { operand with type } :: operandsOf numbers shown
-  | type :: (bits + 1) :: numbers, shown => { type, value := .scalar bits } :: operandsOf numbers shown
-  | _, _ => []
-
-def askInstruction (op : Core.Op) (type : TypeId) (operands : List Operand) : Question :=
-  match op, operands with
-  | .atomicLoad, cell :: rest | .atomicSwap, cell :: rest | .atomicAdd, cell :: rest
-  | .atomicCas, cell :: rest | .atomicRelease, cell :: rest => askCell core op cell (rest.map (·.bits))
-  | .rawOf, [operand] | .shareAddress, [operand] => .answered (hash operand.region.address).toNat
-  | _, _ => match evaluate core type op operands with
-    | some (.ok bits) => .answered bits
-    | some (.error panic) => .panic panic
-    | none => .unanswerable "arithmetic on addresses"
-
-def askPrimitive (primitive : Primitive) (shown : List Operand) (isKept : Bool) : Question :=
-  let first := (shown.head?.map (·.bits)).getD 0
-  match primitive with
-  | ⟨0, [bits]⟩ => .answered bits
-  -- Only the entry shows a scalar to no purpose.
-  | ⟨1, _⟩ => if isKept then .answered first else .status first
-  | ⟨2, _⟩ => .unanswerable "a C function or a raw pointer"
-  | ⟨3, [function]⟩ => .host (core.function function) (request core (core.function function) shown)
-  | ⟨4, [parameter]⟩ => .output parameter first
-  | ⟨5, _⟩ => .newCell first
-  | ⟨code, numbers⟩ =>
-    askInstruction core (.ofNat (code - Expand.firstInstruction)) (numbers.headD 0)
-      (operandsOf numbers.tail shown)
-
-/-- It keeps no part of the state, which `step` can therefore change in place. -/
-@[noinline] def ask (state : @& State) : Question :=
-  match state with
-  | .running frame (.op op ..) _ m =>
-    if let some panic := (Variants.places op).findSome? (badIndex m frame) then .panic panic else
-    match op with
-    | .compute to primitive places =>
-      match m.locateAll frame places with
-      | .ok (some pointers) =>
-        askPrimitive core primitive (isKept := to.isSome) <| pointers.map fun pointer =>
-          ⟨0, (m.get pointer.address).getD .hole, pointer.toRegion⟩
-      | _ => .answered 0
-    | _ => .answered 0
-  | .running frame (.switch place ..) _ m => (badIndex m frame place).elim (.answered 0) .panic
-  | _ => .answered 0
-
 /-- What the primitives remember. -/
 structure World where
   status : Option Nat := none
-  outputs : Array (Array Nat) := #[]
-  cells : Std.HashMap CellName Nat := {}
+  /-- What the last host call of each thread left in its arguments. -/
+  outputs : Std.HashMap Nat (Array (Array Nat)) := {}
+  cells : Std.HashMap Nat Nat := {}
   cellCount : Nat := 0
+  waits : Waits := {}
+  /-- The thread whose panic the runtime has in hand. -/
+  served : Nat := 1
 
-def answer (world : IO.Ref World) : Question → IO (Option Nat)
-  | .answered bits => return bits
-  | .panic panic => do startPanic panic; return none
-  | .status bits => world.modifyGet fun world => (some 0, { world with status := bits })
-  | .host function request => do
-    let (result, outputs) ← callHost core function request
-    world.modifyGet fun world => (result, { world with outputs })
-  | .output parameter index => return (← world.get).outputs[parameter]![index]!
+/-- The runtime's ids are never 0. -/
+def idOf (thread : Thread) : Nat := thread.id.number + 1
+
+variable (core : Core.Program) (world : IO.Ref World)
+
+def serve (thread : Nat) : IO Unit := do
+  if (← world.get).served = thread then return
+  world.modify ({ · with served := thread })
+  discard <| send s!"thread {thread}"
+
+/-- Nothing if the thread has to wait. -/
+def callRuntime (threads : List Thread) (thread : Thread) (function : Core.Function)
+    (scalars : List Nat) (request : String) : IO (Option Nat) := do
+  let { cells, waits, .. } ← world.get
+  let scene : Scene :=
+    { thread := idOf thread, now := ← IO.monoNanosNow, load := (cells.getD · 0)
+      newestChild := ((threads.filter (·.id.tail = thread.id)).getLast?.map idOf).getD 0
+      running := (threads.filter (·.running.isSome)).map idOf }
+  if let some (result, waits) := waits.call scene function.name scalars then
+    return ← world.modifyGet (result, { · with waits })
+  serve world (idOf thread)
+  let (result, outputs) ← callHost core function request
+  world.modifyGet fun world => (result, { world with outputs := world.outputs.insert (idOf thread) outputs })
+
+inductive Reply
+  /-- A number, or failure. -/
+  | answer (answer : Option Nat)
+  | wait
+
+def reply (threads : List Thread) (thread : Thread) : Question → IO Reply
+  | .answered bits => return .answer bits
+  | .panic panic => do
+    serve world (idOf thread)
+    startPanic panic
+    return .answer none
+  | .status bits => world.modifyGet fun world => (.answer (some 0), { world with status := bits })
+  | .host function scalars request =>
+    return (← callRuntime core world threads thread function scalars request).elim .wait (.answer ∘ some)
+  | .output parameter index => return .answer (← world.get).outputs[idOf thread]![parameter]![index]!
   | .newCell bits => world.modifyGet fun world =>
     let name := world.cellCount + 1
-    (some (name <<< cellBits ||| bits), { world with cellCount := name })
+    (.answer (some (name <<< cellBits ||| bits)), { world with cellCount := name })
   | .atomic name initial change => world.modifyGet fun world =>
     let (new, result) := change (world.cells.getD name initial)
-    (result, { world with cells := world.cells.insert name new })
+    (.answer result, { world with cells := world.cells.insert name new })
   | .unanswerable what => throw (.userError s!"the machine cannot run {what}")
 
-/-- Each step passes over what has been listed since the last collection. The next is due when that
-has cost as much as the last did. -/
-structure Upkeep where
-  since : Nat := 0
+structure Progress where
+  system : System
+  /-- How many more steps it may take. -/
+  steps : Nat
+  /-- Each step passes over the views that have been listed since the last collection, at this time.
+  The next is due when that has used up the credit, which is what the last one cost. -/
+  collected : Nat := 0
   credit : Nat := 0
+
+def Progress.tidy (progress : Progress) : Progress :=
+  let clock := progress.system.memory.clock
+  let waste := clock - progress.collected
+  if waste ≤ progress.credit then { progress with credit := progress.credit - waste } else
+  let ⟨system, steps, _, _⟩ := progress
+  let (system, cost) := collect system
+  ⟨system, steps, clock, cost⟩
 
 def nameOf (function : Nat) : String :=
   if function = 0 then "the start-up code" else s!"`{(core.function (function - 1)).name}`"
 
-/-- Gives whether the program ended within that many steps. -/
-def proceed (program : Program) (world : IO.Ref World) (state : State) (upkeep : Upkeep) :
-    Nat → IO Bool
-  | 0 => return false
-  | steps + 1 => do
-    let .running frame _ _ m := state | return true
-    let (function, clock) := (frame.function, m.clock)
-    match step program (← answer core world (ask core state)) state with
-    | .error fault => throw (.userError s!"the machine went wrong in {nameOf core function}: {repr fault}")
-    | .ok .halted => throw (.userError s!"the machine halted in {nameOf core function}")
-    | .ok state =>
-      if clock - upkeep.since ≤ upkeep.credit then
-        proceed program world state { upkeep with credit := upkeep.credit - (clock - upkeep.since) } steps
-      else
-        let (state, cost) := collect state
-        proceed program world state ⟨clock, cost⟩ steps
+/-- Lets a thread take up to that many steps, until it waits or ends. -/
+def takeTurn (program : Program) (turn : Nat) (progress : Progress) : Nat → IO Progress
+  | 0 => return progress
+  | length + 1 => do
+    let ⟨⟨threads, m⟩, steps, collected, credit⟩ := progress
+    let rest (m : Memory) : IO Progress := return ⟨⟨threads, m⟩, steps, collected, credit⟩
+    let some thread := threads[turn]? | rest m
+    let some (frame, code, _) := thread.running | rest m
+    let .answer answer ← reply core world threads thread (ask core m frame code) | rest m
+    match System.step program ⟨threads, m⟩ turn answer with
+    | .error fault =>
+      throw (.userError s!"the machine went wrong in {nameOf core frame.function}: {repr fault}")
+    | .ok none => throw (.userError s!"the machine halted in {nameOf core frame.function}")
+    | .ok (some system) =>
+      -- A join renumbers the turns, or else it is still waiting.
+      if code matches .join .. then
+        return ⟨system, steps - (threads.length - system.threads.length), collected, credit⟩
+      takeTurn program turn (Progress.tidy ⟨system, steps - 1, collected, credit⟩) length
+
+def turnLength : Nat := 500
+
+/-- No thread can go on, so time passes, or else all that are parked learn of the deadlock. -/
+def idle : IO Unit := do
+  let waits := (← world.get).waits
+  unless waits.woken.isEmpty do return
+  if waits.parked.any (·.deadline.isSome) then return ← IO.sleep 1
+  if waits.parked.isEmpty then throw (.userError "threads wait for each other to end")
+  world.modify ({ · with waits := waits.wake .deadlock waits.parked })
+
+/-- Gives whether the first thread ended within its steps. -/
+partial def proceed (program : Program) (progress : Progress) : IO Bool := do
+  if progress.system.threads.head?.all (·.running.isNone) then return true
+  let before := progress.steps
+  if before = 0 then return false
+  let progress ← progress.system.threads.length.foldM (init := progress) fun turn _ progress =>
+    takeTurn core world program turn progress turnLength
+  if progress.steps = before then idle world
+  proceed program progress
 
 def panicStatus : UInt32 := 101
 def stoppedStatus : UInt32 := 70
@@ -151,10 +137,11 @@ def outOfStepsStatus : UInt32 := 75
 def run (program : Program) (steps : Nat) : IO UInt32 := do
   let world ← IO.mkRef {}
   try
-    unless ← proceed core program world program.initial {} steps do
+    unless ← proceed core world program { system := program.initial, steps } do
       IO.eprintln s!"error: the machine has not finished after {steps} steps"
       return outOfStepsStatus
     if let some status := (← world.get).status then return status.toUInt32
+    serve world 1
     reportPanic
     return panicStatus
   catch error =>

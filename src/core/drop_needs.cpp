@@ -32,8 +32,7 @@ void complete_types(Program& program) {
     Type& type = program.types[id];
     type.needs_glue =
         type.has_destructor || type.kind == TypeKind::Dyn || (type.kind == TypeKind::Opaque && !type.is_copy);
-    type.needs_drop = type.needs_glue || (type.kind == TypeKind::Box && type.box_kind != BoxKind::Peek) ||
-                      type.kind == TypeKind::Buffer;
+    type.needs_drop = type.needs_glue || type.kind == TypeKind::Box || type.kind == TypeKind::Buffer;
     for_each_owned_type(type, [&](TypeId part) { owners[part].push_back(id); });
   }
   spread_to_owners(program, owners, &Type::needs_drop);

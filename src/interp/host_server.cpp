@@ -10,6 +10,8 @@
 
 #include <cstdio>
 #include <list>
+#include <map>
+#include <utility>
 
 #include "interp/host_table.h"
 #include "runtime/panic.h"
@@ -43,13 +45,30 @@ std::optional<std::string> reply_to(llvm::StringRef request) {
   return reply + '\n';
 }
 
+/// Each thread has its own pending panic.
+class Panics {
+ public:
+  void switch_to(llvm::StringRef thread) {
+    others_[std::exchange(current_, thread.str())] = runtime::panic_state();
+    runtime::panic_state() = others_[current_];
+  }
+
+ private:
+  std::string current_ = "1";
+  std::map<std::string, runtime::PanicState> others_;
+};
+
 /// Replies until the other end closes, and says whether every request had a reply.
 bool serve(std::FILE* channel) {
   char* line = nullptr;
   size_t room = 0;
   bool is_served = true;
+  Panics panics;
   while (is_served && getline(&line, &room, channel) > 0) {
-    const std::optional<std::string> reply = reply_to(llvm::StringRef(line).rtrim('\n'));
+    llvm::StringRef request = llvm::StringRef(line).rtrim('\n');
+    const bool is_switch = request.consume_front("thread ");
+    if (is_switch) panics.switch_to(request);
+    const std::optional<std::string> reply = is_switch ? "0\n" : reply_to(request);
     is_served = reply && send(fileno(channel), reply->data(), reply->size(), MSG_NOSIGNAL) == std::ssize(*reply);
   }
   std::free(line);

@@ -232,7 +232,6 @@ void TypeMap::define_share(TypeId id, core::Type& type, core::BoxKind kind) {
   type.kind = core::TypeKind::Box;
   type.box_kind = kind;
   type.element = find(content, env);
-  if (kind == core::BoxKind::Peek) return;
   mark(id, kOwnsMemory);
   if (!type.is_weak() && !content->is(Kind::Str))
     own(id, content->is(Kind::Slice) ? content->args[0] : content);

@@ -18,7 +18,7 @@ def output (parameter : Nat) : Primitive := ⟨4, [parameter]⟩
 of a new one that starts as the scalar shown. -/
 def newCell : Primitive := ⟨5, []⟩
 
-def firstInstruction : Nat := 6
+def firstInstruction : Nat := 7
 
 def Input.scalar? (input : Input) : Option Nat :=
   if let some (.scalar bits) := input.literal then bits else none

@@ -50,12 +50,6 @@ def extend (buffer source : Input) : Emit Unit := do
     append list (← copyOf (← source.at index) (← source.elementType))
   restoreList buffer list
 
-def truncate (buffer length : Input) : Emit Unit := withList buffer fun list => do
-  let last ← lengthOf list
-  whileBelow length.var last do
-    decrease last
-    emit (.discard (← removeAt buffer list last) .free)
-
 def moveElements (target index source low high : Input) : Emit Unit := do
   let list ← keepApart source.place (takeList target)
   let others ← keepApart target.place (takeList source)
@@ -84,33 +78,5 @@ def pack (type : TypeId) (list capacity : Var) : Emit Var := do
 
 /-- A buffer with no room to spare. -/
 def bufferOf (type : TypeId) (list : Var) : Emit Var := do pack type list (← lengthOf list)
-
-/-- An instruction that changes the buffer that is its first operand. Its arithmetic gives the new
-capacity. -/
-def changeBuffer (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit Unit := do
-  let buffer :: others ← begin op inputs result (inputs.head?.map (capacityOf ·.place))
-    | throw "an instruction with too few operands"
-  let takeOut (remove : Var → Emit Var) := do give result (← withList buffer remove)
-  match op, others with
-  | .bufferReserve, [_] | .bufferShrink, [] => withList buffer fun _ => pure ()
-  | .bufferPush, [item] => withList buffer (append · item.var)
-  | .bufferPushFront, [item] => withList buffer fun list => do emit (.insert list (← front) item.var)
-  | .bufferInsert, [index, item] => withList buffer (emit <| .insert · index.var item.var)
-  | .bufferPop, [] => takeOut (removeLast buffer)
-  | .bufferPopFront, [] => takeOut fun list => do removeAt buffer list (← front)
-  | .bufferRemove, [index] => takeOut (removeAt buffer · index.var)
-  | .bufferExtend, [source] => extend buffer source
-  | .bufferFill, [times, value] => withList buffer (appendCopies · times.var value)
-  | .bufferTruncate, [length] => truncate buffer length
-  | .bufferMove, [index, source, low, high] => moveElements buffer index source low high
-  | _, _ => throw "operands that do not fit their instruction"
-
-/-- An instruction that makes a list, of its operand's elements if it has one. -/
-def makeList (op : Core.Op) (inputs : List Input) (result : Found) : Emit Unit := do
-  let capacity ← temporary (← program).number
-  let list ← match ← begin op inputs result (some capacity) with
-    | [source] => unpack source
-    | _ => emptyList (listType (← program) result.type)
-  give result (← pack result.type list capacity)
 
 end Tenure.Expand

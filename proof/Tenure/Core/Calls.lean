@@ -15,7 +15,7 @@ def Input.isValue (input : Input) : Bool := input.use = .copy || input.use = .mo
 /-- A place behind a shared view stays where it is, whatever the callee does to that view. So it goes
 through a copy, unless a watch is needed on the way from there. -/
 def detach (place : Place) : Emit Place := do
-  let (after, .target kind :: before) := place.steps.reverse.span (!· matches .target ⟨_, false⟩)
+  let (after, .target kind :: before) := place.steps.reverse.span (!· matches .target { exclusive := false, .. })
     | return place
   if after.any (· matches .payload _) then return place
   let view ← temporary kind.type
@@ -56,7 +56,7 @@ def forward (target : Core.FunctionId) (inputs : List Input) : Emit Unit := do
 /-- Takes the member out of a `dyn` that is known to hold it. -/
 def unwrap (dyn : Var) (tag : Nat) (type : TypeId) : Emit Var := do
   let member ← carrier type
-  watching dyn fun place => emit (.move member (place.then [.payload tag]))
+  watching dyn tag fun place => emit (.move member (place.then [.payload tag]))
   emit (.discard dyn .release)
   return member
 

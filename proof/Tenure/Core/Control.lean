@@ -58,7 +58,8 @@ def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : 
   let cases := cases.map fun (value, block) => (value, labelOf block)
   finish (.switch place cases (labelOf other) (← edgeOf [input.toFound]))
 
-/-- The edge of a variant whose payload is used sets the watches that will vouch for it. -/
+/-- The edge of a variant whose payload is used sets the watches that will vouch for it, and looks
+again under them. -/
 def switchVariant (subject : Core.Place) (targets : List (Label × Nat)) (other : Label) : Emit Unit := do
   let core ← program
   let found ← find subject
@@ -70,13 +71,13 @@ def switchVariant (subject : Core.Place) (targets : List (Label × Nat)) (other 
     let watches := (← get).watches.getD (subject, tag) []
     return (tag, ← if watches.isEmpty then pure (labelOf target) else newLabel, watches, target)
   finish (.switch found.place (edges.map fun (tag, label, _) => (tag, label)) other failed)
-  for (_, label, watches, target) in edges do
+  for (tag, label, watches, target) in edges do
     if watches.isEmpty then continue
     enter label
     for (watch, sight) in watches.zip (sights found.place) do
       forget watch
       emit (.borrow watch (sight.then [.shell]) core.watch)
-    finish (.goto (labelOf target))
+    finish (.switch found.place [(tag, labelOf target)] impossible impossible)
 
 def exit : Core.Exit → Emit Unit
   | .goto target => finish (.goto (labelOf target))

@@ -42,6 +42,8 @@ structure Draft where
   standIns : List (Var × Var) := []
   /-- The locals that are ever lent `inout`. -/
   exposed : Std.HashSet Var := {}
+  /-- In the glue of a counted box, the list that has its content once it has been released. -/
+  released : Option Var := none
 
 /-- It fails with the name of a construct that is outside the theorem. -/
 abbrev Emit := ReaderT Context (EStateM String Draft)
@@ -158,6 +160,9 @@ def identity : Primitive := ⟨1, []⟩
 
 /-- Gives what only C or a raw pointer knows. -/
 def unknown : Primitive := ⟨2, []⟩
+
+/-- Gives the state of the cell that it is shown. -/
+def cellState : Primitive := ⟨6, []⟩
 
 /-- Reads the places, and does nothing else. -/
 def look (places : List Place) (failed : Label := impossible) : Emit Unit :=

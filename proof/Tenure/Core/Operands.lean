@@ -29,12 +29,15 @@ end
 def viewGlobal (global : Nat) (type : TypeId) : Emit Var := do
   let core ← program
   let view ← temporary type
-  if (window core (core.element type)).isEmpty then
+  if (core.viewKind type).exclusive then
+    -- The one exclusive view that is a constant is that of an empty slice.
+    emit (.empty view (core.viewKind type))
+  else if (window core (core.element type)).isEmpty then
     emit (.global view global type)
   else
     let whole ← temporary (core.globalView global)
     emit (.global whole global (core.globalView global))
-    let way := .target ⟨core.globalView global, false⟩ :: window core (core.element type)
+    let way := .target { type := core.globalView global, exclusive := false } :: window core (core.element type)
     emit (.borrow view ⟨whole, way⟩ (core.viewKind type))
   return view
 

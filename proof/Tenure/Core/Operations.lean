@@ -1,8 +1,36 @@
-import Tenure.Core.Buffers
+import Tenure.Core.Handles
 
 /-! # The instructions on scalars and lists, and the world outside -/
 
 namespace Tenure.Expand
+
+/-- An instruction that changes the buffer that is its first operand. Its arithmetic gives the new
+capacity. -/
+def changeBuffer (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit Unit := do
+  let buffer :: others ← begin op inputs result (inputs.head?.map (capacityOf ·.place))
+    | throw "an instruction with too few operands"
+  let takeOut (remove : Var → Emit Var) := do give result (← withList buffer remove)
+  match op, others with
+  | .bufferReserve, [_] | .bufferShrink, [] => withList buffer fun _ => pure ()
+  | .bufferPush, [item] => withList buffer (append · item.var)
+  | .bufferPushFront, [item] => withList buffer fun list => do emit (.insert list (← front) item.var)
+  | .bufferInsert, [index, item] => withList buffer (emit <| .insert · index.var item.var)
+  | .bufferPop, [] => takeOut (removeLast buffer)
+  | .bufferPopFront, [] => takeOut fun list => do removeAt buffer list (← front)
+  | .bufferRemove, [index] => takeOut (removeAt buffer · index.var)
+  | .bufferExtend, [source] => extend buffer source
+  | .bufferFill, [times, value] => withList buffer (appendCopies · times.var value)
+  | .bufferTruncate, [length] => truncate buffer length
+  | .bufferMove, [index, source, low, high] => moveElements buffer index source low high
+  | _, _ => throw "operands that do not fit their instruction"
+
+/-- An instruction that makes a list, of its operand's elements if it has one. -/
+def makeList (op : Core.Op) (inputs : List Input) (result : Found) : Emit Unit := do
+  let capacity ← temporary (← program).number
+  let list ← match ← begin op inputs result (some capacity) with
+    | [source] => unpack source
+    | _ => emptyList (listType (← program) result.type)
+  give result (← pack result.type list capacity)
 
 def operateOnSlice (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit Unit := do
   match op, ← begin op inputs result, result with
@@ -26,10 +54,10 @@ def operate (instruction : Core.Instruction) (inputs : List Input) (result : Opt
   | .subOverflows | .mulOverflows | .countOnes | .leadingZeros | .trailingZeros | .swapBytes | .sqrt
   | .cast | .bitCast | .discriminant | .len | .bytesEqual | .bytesCompare | .bytesLoad | .bytesMatch
   | .bufferCapacity | .rawOf | .rawOffset | .shareStrongCount | .shareWeakCount | .shareAddress
-  | .shareRelease | .atomicLoad | .atomicSwap | .atomicAdd | .atomicCas | .atomicRelease =>
+  | .atomicLoad | .atomicSwap | .atomicAdd | .atomicCas | .atomicRelease =>
     measure op inputs result
   | .repeat | .split | .sliceSwap | .sliceCopy | .bytesStore => operateOnSlice op inputs result
-  | .bufferNew | .bufferConvert | .shareSlice | .shareDrain =>
+  | .bufferNew | .bufferConvert =>
     let some result := result | throw "a list that is stored nowhere"
     makeList op inputs result
   | .bufferReserve | .bufferShrink | .bufferPush | .bufferPop | .bufferPushFront | .bufferPopFront

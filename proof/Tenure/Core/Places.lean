@@ -37,10 +37,13 @@ def assemble (core : Core.Program) (type : TypeId) (variant : Nat) (parts : Arra
   else .node (core.duty type) parts
 
 /-- Reaches into the variant that a local is known to hold. -/
-@[inline] def watching (var : Var) (body : Place → Emit Unit) : Emit Unit := do
+@[inline] def watching (var : Var) (tag : Nat) (body : Place → Emit Unit) : Emit Unit := do
   let kind := (← program).watch
   let watch ← carrier kind.type
+  let next ← newLabel
   emit (.borrow watch ⟨var, [.shell]⟩ kind)
+  finish (.switch var [(tag, next)] impossible none)
+  enter next
   body ⟨var, [.witness watch]⟩
   forget watch
 
@@ -52,7 +55,7 @@ def gather (type : TypeId) (variant : Nat) (parts : List Var) : Emit Var := do
   emit (.literal whole value)
   let fill (place : Place) : Emit Unit := do
     for (part, index) in parts.zipIdx do emit (.store (place.then (wayTo core type variant index)) part)
-  if value matches .variant .. && !parts.isEmpty then watching whole fill else fill whole
+  if value matches .variant .. && !parts.isEmpty then watching whole variant fill else fill whole
   return whole
 
 /-- Fills a place with plain data from outside the language. -/
@@ -113,11 +116,18 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
   let checked steps type : Found := { inside steps type with indexed := true }
   match step, core.kind base.type with
   | .field index, .array element .. => return to [.item index] element
-  | .field index, _ => return to [.field index] ((core.fields base.type).getD index 0)
+  | .field index, _ =>
+    if (core.type base.type).isCell && (core.handle base.type).isNone then
+      let type := (core.fields base.type).getD index 0
+      let state ← temporary type
+      emit (.compute (some state) cellState [base.place]) (← panicked)
+      return { place := state, type }
+    return to [.field index] ((core.fields base.type).getD index 0)
   | .payload variant index, _ =>
     let way := if core.isSum base.type then witnesses.map .witness ++ [.payload variant] else []
     return to (way ++ [.field index]) ((core.fields base.type variant).getD index 0)
-  | .inner, .buffer _ type .. | .inner, .box type _ => return inside (.field 0 :: window core type) type
+  | .inner, .buffer _ type .. | .inner, .box type _ =>
+    return inside ((if (core.handle base.type).isSome then .frozen else .field 0) :: window core type) type
   | .target, .view type _ => return inside [.target (core.viewKind base.type)] type
   | .target, .raw type =>
     -- What a raw pointer points to is taken to be plain data that nothing else views.

@@ -1,5 +1,5 @@
-import Tenure.Core.Calls
 import Tenure.Core.Operations
+import Tenure.Core.Shares
 
 /-! # The instructions on values and storage -/
 
@@ -42,25 +42,36 @@ def unsizeBox (box : Var) (source to : TypeId) (tag : Option TypeId) : Emit Var 
   let core ← program
   let old := core.element source
   let new := core.element to
-  let content ← carrier old
-  emit (.move content ⟨box, [.field 0]⟩)
-  emit (.discard box .release)
+  let content ← disclose box old
   match core.kind old, core.kind to, core.kind new with
   | .array _ slice _, .buffer .., _ | .array _ slice _, _, .slice _ =>
     let list ← carrier slice
     emit (.convert list content none)
-    if core.kind to matches .buffer .. then bufferOf to list else gather to 0 [list]
+    if core.kind to matches .buffer .. then bufferOf to list else enclose to list
   | .dyn members, _, _ =>
     let dyn ← carrier new
     cases content members.size fun index => do
       let member := members.getD index default
       let value ← unwrap content index member.type
       emit (.store dyn (← gather new (← memberOf new member.type member.tag) [value]))
-    gather to 0 [dyn]
-  | _, _, _ => gather to 0 [← gather new (← memberOf new old tag) [content]]
+    enclose to dyn
+  | _, _, _ => enclose to (← gather new (← memberOf new old tag) [content])
+
+/-- The local is only ever given a new box, and moved from. -/
+def isOnlyHandle (place : Place) : Emit Bool := do
+  let .defined body := (← read).function.kind | return false
+  return place.steps.isEmpty && (← modeOf place.var).isNone &&
+    body.blocks.all (·.instructions.all fun instruction =>
+      (instruction.op = .boxNew || instruction.result.all (·.var != place.var)) &&
+      (instruction.op = .end || instruction.operands.all fun
+        | .place use other => use = .move || other.var != place.var
+        | _ => true))
 
 def unsize (input : Input) (to : TypeId) (tagSlot : Nat) : Emit Var := do
   let tag := (← read).function.types[tagSlot]?
+  -- All the handles to a share have one type.
+  if ((← program).handle to).isSome && !(← isOnlyHandle input.place) then
+    throw "a share that becomes a `dyn` or a slice when it may have other handles"
   let value ← input.carry
   match (← program).kind to with
   | .view .. => unsizeView value input.type to tag
@@ -70,11 +81,6 @@ def unsize (input : Input) (to : TypeId) (tagSlot : Nat) : Emit Var := do
     forget value
     return raw
   | _ => unsizeBox value input.type to tag
-
-def drop (input : Input) : Emit Unit := do
-  match ((← program).type input.type).glue with
-  | some glue => call glue [input] none
-  | none => emit (.discard input.value .free)
 
 /-- Glue discharges the duty of a value with a destructor, once it has dealt with the parts. -/
 def endLocal (var : Var) : Emit Unit := do
@@ -101,6 +107,7 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
   let staged (make : Emit Var) : Emit Unit := do
     checkAll inputs result
     give result (← make)
+  if ← inGlue instruction.op inputs result then return
   match instruction.op, inputs, result with
   | .use, [input], some result => assign input result
   | .view, [input], some to => staged do
@@ -110,9 +117,9 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
   | .viewGlobal, _, some to => staged (viewGlobal index to.type)
   | .make, _, some to => staged do
     let parts ← inputs.mapM (·.carry)
-    if (core.type to.type).isCell && inputs.all (core.isScalar ·.type) then parts.forM nameCell
-    gather to.type index parts
-  | .boxNew, [input], some to => staged do gather to.type 0 [← input.carry]
+    if let ([value], true) := (parts, (core.type to.type).isCell) then makeCell to.type value
+    else gather to.type index parts
+  | .boxNew, [input], some to => staged do enclose to.type (← input.carry)
   | .unsize, [input], some to => staged (unsize input to.type index)
   | .fnPointer, _, some to => staged (literal to.type (.scalar (function.callees.getD index 0)))
   | .call, _, _ => call (function.callees.getD index 0) inputs result
@@ -145,15 +152,14 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
   | .rawWrite, [pointer, value], _ =>
     checkAll inputs none
     give (← pointee pointer) (← value.carry)
-  | .forget, [input], _ =>
-    -- Glue forgets a counted handle that is not the last, and none has been cloned.
-    unless function.isGlue && core.kind input.type matches .box _ .rc | .box _ .arc do
-      throw "an unsafe change of ownership"
-    finish .halt
-    enter (← newLabel)
-  | .rawSlice, _, _ | .boxIntoRaw, _, _ | .boxFromRaw, _, _ => throw "an unsafe change of ownership"
-  | .shareClone, _, _ | .shareUpgrade, _, _ | .shareUnwrap, _, _ => throw "a share with several handles"
-  | .cellSwap, _, _ | .cellPeek, _, _ => throw "a share whose payload changes"
+  | .forget, _, _ | .rawSlice, _, _ | .boxIntoRaw, _, _ | .boxFromRaw, _, _ =>
+    throw "an unsafe change of ownership"
+  | .cellSwap, [cell, _], _ =>
+    if (core.handle cell.type).isNone then return ← measure .atomicSwap inputs result
+    let some to := result | throw "a box that is stored nowhere"
+    staged (operateOnShare .cellSwap inputs to.type)
+  | .shareClone, _, some to | .shareUpgrade, _, some to | .shareUnwrap, _, some to
+  | .shareSlice, _, some to | .cellPeek, _, some to => staged (operateOnShare instruction.op inputs to.type)
   | .spawn, _, _ | .join, _, _ => throw "a thread"
   | _, _, _ => operate instruction inputs result
 

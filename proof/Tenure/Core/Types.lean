@@ -4,7 +4,7 @@ import Tenure.Core.Syntax
 # Core's types in the kernel
 
 Each keeps its index. After them come a few types that only the expansion needs, a view of each
-global, an exclusive view of each type, and a record for each variant.
+global, an exclusive view, a list and a peek of each type, and a record for each variant.
 -/
 
 namespace Tenure.Core.Program
@@ -21,11 +21,16 @@ def function (f : FunctionId) : Function := core.functions.getD f default
 def number : TypeId := core.types.size
 
 /-- A view of a shell, which ends when the value is replaced. -/
-def watch : Kind := ⟨core.types.size + 1, false⟩
+def watch : Kind := { type := core.types.size + 1, exclusive := false }
 
 def globalView (global : Nat) : TypeId := core.types.size + 2 + global
 
-def exclusiveView (t : TypeId) : Kind := ⟨core.globalView core.globals.size + t, true⟩
+def exclusiveView (t : TypeId) : Kind :=
+  { type := core.globalView core.globals.size + t, exclusive := true }
+
+def listOf (t : TypeId) : TypeId := (core.exclusiveView core.types.size).type + t
+
+def peekOf (t : TypeId) : TypeId := core.listOf core.types.size + t
 
 /-- What a view, a box or a raw pointer points to, or what a list holds. -/
 def element (t : TypeId) : TypeId :=
@@ -40,7 +45,7 @@ def fields (t : TypeId) (variant : Nat := 0) : Array TypeId :=
   | .enum variants => (variants.getD variant default).fields
   | _ => #[]
 
-def viewKind (t : TypeId) : Kind := ⟨t, core.kind t matches .view _ true⟩
+def viewKind (t : TypeId) : Kind := { type := t, exclusive := core.kind t matches .view _ true }
 
 /-- A struct or an enum with no fields and no destructor is just the index of its variant. -/
 def isScalar (t : TypeId) : Bool :=
@@ -56,8 +61,19 @@ def isSum (t : TypeId) : Bool :=
   | .enum variants => variants.size != 1 && !core.isScalar t
   | _ => false
 
+/-- The tie and the content of a counted box. A cell of an optional box is a vault. -/
+def handle (t : TypeId) : Option (Tie × TypeId) :=
+  match core.kind t with
+  | .box content .rc | .box content .arc => some (.strong, content)
+  | .box content .weakRc | .box content .weakArc => some (.weak, content)
+  | .box content .peek => some (.peek, content)
+  | .struct #[option] =>
+    if (core.type t).isCell then (core.fields option 1)[0]?.map (.vault, core.element ·) else none
+  | _ => none
+
 def duty (t : TypeId) : Duty :=
   if (core.type t).hasDestructor then .destroy else
+  if (core.handle t).isSome then .account else
   match core.kind t with
   | .dyn _ => .destroy
   | .buffer _ _ .inline _ => .nothing
@@ -74,6 +90,7 @@ def target (t : TypeId) : Target :=
 /-- The records of its variants, if it is a sum, are the types from `payloads` on. -/
 def shape (t : TypeId) (payloads : TypeId) : Shape :=
   if core.isScalar t then .scalar else
+  if let some (tie, content) := core.handle t then .handle tie content else
   match core.kind t with
   | .enum variants =>
     if core.isSum t then .sum (.range' payloads variants.size) else .record (core.fields t)
@@ -87,13 +104,14 @@ def shape (t : TypeId) (payloads : TypeId) : Shape :=
 
 def kernelTypes : Array Tenure.Ty := Id.run do
   let mut own := #[]
+  let each (shape : TypeId → Shape) := (Array.range core.types.size).map shape
   let mut added : Array Shape :=
     #[.scalar, .view .shell false] ++ core.globals.map (fun global => Shape.view (.one global.type) false) ++
-      (Array.range core.types.size).map fun t => Shape.view (core.target t) true
+      each (fun t => .view (core.target t) true) ++ each .list ++ each (.handle .peek)
   for t in [:core.types.size] do
     own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t⟩
     if let (.enum variants, true) := (core.kind t, core.isSum t) then
       added := added ++ variants.map fun variant => Shape.record variant.fields
-  return own ++ added.map ({ shape := · })
+  return own ++ added.map fun shape => ⟨shape, if shape matches .handle .. then .account else .nothing⟩
 
 end Tenure.Core.Program

@@ -36,7 +36,7 @@ def parameters : Array Root :=
   ((.sink, s.function.result) :: s.function.parameters).toArray.mapIdx fun var (mode, type) =>
     let target := if mode = .sink then .one type else s.core.target type
     { parts := [.var var], base := .var var, type, isOwned := mode = .sink
-      origin := ⟨target, var, .here, true, true, true⟩ }
+      origin := ⟨target, var, .here, true, true, true, false⟩ }
 
 def slots (root : Root) : List Slot := s.layout.slots root.origin.target
 
@@ -148,7 +148,8 @@ def summary : Summary :=
     touches := touches.filter fun touch => !touches.any fun other =>
       other != touch && other.var = touch.var && (other.writes || !touch.writes) &&
         other.pattern.isExact && other.pattern.encloses touch.pattern
-    uses := (List.range entries.size).filter fun index => s.given.uses.any (·.root = entries[index]!.parts) }
+    uses := (List.range entries.size).filter fun index => s.given.uses.any (·.root = entries[index]!.parts)
+    shares := (List.range entries.size).filter fun index => s.given.shares.any (·.root = entries[index]!.parts) }
   { summary with
     returns := s.exit roots summary s.given.onReturn true
     unwinds := s.exit roots summary s.given.onUnwind false }
@@ -175,7 +176,9 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
     saturated := fun
       | .one type, pattern | .member type, pattern => Claim.saturated core given.types type pattern
       | .slice element, pattern => Claim.saturated core given.types (slices.getD element 0) pattern
-      | .shell, _ => false
-    discards := fun function var => !(needed.getD function []).contains var }
+      | .shell, _ | .mark, _ => false
+    discards := fun function var => !(needed.getD function []).contains var
+    promise := fun _ => none
+    threaded := false }
 
 end Tenure

@@ -19,7 +19,11 @@ partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (
   let (slots, table) : List Slot × _ := match folded, program.shape t with
     | some views, _ => (views.map fun view => ⟨.deep, core.viewKind view⟩, table)
     | _, .scalar => ([], table)
-    | _, .view _ exclusive => ([⟨.here, t, exclusive⟩], table)
+    | _, .view target exclusive => ([⟨.here, t, exclusive, target = .mark⟩], table)
+    | _, .handle .vault _ => ([], table)
+    | _, .handle _ content =>
+      let table := fillSlots program table content
+      (under (.key (.part 0)) content table, table)
     | _, .record parts | _, .sum parts =>
       let table := parts.foldl (fillSlots program) table
       (parts.toList.zipIdx.flatMap fun (part, index) => under (.key (.part index)) part table, table)

@@ -1,5 +1,5 @@
 import Std.Data.HashSet
-import Tenure.Kernel.Machine
+import Tenure.Kernel.Threads
 
 /-!
 # Keeping the lists of views and leases short
@@ -24,22 +24,26 @@ def Census.note (census : Census) (birth : Nat) : Census :=
 partial def Census.value (census : Census) : Value → Census
   | .view view => census.note view.birth
   | .node _ parts => parts.foldl value { census with cost := census.cost + parts.size }
-  | .variant _ _ payload => census.value payload
+  | .variant _ _ payload | .handle _ _ payload => census.value payload
   | .hole | .scalar _ => census
+
+def Census.root (census : Census) (value : Value) : Census :=
+  { census with cost := census.cost + 1 }.value value
 
 def Census.frame (census : Census) (frame : Frame) : Census :=
   (frame.parameters.filterMap id).foldl (init := census) fun census lease =>
     (census.note lease.birth).note lease.pointer.birth
 
 /-- Also gives how many views could have been tested in the time. -/
-def collect : State → State × Nat
-  | .running frame code callers m =>
-    let census := callers.foldl (·.frame ·.frame) (Census.frame {} frame)
+def collect : System → System × Nat
+  | ⟨threads, m⟩ =>
+    let census := (threads.filterMap (·.running)).foldl (init := Census.mk {} 0) fun census (frame, _, callers) =>
+      callers.foldl (·.frame ·.frame) (Census.frame census frame)
     let census := m.globals.foldl (fun census global => census.value (global.getD .hole)) census
-    let census := census.value (.node .nothing m.stack)
+    let census := m.shares.foldl (·.root ·.payload) census
+    let census := m.stacks.foldl (fun census stack => stack.foldl (·.root ·.2) census) census
     let views := m.views.filter (census.births.contains ·.birth)
     let leases := m.leases.filter (census.births.contains ·.birth)
-    (.running frame code callers { m with views, leases }, census.cost / viewCost)
-  | state => (state, 0)
+    (⟨threads, { m with views, leases }⟩, census.cost / viewCost)
 
 end Tenure.Run

@@ -85,8 +85,6 @@ def onBuffers (type : TypeId) : Core.Op → List Operand → Option (Except Pani
   | .bufferReserve, [buffer, more] => grow core buffer more.bits (exact := true)
   | .bufferShrink, [buffer] => some (pure (max buffer.used (leastCapacity core buffer.type)))
   | .bufferConvert, [source] => convertedCapacity core source type
-  | .shareSlice, [source] | .shareDrain, [source] =>
-    some (pure (max source.used (leastCapacity core type)))
   | .bufferPush, [buffer, _] | .bufferPushFront, [buffer, _] => grow core buffer 1
   | .bufferExtend, [buffer, source] => grow core buffer source.length
   | .bufferFill, [buffer, count, _] => grow core buffer count.bits
@@ -142,9 +140,6 @@ def evaluate (type : TypeId) (op : Core.Op) (operands : List Operand) : Option (
   | .discriminant, [operand] => match core.kind operand.type with
     | .enum variants => variants[operand.bits]?.map (pure ·.discriminant)
     | _ => none
-  -- The expansion refuses all that would make a second handle.
-  | .shareStrongCount, [_] | .shareRelease, [_] => some (pure 1)
-  | .shareWeakCount, [_] => some (pure 0)
   | _, [operand] => onScalars operand operand <|> onSlices core type op operands
   | _, [left, right] => onScalars left right <|> onSlices core type op operands
   | _, _ => onSlices core type op operands
