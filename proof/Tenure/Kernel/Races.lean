@@ -45,10 +45,11 @@ def Code.uses : Code → List Use
   | .switch place .. => Use.of place false
   | .call .. | .goto _ | .test .. | .ret | .unwind | .halt => []
 
-/-- The thread's next step uses the address. -/
+/-- The thread's next step uses the address. It writes nothing by a pointer that may not write. -/
 def Thread.Uses (thread : Thread) (m : Memory) (address : Address) (writes : Bool) : Prop :=
   ∃ frame code callers place pointer, thread.running = some (frame, code, callers) ∧
-    (place, writes) ∈ code.uses ∧ m.locate frame place = .ok (some pointer) ∧ pointer.covers address
+    (place, writes) ∈ code.uses ∧ m.locate frame place = .ok (some pointer) ∧ pointer.covers address ∧
+      (writes → pointer.writable)
 
 /-- The next steps of two threads use one address, and one of them writes it. -/
 def System.Races (system : System) : Prop :=

@@ -1,7 +1,8 @@
 import Tenure.Proof.Views.Operations.Borrow
-import Tenure.Proof.Views.Operations.Define
 import Tenure.Proof.Views.Operations.Erase
-import Tenure.Proof.Views.Operations.Lists
+import Tenure.Proof.Views.Operations.Exchange
+import Tenure.Proof.Views.Operations.Publish
+import Tenure.Proof.Views.Operations.Shares
 
 /-! # No operation that the checker allows uses an ended view, and each keeps the invariant -/
 
@@ -13,10 +14,13 @@ variable {w : World} {state after : Loans} {heap : Heap} {m : Memory} {op : Op}
 theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state op = some after) :
     (op.execute m w.frame answer).Avoids (· = .endedView) fun
-      | .done m' => ∃ heap', w.Holds after heap' m'
+      | .done m' => w.Typed m' →
+        ∃ heap', w.Holds after heap' m' ∧ Acts w.frame.thread w.MayWrite heap m heap' m'
       | .failed m' => m' = m := by
-  suffices Viewing (op.execute m w.frame answer) (w.Leaves m after) from
-    this.mono fun outcome leaves => by cases outcome <;> exact leaves
+  suffices Viewing (op.execute m w.frame answer) (w.Leaves heap m after) from
+    this.mono fun
+      | .done _, leaves => fun typed => leaves (typed.confined sound)
+      | .failed _, same => same
   cases op with
   | discard => exact holds.discard sound typed transferred
   | compute => exact holds.compute sound typed transferred
@@ -29,6 +33,14 @@ theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
   | remove => exact holds.remove sound typed transferred
   | define => exact holds.define sound typed transferred
   | global => exact holds.global sound transferred
+  | freeze => exact holds.freeze sound typed transferred
+  | clone => exact holds.clone sound typed transferred
+  | unshare => exact holds.unshare sound typed transferred
+  | put => exact holds.put sound typed transferred
+  | take => exact holds.take sound typed transferred
+  | peek => exact holds.peek sound typed transferred
+  | empty => exact holds.empty sound transferred
+  | build => exact holds.build sound transferred
   | move => exact Viewing.at rfl (holds.move sound typed transferred (by split <;> rfl))
   | convert =>
     obtain ⟨_, own, exchanged⟩ := Option.bind_eq_some_iff.1 transferred
@@ -46,7 +58,8 @@ theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
     obtain ⟨_, claim, -⟩ := Option.bind_eq_some_iff.1 exchanged
     exact Viewing.at rfl <| (holds.exchange sound typed exchanged rfl).imp fun _ exchange =>
       Memory.present_avoids.bind fun _ _ => Viewing.target.bind fun _ _ => Viewing.require fun _ =>
-      (exchange nofun).bind fun _ ⟨_, holds⟩ =>
-      holds.erase_local sound (Scene.claim_eq_some.1 claim).1 erased
+      (exchange nofun).bind fun _ keeps confined =>
+      let ⟨_, between, acts⟩ := keeps confined.of_write
+      (between.erase_local sound (Scene.claim_eq_some.1 claim).1 erased confined).since holds.tracks acts
 
 end Tenure.World

@@ -63,15 +63,14 @@ theorem aside_inside :
 
 theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.insert list position other) = some after) :
-    Viewing ((Op.insert list position other).execute m w.frame answer) (w.Leaves m after) := by
+    Viewing ((Op.insert list position other).execute m w.frame answer) (w.Leaves heap m after) := by
   simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some]
     at transferred
   obtain ⟨-, different, _, claimOther, _, claimList, _, filledList, filledOther⟩ := transferred
-  obtain ⟨_, -, earlier, source⟩ := holds.claim sound claimOther
-  obtain ⟨small, sub, ready, target⟩ := earlier.claim sound claimList
-  have source := source.anti sub
+  obtain ⟨small, drops, ready, source, target⟩ := holds.claim_two sound claimOther claimList
   have apart := w.frame.local_apart different
-  refine Viewing.number.bind fun index _ => Viewing.elements.bind fun parts ⟨duty, inList⟩ => ?_
+  refine drops.leaves <| Viewing.number.bind fun index _ =>
+    Viewing.elements.bind fun parts ⟨duty, inList⟩ => ?_
   split
   · rfl
   refine Memory.present_avoids.bind fun value inOther => ?_
@@ -82,20 +81,20 @@ theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m)
     ready.rearrange sound (changed := w.frame.Either list other) (m' := m')
       (spares.overwrite sound (target.writing sound)).modify
       (Frame.Spliced.pairing (frame := w.frame) (index := index) different)
-      (·.elim alterable_local alterable_local) (fun outside =>
+      (·.elim (target.alterable sound) (source.alterable sound)) (fun outside =>
       (Memory.viewAt_reallocate_outside (outside <| .inl ·)).trans
         (Memory.viewAt_write_outside (outside <| .inr ·)))
-  refine ⟨heap', ((knows.fill sound filledList fun _ view slot stored has =>
-    ?_).fill sound filledOther fun path _ _ stored => ?_).holds (by grind)⟩
+  refine fun _ => ⟨heap', ((knows.fill sound filledList fun _ view slot stored has =>
+    ?_).fill sound filledOther fun path _ _ stored => ?_).holds (by grind), moves.acts⟩
   · obtain ⟨place, path, element, rfl, found, inside⟩ :=
       Memory.viewAt_reallocate ((Memory.get_write_of_apart apart.symm).trans inList) stored
     have came : m.get (w.frame.aside list other index place) = some element := by
       rw [Array.insertIdxIfInBounds, dif_pos (by omega), Array.getElem?_insertIdx] at found
       by_cases same : place = index <;>
         simp [Frame.aside, same, Memory.get_extend, inList, inOther] <;> grind
-    refine moves.carried ⟨place, path, rfl, rfl⟩ (.inl (by simp)) stored (fun _ =>
-      ⟨aside_inside, aside_inside.elim ((target.writing sound).movable nofun)
-        ((source.writing sound).movable nofun)⟩)
+    refine moves.carried ⟨place, path, rfl, rfl⟩ (.inl (by simp)) stored (fun _ => aside_inside)
+      (aside_inside.elim ((target.writing sound).movable fun _ => nofun)
+        ((source.writing sound).movable fun _ => nofun))
       (ready.contents (writes := true) sound typed (fun _ => ?_) ?_
         ((Memory.viewAt_of_get came).trans inside) ⟨has.1.tail, has.2⟩)
     · by_cases same : place = index <;>
@@ -108,12 +107,13 @@ theorem Holds.insert {position} (sound : w.Sound) (holds : w.Holds state heap m)
 
 theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.remove other list position) = some after) :
-    Viewing ((Op.remove other list position).execute m w.frame answer) (w.Leaves m after) := by
+    Viewing ((Op.remove other list position).execute m w.frame answer) (w.Leaves heap m after) := by
   simp only [Scene.transfer, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some]
     at transferred
-  obtain ⟨-, different, middle, claim, _, filledList, filledOther⟩ := transferred
-  obtain ⟨small, -, ready, claimed⟩ := holds.claim sound claim
-  refine Viewing.number.bind fun index _ => Viewing.elements.bind fun parts ⟨duty, inList⟩ => ?_
+  obtain ⟨-, different, _, claimOther, middle, claim, _, filledList, filledOther⟩ := transferred
+  obtain ⟨small, drops, ready, target, claimed⟩ := holds.claim_two sound claimOther claim
+  refine drops.leaves <| Viewing.number.bind fun index _ =>
+    Viewing.elements.bind fun parts ⟨duty, inList⟩ => ?_
   cases removed : parts[index]? with
   | none => rfl
   | some value => ?_
@@ -123,7 +123,8 @@ theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m)
     ready.rearrange (m' := m') sound (changed := w.frame.Either list other) (moved := fun new old =>
       w.frame.Spliced list other index old new)
       (Spares.refl.overwrite sound (claimed.writing sound)).modify.modify (fun _ _ _ _ left right =>
-      (Frame.Spliced.pairing different left right).symm) (·.elim alterable_local alterable_local)
+      (Frame.Spliced.pairing different left right).symm)
+      (·.elim (claimed.alterable sound) (target.alterable sound))
       fun outside =>
     (Memory.viewAt_set_outside (outside <| .inr ·)).trans
       (Memory.viewAt_reallocate_outside (outside <| .inl ·))
@@ -131,14 +132,14 @@ theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m)
     (inside : element.viewAt path = some view) (has : slot.Has path view.kind) (stored :
       m'.viewAt new = some view) (goes : new = (w.frame.aside list other index place).extend path) :
     w.Describes heap' new view (· ∈ middle.contents [Scene.elementsOf list] slot) :=
-    moves.carried ⟨place, path, rfl, goes⟩ (goes ▸ aside_inside) stored (fun _ =>
-      ⟨.inl (by simp), (claimed.writing sound).movable nofun Address.contains_extend⟩)
+    moves.carried ⟨place, path, rfl, goes⟩ (goes ▸ aside_inside) stored (fun _ => .inl (by simp))
+      ((claimed.writing sound).movable (fun _ => nofun) Address.contains_extend)
       (ready.contents (writes := true) sound typed (fun _ => named_element sound claimed.own)
         (List.forall_mem_singleton.2 (permits_local claimed.own))
         (by simpa [Memory.viewAt_of_get inList, Value.viewAt, Value.get_cons, found] using inside)
           has)
-  refine ⟨heap', ((knows.fill sound filledList fun path _ _ stored has => ?_).fill sound filledOther
-    fun _ _ _ stored has => ?_).holds (by grind)⟩
+  refine fun _ => ⟨heap', ((knows.fill sound filledList fun path _ _ stored has => ?_).fill sound filledOther
+    fun _ _ _ stored has => ?_).holds (by grind), moves.acts⟩
   · obtain ⟨place, path, element, rfl, found, inside⟩ :=
       Memory.viewAt_reallocate inList
         ((Memory.viewAt_set_outside ((w.frame.local_apart different).symm.outside path)).symm.trans

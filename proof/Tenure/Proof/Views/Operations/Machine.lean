@@ -52,6 +52,18 @@ theorem elements : Viewing (m.elements frame var) fun parts =>
 theorem disposal {how : Disposal} : Viewing (how.check value) fun _ => True := by
   cases how <;> cases value <;> simp [Disposal.check]
 
+theorem shareAt : Viewing (m.shareAt pointer) fun (index, tie, payload, share) =>
+    pointer.window = .whole ∧ m.get pointer.address = some (.handle index tie payload) ∧
+      m.shares[index]? = some share := by
+  refine require fun whole => Memory.present_avoids.bind fun value there => ?_
+  cases value <;> try simp; done
+  simp only [Memory.share]
+  split <;> simp_all
+
+theorem vaultAt : Viewing (m.vaultAt pointer) fun (index, share) =>
+    m.shares[index]? = some share ∧ share.isVault :=
+  shareAt.bind fun _ ⟨_, _, found⟩ => require fun vault => ⟨found, (Bool.and_eq_true_iff.1 vault).2⟩
+
 theorem «at» {place next post} (failed : post (.failed m))
     (finding : m.Finding frame place fun pointer => Viewing (next pointer) post) :
     Viewing (m.at frame place next) post :=
@@ -79,8 +91,19 @@ theorem Frame.local_apart (different : var ≠ var') :
     (frame.local var).Apart (frame.local var') := by
   simp [Address.Apart, Address.ext_iff, Frame.local, different]
 
-theorem Root.isStack_iff {root : Root} : root.isStack ↔ ∃ index, root = .stack index := by
+theorem Root.isStack_iff {root : Root} : root.isStack ↔ ∃ thread index type, root = .stack thread index type := by
   cases root <;> simp [Root.isStack]
+
+theorem Value.viewAt_handle {index tie} : (handle index tie value).viewAt path = some view ↔
+    ∃ rest, path = .part 0 :: rest ∧ value.viewAt rest = some view := by
+  obtain _ | ⟨(_ | _) | _, _⟩ := path <;> simp [viewAt_eq_some, get_cons]
+
+theorem Value.viewAt_single {duty} : (node duty #[value]).viewAt path = some view ↔
+    ∃ rest, path = .part 0 :: rest ∧ value.viewAt rest = some view := by
+  obtain _ | ⟨(_ | _) | _, _⟩ := path <;> simp [viewAt_eq_some, get_cons]
+
+@[simp] theorem Value.viewAt_empty {duty} : (node duty #[]).viewAt path = none := by
+  obtain _ | ⟨_ | _, _⟩ := path <;> rfl
 
 namespace Memory
 
@@ -103,7 +126,7 @@ theorem viewAt_write_outside (outside : ¬pointer.address.Contains cell) :
 theorem viewAt_set_inside (stack : address.root.isStack)
     (stored : (m.set address value).viewAt (address.extend path) = some view) :
     value.viewAt path = some view := by
-  obtain ⟨_, stack⟩ := Root.isStack_iff.1 stack
+  obtain ⟨_, _, _, stack⟩ := Root.isStack_iff.1 stack
   rw [set, viewAt_modify_below stack] at stored
   exact (Option.bind_eq_some_iff.1 stored).elim fun _ => And.right
 

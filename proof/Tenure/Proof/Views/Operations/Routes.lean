@@ -66,15 +66,10 @@ theorem Pattern.Matches.determined (left : pattern.Matches a) (right : pattern.M
 
 namespace World
 
-theorem Means.rootless {root} (sound : w.Sound) (means : w.Means base rest way)
+theorem Means.rootless {root} (means : w.Means base rest way)
     (reach : Reach heap way address birth writable) : .root root ∉ rest := by
   obtain ⟨path, start, more, lends, rfl, rfl⟩ := means
-  obtain ⟨_, _, rfl⟩ : ∃ first others, start = first :: others := by
-    cases own : w.scene.isLocal base
-    · obtain ⟨⟨_, _, equal, -⟩, -⟩ := lends.outside sound own
-      exact ⟨_, _, equal⟩
-    · obtain ⟨var, rfl, isLocal⟩ := isLocal_iff.1 own
-      exact ⟨_, _, (means_local sound isLocal).1 lends.means⟩
+  obtain ⟨_, _, rfl⟩ := List.exists_cons_of_ne_nil lends.not_nil
   have := reach.one_root (root := root)
   simp_all [keys]
 
@@ -146,10 +141,10 @@ theorem Holds.deleteRoutes {changed} (sound : w.Sound) (holds : w.Holds state he
   · exact ⟨loan, kept held fun _ mem same _ => writing.not_doomed sound mem (same ▸ doomed), doomed⟩
   obtain ⟨route, rest, held, matched, means⟩ := named path way loan
   refine ⟨route, rest, kept held fun name mem same passes => ?_, matched, means⟩
-  have ⟨_, _, _, reach⟩ := settles _ _ _ _ live loan
+  have ⟨_, _, _, reach⟩ := (settles _ _ _ _ live loan).leads
   obtain ⟨start, more, _, rfl, starts, on⟩ := matched.passed passes
   obtain ⟨inner, passed, back, rfl⟩ :=
-    first_through on fun root mem => means.rootless (root := root) sound reach (by simp [mem])
+    first_through on fun root mem => means.rootless (root := root) reach (by simp [mem])
   have named :
       w.Means name.base (start ++ keys inner ++ .through passed :: (back ++ keys path)) way := by
     simpa [same] using means

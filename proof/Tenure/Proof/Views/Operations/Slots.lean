@@ -1,4 +1,4 @@
-import Tenure.Proof.Views.Operations.Change
+import Tenure.Proof.Views.Operations.Knows
 
 /-! # How the checker rewrites what it knows of stale cells -/
 
@@ -129,14 +129,14 @@ theorem Knows.refresh (sound : w.Sound) (knows : w.Knows state heap m stale)
     (each _ (Scene.mem_cells.2 ⟨home, listed, mem, Cell.isAt_of_has isHome.matched inner has⟩))
 
 /-- A view that goes from one place to the same part of another takes its loans with it. -/
-theorem Holds.carry (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+theorem Holds.lodged (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (writable : w.Writable names address) (stored : m.viewAt (address.extend path) = some view) :
     w.Lodged (w.scene.carry state names to) to path heap (address.extend path) view := by
   obtain ⟨home, listed, start, isHome⟩ := writable
   have isAt := isHome.isAt.extend path
-  obtain ⟨slot, mem, has⟩ := isAt.has sound (typed stored)
-  obtain ⟨part, towards, matched⟩ := isHome.matched.towards has.1
   have visible : w.Visible home.base (start ++ path) := (isHome.below path).elim .inl (·.visible)
+  obtain ⟨slot, mem, has⟩ := isAt.has sound (sound.plain_of_visible visible) (typed stored)
+  obtain ⟨part, towards, matched⟩ := isHome.matched.towards has.1
   refine ⟨⟨part, slot.kind⟩, ⟨matched, has.2⟩, (holds.held isAt visible stored mem has).mono ?_⟩
   intro loan held cell reached
   refine List.mem_flatMap.2 ⟨_, held, List.mem_flatMap.2 ⟨home, ?_, ?_⟩⟩
