@@ -60,6 +60,7 @@ theorem Holds.execute (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
       Memory.present_avoids.bind fun _ _ => Viewing.target.bind fun _ _ => Viewing.require fun _ =>
       (exchange nofun).bind fun _ keeps confined =>
       let ⟨_, between, acts⟩ := keeps confined.of_write
-      (between.erase_local sound (Scene.claim_eq_some.1 claim).1 erased confined).since holds.tracks acts
+      (between.erase_local sound (Scene.claim_eq_some.1 claim).1 erased confined).since holds.tracks
+        acts
 
 end Tenure.World

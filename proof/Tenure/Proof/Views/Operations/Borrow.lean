@@ -39,8 +39,9 @@ theorem Lendable.narrow (lendable : w.Lendable heap names way pointer kind)
 
 theorem Spans.grow (spans : w.Spans heap names way pointer) (ordered : Ordered heap)
     (sub : heap.Sub heap') (settles : heap.Settles heap') : w.Spans heap' names way pointer := by
-  refine ⟨⟨fun admits => (spans.located.reach admits).imp fun _ => .imp_right (·.mono sub),
-    fun via => ?_⟩, fun admits above => spans.named admits (above.transfer fun view _ _ on older => ?_)⟩
+  refine ⟨⟨fun admits => (spans.located.reach admits).imp fun _ =>
+    .imp_right (·.mono sub), fun via => ?_⟩,
+    fun admits above => spans.named admits (above.transfer fun view _ _ on older => ?_)⟩
   · obtain ⟨_, _, _, _, _, equal, reach, live⟩ := spans.located.live via
     exact ⟨_, _, _, _, _, equal, reach.mono sub, sub.live live⟩
   · obtain ⟨_, _, equal⟩ := List.append_of_mem on
@@ -50,7 +51,8 @@ theorem Spans.grow (spans : w.Spans heap names way pointer) (ordered : Ordered h
 
 theorem Holds.grant (sound : w.Sound) (holds : w.Holds state heap m)
     (lendable : w.Lendable heap names way pointer kind)
-    (overwritten : ∀ {cell}, (w.frame.local var).Contains cell → heap.Overwritten w.frame.thread cell)
+    (overwritten : ∀ {cell}, (w.frame.local var).Contains cell →
+      heap.Overwritten w.frame.thread cell)
     (vacant : m.get (w.frame.local var) = some .hole)
     (filled : w.scene.fill state var (fun _ => names) = some after) :
     let heap' := heap.put (w.frame.local var) ⟨m.clock, pointer.toRegion, kind⟩

@@ -44,8 +44,8 @@ open Classical in
 theorem Ordered.change (ordered : Ordered heap) (pairing : Pairing moved)
     (same : ∀ {cell}, ¬changed cell → m'.viewAt cell = m.viewAt cell) :
     ∃ heap', Change changed heap heap' m m' ∧ ∀ {cell view}, changed cell →
-      (heap' cell = some view ↔ ∃ old, moved cell old ∧ m'.viewAt cell = some view ∧
-        heap old = some view ∧ (view.kind.exclusive → changed old) ∧ heap.Releases view old cell) := by
+      (heap' cell = some view ↔ ∃ old, moved cell old ∧ m'.viewAt cell = some view ∧ heap old =
+        some view ∧ (view.kind.exclusive → changed old) ∧ heap.Releases view old cell) := by
   let Comes (cell old : Address) (view : View) := moved cell old ∧ m'.viewAt cell = some view ∧
     heap old = some view ∧ (view.kind.exclusive → changed old) ∧ heap.Releases view old cell
   obtain ⟨source, stays, comes⟩ : ∃ source : Address → Option Address,
@@ -78,7 +78,8 @@ theorem Ordered.change (ordered : Ordered heap) (pairing : Pairing moved)
     Heap.rearrange_eq_some.trans <| exists_congr fun _ =>
       ⟨fun ⟨sourced, live⟩ => ((origin sourced live).resolve_left (·.1 altered)).2,
         fun came => ⟨(comes altered).2 ⟨_, came⟩, came.2.2.1⟩⟩
-  refine ⟨_, ⟨ordered', rfl, settles, fun unchanged => ⟨same unchanged, ?_⟩, fun altered live => ?_⟩,
+  refine ⟨_,
+    ⟨ordered', rfl, settles, fun unchanged => ⟨same unchanged, ?_⟩, fun altered live => ?_⟩,
     live_iff⟩
   · simp [Heap.rearrange, stays unchanged]
   · obtain ⟨old, -, stored, live, -⟩ := (live_iff altered).1 live
@@ -103,13 +104,15 @@ theorem Tracks.change (tracks : Tracks heap m) (change : Change changed heap hea
     (clock : m.clock ≤ m'.clock)
     (roots : ∀ {cell mark path} {address : Address}, heap cell = some mark →
       Watched heap mark path address.way → address.root.isStack → (m'.root address.root).isSome)
-    (eternal : ∀ {cell view}, changed cell → cell.root.isStack = false → m'.viewAt cell = some view →
+    (eternal : ∀ {cell view}, changed cell → cell.root.isStack = false →
+      m'.viewAt cell = some view →
       heap' cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way) :
     Tracks heap' m' where
   ordered := change.ordered
   live live := by
     obtain ⟨stored, ⟨_, old⟩ | ⟨listed, -, born⟩⟩ := change.arrives tracks live
-    · exact ⟨stored, views old (tracks.live old).2.1, Nat.lt_of_lt_of_le (tracks.live old).2.2 clock⟩
+    · exact ⟨stored, views old (tracks.live old).2.1,
+        Nat.lt_of_lt_of_le (tracks.live old).2.2 clock⟩
     · exact ⟨stored, listed, born⟩
   started := Nat.lt_of_lt_of_le tracks.started clock
   unwatched sees := Nat.lt_of_lt_of_le (tracks.unwatched (change.watch ▸ sees)) clock
@@ -120,8 +123,8 @@ theorem Tracks.change (tracks : Tracks heap m) (change : Change changed heap hea
     obtain rfl := Address.address_way.symm.trans reach.address_eq
     exact roots old watched (tracks.ordered.marked sees).2.2
   eternal {cell view} global stored := by
-    obtain ⟨live, plain, unlent⟩ :
-        heap' cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way := by
+    obtain ⟨live, plain, unlent⟩ : heap' cell = some view ∧ view.kind.marks = false ∧ ∀ path way,
+        ¬Loan heap view path way := by
       by_cases altered : changed cell
       · exact eternal altered global stored
       · exact (change.same altered).2 ▸ tracks.eternal global ((change.same altered).1 ▸ stored)

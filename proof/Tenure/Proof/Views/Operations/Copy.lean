@@ -49,8 +49,8 @@ theorem Holds.copied {names way pointer path view} {slot : Slot} (sound : w.Soun
     w.Movable heap (pointer.address.extend path) view ∧
       w.Describes heap (pointer.address.extend path) view (· ∈ state.contents names slot) :=
   have admits : pointer.window.admits path := by simp [whole]
-  ⟨reached.copyable admits shared,
-    holds.contents sound typed (reached.found.home reached.ordered admits) reached.permits stored has⟩
+  ⟨reached.copyable admits shared, holds.contents sound typed
+    (reached.found.home reached.ordered admits) reached.permits stored has⟩
 
 theorem Holds.copy (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.copy var place) = some after) :

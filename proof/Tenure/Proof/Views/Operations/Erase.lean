@@ -18,17 +18,17 @@ theorem Holds.wipe (sound : w.Sound) (holds : w.Holds state heap m)
     (spares.write sound writing) (fun _ _ _ _ => nofun) (writing.alterable sound before after)
     fun outside => same ▸ Memory.viewAt_write_outside outside
   have cleared := knows.clear sound fun _ mem => ⟨names, _, mem, writing.writable, by simp⟩
-  refine ⟨heap', (cleared.holds fun _ _ inside stored => ?_).deleteRoutes sound writing moves.settles
-    (moves.severed fun _ => id) (by simp), moves.acts⟩
+  refine ⟨heap', (cleared.holds fun _ _ inside stored =>
+    ?_).deleteRoutes sound writing moves.settles (moves.severed fun _ => id) (by simp), moves.acts⟩
   obtain ⟨_, rfl⟩ := Address.contains_iff.1 inside
   simpa [plain] using Memory.viewAt_set_inside writing.stack stored
 
 /-- Memory may lose other views between finding the place and writing it. -/
 theorem Holds.erase (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (erased : w.scene.erase state place = some after) :
-    m.Finding w.frame place fun pointer => ∀ m', w.Spares heap m m' → m'.viewAt = m.viewAt →
-      m'.holds pointer ∧ (pointer.writable → pointer.window = .whole → ∀ value : Value,
-        (∀ path, value.viewAt path = none) → w.Leaves heap m after (.done (m'.write pointer value))) := by
+    (erased : w.scene.erase state place = some after) : m.Finding w.frame place fun pointer =>
+      ∀ m', w.Spares heap m m' → m'.viewAt = m.viewAt → m'.holds pointer ∧ (pointer.writable →
+        pointer.window = .whole → ∀ value : Value, (∀ path, value.viewAt path = none) →
+        w.Leaves heap m after (.done (m'.write pointer value))) := by
   obtain ⟨⟨middle, names⟩, reach, ⟨⟩⟩ := Option.bind_eq_some_iff.1 erased
   obtain ⟨small, drops, holds', finding⟩ := holds.reached sound typed reach
   exact finding.imp fun pointer ⟨way, reached⟩ m' spares same =>
@@ -69,7 +69,8 @@ theorem Holds.readAll (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
   induction places generalizing state heap with
   | nil =>
     cases read
-    exact ⟨heap, ⟨holds.tracks, .refl, .refl⟩, holds, by rintro _ ⟨⟩ _ spares same; exact ⟨spares, same⟩⟩
+    exact ⟨heap, ⟨holds.tracks, .refl, .refl⟩,
+      holds, by rintro _ ⟨⟩ _ spares same; exact ⟨spares, same⟩⟩
   | cons place places ih =>
     obtain ⟨⟨middle, names⟩, reach, others⟩ := Option.bind_eq_some_iff.1 read
     obtain ⟨heap', early, holds', finding⟩ := holds.reached sound typed reach
@@ -86,7 +87,8 @@ theorem Holds.readAll (sound : w.Sound) (holds : w.Holds state heap m) (typed : 
 theorem Holds.compute {to primitive answer} (sound : w.Sound) (holds : w.Holds state heap m)
     (typed : w.Typed m)
     (transferred : w.scene.transfer state (.compute to primitive places) = some after) :
-    Viewing ((Op.compute to primitive places).execute m w.frame answer) (w.Leaves heap m after) := by
+    Viewing ((Op.compute to primitive places).execute m w.frame answer)
+      (w.Leaves heap m after) := by
   obtain ⟨middle, read, written⟩ : ∃ middle, w.scene.readAll state places = some middle ∧
       to.elim (some middle) (w.scene.erase middle) = some after := by
     cases to

@@ -117,9 +117,9 @@ theorem Holds.swap (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.T
   obtain ⟨_, permits, ⟨⟩⟩ := Option.bind_eq_some_iff.1 swapped
   obtain ⟨_, sub, accessedHolds, quiet, early⟩ := holds.access sound accessed
   obtain ⟨small, late, ready, finding⟩ := accessedHolds.reached sound typed reach
-  refine (Drops.trans ⟨holds.tracks, sub, early⟩ late).leaves <| Viewing.at rfl <| Memory.Finding.imp
-    (ready.find sound typed (touched_of_access accessed) found) fun left ⟨way, found⟩ =>
-    Viewing.at rfl <| finding.imp fun right ⟨way', reached⟩ => ?_
+  refine (Drops.trans ⟨holds.tracks, sub, early⟩ late).leaves <| Viewing.at rfl <|
+    Memory.Finding.imp (ready.find sound typed (touched_of_access accessed) found)
+      fun left ⟨way, found⟩ => Viewing.at rfl <| finding.imp fun right ⟨way', reached⟩ => ?_
   split
   · rfl
   rename_i disjoint

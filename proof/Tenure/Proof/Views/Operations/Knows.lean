@@ -57,8 +57,9 @@ private theorem acts_of_change (tracks : Tracks heap m) (change : Change changed
     (change.arrives tracks live).2.resolve_right (by omega)
   have calmer := change.calmer tracks
   have written {cell view} (altered : changed cell) (stack : cell.root.isStack)
-      (stored : m.viewAt cell = some view ∨ m'.viewAt cell = some view) :=
-    And.intro ((allowed altered stack).own stored).2 ((allowed altered stack).overwritten.anti calmer)
+    (stored : m.viewAt cell = some view ∨ m'.viewAt cell = some view) :=
+    And.intro ((allowed altered stack).own stored).2
+      ((allowed altered stack).overwritten.anti calmer)
   refine ⟨change.watch, spares.clock,
     fun live early => ⟨old live early, fun _ _ => change.settles _ _ _ _ live⟩,
     fun {cell} stack => ?same, fun {cell _} live stack => ?stays,
@@ -67,8 +68,9 @@ private theorem acts_of_change (tracks : Tracks heap m) (change : Change changed
   case same =>
     refine Classical.or_iff_not_imp_right.2 fun unwritten => ?_
     by_cases altered : changed cell
-    · exact Option.ext fun _ => ⟨fun stored => (unwritten (written altered stack (.inr stored))).elim,
-        fun stored => (unwritten (written altered stack (.inl stored))).elim⟩
+    · exact Option.ext fun _ =>
+        ⟨fun stored => (unwritten (written altered stack (.inr stored))).elim, fun stored =>
+          (unwritten (written altered stack (.inl stored))).elim⟩
     · exact (change.same altered).1
   case stays =>
     by_cases altered : changed cell
@@ -80,7 +82,8 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m)
     (change : Change changed heap heap' m m') (spares : w.Spares heap m m')
     (allowed : ∀ {cell}, changed cell → cell.root.isStack → w.Alterable heap m m' cell)
     (undefined : ∀ {cell index}, changed cell → cell.root = .global index → heap cell = none)
-    (eternal : ∀ {cell view}, changed cell → cell.root.isStack = false → m'.viewAt cell = some view →
+    (eternal : ∀ {cell view}, changed cell → cell.root.isStack = false →
+      m'.viewAt cell = some view →
       heap' cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way) :
     w.Knows state heap' m' changed ∧ Acts w.frame.thread w.MayWrite heap m heap' m' := by
   have ⟨tracks, evolved, _, _⟩ := holds
@@ -148,8 +151,8 @@ theorem Holds.rearrange (sound : w.Sound) (holds : w.Holds state heap m)
   refine ⟨heap', knows, acts, change.settles, ?_, ?_⟩
   · intro _ _ _ _ paired altered stored leaves ⟨_, _, _, reach, near, childless⟩ describes
     have owns := (allowed altered).own (.inr stored)
-    exact describes.carry change.settles fun live => (live_iff altered).2
-      ⟨_, paired, stored, live, leaves, ordered.releases live reach owns.1 (owns.2 ▸ near) childless⟩
+    exact describes.carry change.settles fun live => (live_iff altered).2 ⟨_, paired, stored, live,
+      leaves, ordered.releases live reach owns.1 (owns.2 ▸ near) childless⟩
   · intro strict _ _ _ start passed _ live loan altered
     have ⟨_, _, _, earlier⟩ := (change.settles _ _ _ _ live loan).leads
     have ⟨_, now⟩ := loan.reach change.ordered live

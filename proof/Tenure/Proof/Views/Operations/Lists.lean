@@ -138,8 +138,8 @@ theorem Holds.remove {position} (sound : w.Sound) (holds : w.Holds state heap m)
         (List.forall_mem_singleton.2 (permits_local claimed.own))
         (by simpa [Memory.viewAt_of_get inList, Value.viewAt, Value.get_cons, found] using inside)
           has)
-  refine fun _ => ⟨heap', ((knows.fill sound filledList fun path _ _ stored has => ?_).fill sound filledOther
-    fun _ _ _ stored has => ?_).holds (by grind), moves.acts⟩
+  refine fun _ => ⟨heap', ((knows.fill sound filledList fun path _ _ stored has =>
+    ?_).fill sound filledOther fun _ _ _ stored has => ?_).holds (by grind), moves.acts⟩
   · obtain ⟨place, path, element, rfl, found, inside⟩ :=
       Memory.viewAt_reallocate inList
         ((Memory.viewAt_set_outside ((w.frame.local_apart different).symm.outside path)).symm.trans

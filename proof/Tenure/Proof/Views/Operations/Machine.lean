@@ -91,7 +91,8 @@ theorem Frame.local_apart (different : var ≠ var') :
     (frame.local var).Apart (frame.local var') := by
   simp [Address.Apart, Address.ext_iff, Frame.local, different]
 
-theorem Root.isStack_iff {root : Root} : root.isStack ↔ ∃ thread index type, root = .stack thread index type := by
+theorem Root.isStack_iff {root : Root} :
+    root.isStack ↔ ∃ thread index type, root = .stack thread index type := by
   cases root <;> simp [Root.isStack]
 
 theorem Value.viewAt_handle {index tie} : (handle index tie value).viewAt path = some view ↔

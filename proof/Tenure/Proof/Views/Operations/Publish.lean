@@ -26,12 +26,12 @@ private theorem viewAt_define_inside
 namespace World
 
 private theorem Holds.unlent (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (own : w.scene.isParameter var = false)
-    (plain : (w.scene.slots (.var var)).all (!·.kind.marks))
-    (static : state.held.all fun (cell, loan) => cell.base ≠ .var var || w.scene.summary.isStatic loan)
+    (own : w.scene.isParameter var = false) (plain : (w.scene.slots (.var var)).all (!·.kind.marks))
+    (static : state.held.all fun (cell, loan) =>
+      cell.base ≠ .var var || w.scene.summary.isStatic loan)
     (stored : m.viewAt ((w.frame.local var).extend path) = some view) :
-    heap ((w.frame.local var).extend path) = some view ∧ view.kind.marks = false ∧
-      ∀ path way, ¬Loan heap view path way := by
+    heap ((w.frame.local var).extend path) = some view ∧ view.kind.marks = false ∧ ∀ path way,
+      ¬Loan heap view path way := by
   have isAt := (at_local (path := path) sound own).2 rfl
   obtain ⟨slot, mem, has⟩ := isAt.has sound plain_var (typed stored)
   have shares {loan} (held : (⟨.var var, slot⟩, loan) ∈ state.held) :
@@ -58,7 +58,8 @@ theorem Holds.publish {m₁ m'} (root : Root) (sound : w.Sound) (holds : w.Holds
       m'.viewAt cell = (m₁.write (w.frame.owner var) .hole).viewAt cell)
     (inside : ∀ {path view}, m'.viewAt (Address.extend { root } path) = some view →
       value.viewAt path = some view) : w.Keeps heap m after m' := by
-  simp only [Scene.publish, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some] at published
+  simp only [Scene.publish, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some]
+    at published
   obtain ⟨_, claim, -, plain, -, static, filled⟩ := published
   obtain ⟨small, drops, ready, claimed⟩ := holds.claim sound claim
   obtain ⟨heap', change, live_iff⟩ := claimed.ordered.change (m := m) (m' := m')
@@ -85,7 +86,8 @@ theorem Holds.publish {m₁ m'} (root : Root) (sound : w.Sound) (holds : w.Holds
       claimed.ordered.releases_unlent live unlent⟩, plain, unlent⟩
   refine drops.keeps ⟨heap', (knows.fill sound filled fun path _ _ stored => ?_).holds
     fun _ _ ⟨either, notLocal⟩ _ => (either.resolve_left notLocal).1 ▸ elsewhere, acts⟩
-  rw [outside fun within => by cases (congrArg Root.isStack within.1).symm.trans elsewhere] at stored
+  rw [outside fun within => by cases (congrArg Root.isStack within.1).symm.trans elsewhere]
+    at stored
   simpa using Memory.viewAt_set_inside rfl stored
 
 theorem Holds.define (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
@@ -93,9 +95,9 @@ theorem Holds.define (sound : w.Sound) (holds : w.Holds state heap m) (typed : w
     Viewing ((Op.define index var).execute m w.frame answer) (w.Leaves heap m after) := by
   rw [Op.execute]
   rcases undefined : m.globals[index]? with _ | _ | _ <;> try rfl
-  exact Memory.present_avoids.bind fun value there _ =>
-    holds.publish (.global index) sound typed published there .refl rfl rfl
-      (by simp [Memory.root, undefined]) Spares.refl.beside viewAt_define_outside viewAt_define_inside
+  exact Memory.present_avoids.bind fun value there _ => holds.publish
+    (.global index) sound typed published there .refl rfl rfl
+    (by simp [Memory.root, undefined]) Spares.refl.beside viewAt_define_outside viewAt_define_inside
 
 theorem Holds.put {place} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (transferred : w.scene.transfer state (.put place var) = some after) :

@@ -127,8 +127,8 @@ theorem overwritten (inside : pointer.address.Contains cell) :
     ⟨Way.thread_keys.trans own, fun _ _ _ starts live _ =>
       Quiet.unwatched (writes := true) ?_ (reach.extend more) starts live rfl⟩⟩
   obtain ⟨rest, rfl, matched⟩ := writing.found.written
-  exact writing.quiet.imp (fun _ starts => ⟨rest, matched, .inl ⟨path ++ more, by simpa using starts⟩⟩)
-    fun _ => writing.writes
+  exact writing.quiet.imp (fun _ starts =>
+    ⟨rest, matched, .inl ⟨path ++ more, by simpa using starts⟩⟩) fun _ => writing.writes
 
 theorem alterable (sound : w.Sound) (before : w.Confined m) (after : w.Confined m')
     (inside : pointer.address.Contains cell) : w.Alterable heap m m' cell :=
@@ -217,9 +217,9 @@ theorem Holds.claim (sound : w.Sound) (holds : w.Holds state heap m)
   exact ⟨small, ⟨holds.tracks, sub, acts⟩, holds', own, rfl, holds'.tracks.ordered, quiet⟩
 
 theorem Holds.claim_two {middle other} (sound : w.Sound) (holds : w.Holds state heap m)
-    (first : w.scene.claim state var = some middle) (second : w.scene.claim middle other = some after) :
-    ∃ small, w.Drops heap small m ∧ w.Holds after small m ∧ w.Claimed small var ∧
-      w.Claimed small other :=
+    (first : w.scene.claim state var = some middle)
+    (second : w.scene.claim middle other = some after) : ∃ small,
+      w.Drops heap small m ∧ w.Holds after small m ∧ w.Claimed small var ∧ w.Claimed small other :=
   let ⟨_, early, holds, one⟩ := holds.claim sound first
   let ⟨small, late, holds, two⟩ := holds.claim sound second
   ⟨small, early.trans late, holds, one.anti late.sub, two⟩

@@ -53,8 +53,8 @@ private theorem Keeps.recount {address} (sound : w.Sound) (tracks : Tracks heap 
     obtain hole | ⟨isVault, type, payload⟩ := same share
     · split at stored <;> simp [hole] at stored
     · rw [isVault, type] at stored
-      split at stored <;> simp_all only [if_true, Option.map_some, Option.map_none, Option.bind_none,
-        reduceCtorEq]
+      split at stored <;>
+        simp_all only [if_true, Option.map_some, Option.map_none, Option.bind_none, reduceCtorEq]
 
 private theorem counts (share : Share) {step} : (share.count tie step).payload = .hole ∨
     (share.count tie step).isVault = share.isVault ∧ (share.count tie step).type = share.type ∧
@@ -72,9 +72,10 @@ private theorem Keeps.allot (sound : w.Sound) (tracks : Tracks heap m)
 
 private theorem Holds.rewrap (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (wrapped : w.scene.rewrap state var source = some after)
-    (comes : ∀ {path view}, value.viewAt path = some view → ∃ rest, path = .part 0 :: rest ∧
-      m.viewAt ((w.frame.local source).extend path) = some view) :
-    w.Keeps heap m after ((m.write (w.frame.owner source) .hole).set (w.frame.local var) value) := by
+    (comes : ∀ {path view}, value.viewAt path = some view →
+      ∃ rest, path = .part 0 :: rest ∧ m.viewAt ((w.frame.local source).extend path) = some view) :
+    w.Keeps heap m after
+      ((m.write (w.frame.owner source) .hole).set (w.frame.local var) value) := by
   simp only [Scene.rewrap, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some] at wrapped
   obtain ⟨-, different, _, claimTo, _, claimSource, _, filledTo, filledSource⟩ := wrapped
   obtain ⟨small, drops, ready, to, claimed⟩ := holds.claim_two sound claimTo claimSource
@@ -105,9 +106,10 @@ theorem Holds.freeze (sound : w.Sound) (holds : w.Holds state heap m) (typed : w
   obtain ⟨rest, rfl, inside⟩ := Value.viewAt_handle.1 inside
   exact ⟨rest, rfl, (Memory.viewAt_of_get there).trans (Value.viewAt_single.2 ⟨rest, rfl, inside⟩)⟩
 
-theorem Holds.unshare {onlyLast} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (wrapped : w.scene.rewrap state var source = some after) :
-    Viewing ((Op.unshare var source onlyLast).execute m w.frame answer) (w.Leaves heap m after) := by
+theorem Holds.unshare {onlyLast} (sound : w.Sound) (holds : w.Holds state heap m)
+    (typed : w.Typed m) (wrapped : w.scene.rewrap state var source = some after) :
+    Viewing ((Op.unshare var source onlyLast).execute m w.frame answer)
+      (w.Leaves heap m after) := by
   refine Viewing.shareAt.bind fun ⟨index, tie, payload, share⟩ ⟨_, there, _⟩ => ?_
   dsimp only
   generalize (decide (tie = .strong) && decide (share.owners = 1)) = isLast
@@ -117,7 +119,8 @@ theorem Holds.unshare {onlyLast} (sound : w.Sound) (holds : w.Holds state heap m
     (holds.rewrap sound typed wrapped fun inside => ?_) fun share => ?_ <;> cases isLast
   · simp at inside
   · obtain ⟨rest, rfl, inside⟩ := Value.viewAt_single.1 inside
-    exact ⟨rest, rfl, (Memory.viewAt_of_get there).trans (Value.viewAt_handle.2 ⟨rest, rfl, inside⟩)⟩
+    exact ⟨rest, rfl,
+      (Memory.viewAt_of_get there).trans (Value.viewAt_handle.2 ⟨rest, rfl, inside⟩)⟩
   · exact counts share
   · exact .inl rfl
 
