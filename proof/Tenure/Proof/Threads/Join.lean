@@ -230,8 +230,8 @@ theorem System.Tracked.join {turn answer frame} (tracked : system.Tracked viewed
     refine ⟨{ guarded.toChartered with }, fun listed => ?_⟩
     obtain ⟨watch, cell, live, place⟩ := guarded.held listed
     exact ⟨by rw [forgets, if_neg (gone live), watch], cell, views ▸ live, place⟩
-  refine ⟨heap', tracks', guarded, fun {other} listed => ?active, fun listed =>
-    ?spawned, fun {mark} watching => ?marks⟩
+  refine ⟨heap', tracks', guarded, fun {other} listed => ?active, fun listed => ?spawned,
+    fun {mark} watching => ?marks⟩
   case active =>
     refine (Thread.Active.unnoticed (others := busy system.threads charters other.id) ?_
       (guarded listed).toChartered tracks tracks' unnoticed).mono fun _ ⟨_, listed, writes⟩ => ?_

@@ -50,10 +50,10 @@ theorem Memory.joined (reserved : m.Reserved child.id) (result : child.result.Is
     Bool.eq_false_iff.2 fun overlaps =>
       let ⟨_, covers, inside⟩ := Region.overlaps_iff.1 overlaps
       clear _ covers (inResult (Region.covers_whole.1 inside))
-  refine ⟨vacant, fun apart outside => Option.ext fun _ => ?same, fun stored =>
-    ?arrived, fun {path _} stored => ?emptied, fun outside =>
-    ?roots, by simp [popped.clock], fun {view} listed clear =>
-      ?views, by simp +contextual [popped.leases, mem_overwrite_leases, Frame.owner]⟩
+  refine ⟨vacant, fun apart outside => Option.ext fun _ => ?same, fun stored => ?arrived,
+    fun {path _} stored => ?emptied, fun outside => ?roots, by simp [popped.clock],
+    fun {view} listed clear => ?views,
+    by simp +contextual [popped.leases, mem_overwrite_leases, Frame.owner]⟩
   case same =>
     rw [popped.viewAt reserved, outlives_bottom, viewAt_set_outside (apart <| .inl ·),
       viewAt_write_outside (outside ∘ inResult), viewAt_write_outside (apart <| .inr ·)]

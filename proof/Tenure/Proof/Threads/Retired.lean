@@ -65,8 +65,8 @@ theorem System.Tracked.retire (tracked : system.Tracked viewed charters heap)
     fun _ member _ listed mine => by
       obtain ⟨holder, holds, same, running, -⟩ := tracked.holder shaped member listed
       simp [shaped.thread_eq holds mem (congrArg _ (same.trans mine)), finished] at running
-  refine ⟨small, ⟨tracks, fun member => (others member).1, fun {thread} member =>
-    ?_, tracked.spawned, fun watching => tracked.marks (sub.watch ▸ watching)⟩, retired⟩
+  refine ⟨small, ⟨tracks, fun member => (others member).1, fun {thread} member => ?_,
+    tracked.spawned, fun watching => tracked.marks (sub.watch ▸ watching)⟩, retired⟩
   by_cases same : thread.id = child.id
   case neg => exact (others member).2 same
   obtain rfl := shaped.thread_eq member mem (congrArg _ same)
@@ -100,14 +100,15 @@ theorem Tracks.forget (marks : List View) (tracks : Tracks heap m)
       (heap.watch mark).sees path address birth strict := by
     dsimp only [heap'] at sees
     split at sees <;> trivial
-  have ordered := tracks.ordered
+  have ordered : Ordered heap' := { tracks.ordered with
+    frozen := fun reach => tracks.ordered.frozen (back reach)
+    marked := fun sees => tracks.ordered.marked (saw sees)
+    unseen := fun live reach => (same live).symm ▸ tracks.ordered.unseen live (back reach) }
   refine ⟨heap', rfl, fun _ => rfl,
-    ⟨⟨ordered.born, ordered.unique, fun reach => ordered.frozen (back reach), ordered.nested,
-      ordered.downhill, fun sees => ordered.marked (saw sees), fun live reach =>
-      (same live).symm ▸ ordered.unseen live (back reach)⟩,
-    tracks.live, tracks.started, fun sees => tracks.unwatched (saw sees), fun live minds =>
-    tracks.rooted live (watched live minds), fun global stored => ?_⟩, Nat.le_refl _, fun live _ =>
-    ⟨⟨_, live⟩, fewer live⟩, fun _ _ _ => rfl, fun live _ _ _ => live, fun listed _ _ => listed⟩
+    ⟨ordered, tracks.live, tracks.started, fun sees => tracks.unwatched (saw sees),
+      fun live minds => tracks.rooted live (watched live minds), fun global stored => ?_⟩,
+    Nat.le_refl _, fun live _ => ⟨⟨_, live⟩, fewer live⟩, fun _ _ _ => rfl, fun live _ _ _ => live,
+    fun listed _ _ => listed⟩
   have ⟨live, plain, unlent⟩ := tracks.eternal global stored
   exact ⟨live, plain, fun _ _ loan => unlent _ _ (fewer live _ _ loan)⟩
 
