@@ -1,44 +1,55 @@
-import Tenure.Kernel.Machine
+import Tenure.Kernel.Threads
 
 /-!
-# Keeping count of duties
+# Keeping count
 
-The machine calls it a fault to overwrite or forget a value that has a duty. These counts let one
-say, without trusting it to catch every way, that no duty is lost and none discharged twice.
+The machine calls it a fault to overwrite or forget a value that has a duty. These definitions let
+one say, without trusting it to catch every way, that nothing is lost or discharged twice.
 -/
 
 namespace Tenure
 
-variable (duty : Duty)
+/-- The value and all its parts. What a handle repeats is no part of it, but of the share. -/
+def Value.owned (value : Value) : List Value :=
+  value :: match value with
+    | .node _ parts => parts.attach.toList.flatMap fun ⟨part, _⟩ => part.owned
+    | .variant _ _ payload => payload.owned
+    | _ => []
 
-/-- One if the value itself has the duty. -/
-def Value.owesItself (value : Value) : Nat := if value.duty = duty then 1 else 0
+def Value.Holds (value : Value) (share : Nat) : Prop :=
+  ∃ tie copy, .handle share tie copy ∈ value.owned
 
-/-- How many parts of the value have the duty, itself among them. -/
-def Value.owes (value : Value) : Nat :=
-  value.owesItself duty + match value with
-    | .node _ parts => (parts.attach.toList.map fun ⟨part, _⟩ => part.owes).sum
-    | .variant _ _ payload => payload.owes
-    | _ => 0
+/-- A chain of handles leads from a global to the share. -/
+inductive Memory.Retains (m : Memory) : Nat → Prop
+  | global {value index} : some value ∈ m.globals → value.Holds index → m.Retains index
+  | share {outer share index} : m.Retains outer → m.shares[outer]? = some share →
+    share.payload.Holds index → m.Retains index
 
-def Memory.globalsOwe (m : Memory) : Nat := (m.globals.toList.map (·.elim 0 (·.owes duty))).sum
+variable (test : Value → Bool)
+
+def Value.count (value : Value) : Nat := value.owned.countP test
+
+/-- How many such values there are outside the stacks. -/
+def Memory.kept (m : Memory) : Nat :=
+  (m.globals.toList.map (·.elim 0 (·.count test))).sum +
+    (m.shares.toList.map (·.payload.count test)).sum
 
 def Disposal.discharges (value : Value) : Disposal → Nat
   | .forget => 0
-  | .free => value.owes duty
-  | .release => value.owesItself duty
-  | .vacate => if (value.part (.part 0)).isNone then value.owesItself duty else 0
+  | .free => value.count test
+  | .release => (test value).toNat
+  | .vacate => (test value && (value.part (.part 0)).isNone).toNat
 
-/-- How many values with the duty the operation makes. -/
+/-- How many such values the operation makes. -/
 def Op.incurs : Op → Nat
-  | .literal _ value => value.owes duty
+  | .literal _ value => value.count test
   | _ => 0
 
-/-- How many values with the duty the operation frees or destroys. -/
+/-- How many such values the operation frees or destroys. -/
 def Op.discharges (m : Memory) (frame : Frame) : Op → Nat
   | .discard place how =>
     match m.locate frame place with
-    | .ok (some pointer) => (m.get pointer.address).elim 0 (how.discharges duty)
+    | .ok (some pointer) => (m.get pointer.address).elim 0 (how.discharges test)
     | _ => 0
   | _ => 0
 
@@ -46,17 +57,19 @@ def State.count (count : Memory → Frame → Op → Nat) : State → Nat
   | .running frame (.op op ..) _ m => count m frame op
   | _ => 0
 
-/-- The sum of `count` over the operations that are run from this state on. -/
-def Program.tally (program : Program) (count : Memory → Frame → Op → Nat) :
-    List (Option Nat) → State → Nat
+def System.count (system : System) (count : Memory → Frame → Op → Nat) (turn : Nat) : Nat :=
+  system.threads[turn]?.elim 0 fun thread => (thread.state system.memory).count count
+
+/-- The sum of `count` over the operations that are run from this system on. -/
+def Program.tally (program : Program) (count : Memory → Frame → Op → Nat) : Schedule → System → Nat
   | [], _ => 0
-  | answer :: answers, state =>
-    state.count count + (step program answer state).toOption.elim 0 (program.tally count answers)
+  | (turn, answer) :: rest, system => system.count count turn +
+    (system.step program turn answer).toOption.join.elim 0 (program.tally count rest)
 
-def Program.incurred (program : Program) (duty : Duty) (answers : List (Option Nat)) : Nat :=
-  program.tally (fun _ _ op => op.incurs duty) answers program.initial
+def Program.incurred (program : Program) (duty : Duty) (schedule : Schedule) : Nat :=
+  program.tally (fun _ _ op => op.incurs (·.duty = duty)) schedule program.initial
 
-def Program.discharged (program : Program) (duty : Duty) (answers : List (Option Nat)) : Nat :=
-  program.tally (Op.discharges duty) answers program.initial
+def Program.discharged (program : Program) (duty : Duty) (schedule : Schedule) : Nat :=
+  program.tally (Op.discharges (·.duty = duty)) schedule program.initial
 
 end Tenure

@@ -9,7 +9,7 @@ def Op.mayFail : Op → Bool
   | .copy _ place | .borrow _ place _ | .move _ place _ | .store place _ | .exchange place _ =>
     place.mayFail
   | .convert _ _ length => length.isSome
-  | .literal .. | .build .. => false
+  | .literal .. | .empty .. | .build .. => false
   | .freeze .. | .clone .. | .unshare .. | .put .. | .take .. | .peek .. => true
   | .compute .. | .split .. | .swap .. | .insert .. | .remove .. | .define .. | .global .. => true
 
@@ -67,7 +67,8 @@ def mayConvert (source to : TypeId) (length : Option Nat) : Bool :=
 /-- Puts a whole value of the shape in a local. -/
 def produceShape (to : Var) (shape : Shape) : Option Presence := do
   let t ← c.vacant state to
-  guard (c.program.shape t = shape ∧ (shape matches .handle .. ∨ (c.program.type t).duty = .nothing))
+  guard
+    (c.program.shape t = shape ∧ (shape matches .handle .. ∨ (c.program.type t).duty = .nothing))
   return state.fill to
 
 /-- The tie and the content of the handle in a place. -/
@@ -135,6 +136,9 @@ def transfer : Op → Option Presence
   | .global to index type => do
     guard (c.program.targetOf { type, exclusive := false } = .one (← c.program.globals[index]?))
     c.produceView state to { type, exclusive := false }
+  | .empty to kind => do
+    guard (c.program.targetOf kind matches .slice _)
+    c.produceView state to kind
   | .freeze to source content => do
     let t ← c.filled state source
     guard (to ≠ source ∧ c.weights.isUnmarked content ∧

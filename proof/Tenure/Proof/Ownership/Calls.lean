@@ -32,9 +32,6 @@ theorem Context.facts_initial {c : Context} :
     | some parameter =>
       exact (missing (parameter, var) (List.mem_zipIdx_iff_getElem?.2 declared) rfl rfl).elim
 
-theorem below_of_root (there : (m.root root).isSome) : root.Below m.stack.size := by
-  cases root <;> simp_all [Memory.root]
-
 namespace Scope
 
 /-- What a parameter is given. -/
@@ -56,7 +53,8 @@ theorem Inv.lendAll (h : s.Inv state m) : s.Inv (state.lendAll arguments) m := b
     · exact h.weaken Presence.implies_lend
     · exact h
 
-theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter) :
+theorem Inv.lease [Alive s.c.program m] (h : s.Inv state m)
+    (check : s.c.mayPass state place parameter) :
     Yields (m.lease s.frame place parameter)
       (∀ lease ∈ ·, s.Passes state m place parameter lease) := by
   unfold Context.mayPass at check
@@ -90,12 +88,12 @@ theorem Inv.lease (h : s.Inv state m) (check : s.c.mayPass state place parameter
         fun asked => ⟨asked, (reaches.opens asked).2⟩⟩, decide_eq_true, data⟩
       have guards := reaches.guards covers
       exact ⟨fun via => (guards.via via).imp_right fun only asked => only (reaches.opens asked).1,
-        guards.direct⟩
+        guards.direct, guards.near⟩
     · rintro _ ⟨⟩
       exact ⟨(absurd · borrows), nofun⟩
     · exact located
 
-theorem Inv.leaseAll (h : s.Inv state m)
+theorem Inv.leaseAll [Alive s.c.program m] (h : s.Inv state m)
     (check : ∀ argument ∈ arguments, s.c.mayPass state argument.1 argument.2) :
     Yields (m.leaseAll s.frame (arguments.map (·.1)) (arguments.map (·.2))) fun result =>
       ∀ leases ∈ result, leases.length = arguments.length ∧ ∀ (var : Var) place parameter,
@@ -136,6 +134,7 @@ structure Call where
   arguments : Arguments
   leases : List (Option Lease)
   inv : caller.Inv state memory
+  modest : caller.Modest
   parameters : (caller.c.program.function index).parameters = arguments.map (·.2)
   apart : Context.areApart arguments
   count : leases.length = arguments.length
@@ -146,29 +145,35 @@ namespace Call
 
 variable (call : Call)
 
-abbrev base : Nat := call.memory.stack.size
+abbrev frame : Frame :=
+  ⟨call.caller.frame.thread, call.index, (call.memory.stack call.caller.frame.thread).size,
+    (call.caller.c.program.function call.index).locals, call.leases⟩
 
 abbrev callee : Scope where
   c := { call.caller.c with function := call.caller.c.program.function call.index }
-  frame := ⟨call.index, call.base, call.leases⟩
-  callers := call.caller.frame :: call.caller.callers
+  frame := call.frame
+  below := call.caller.below ++ call.caller.frame.locals
   leases lease target := call.caller.leases lease target ∨ ∃ (var : Var), ∃ place parameter,
     call.arguments[var]? = some (place, parameter) ∧ parameter.mode.owns = false ∧
       call.leases[var]? = some (some lease) ∧ parameter.target = target
-  home var := call.arguments[var]?.elim (call.base + var) (call.caller.home ·.1.var)
+  home var := call.arguments[var]?.elim (call.frame.local var).root (call.caller.home ·.1.var)
   outer := call.caller.outline call.state
 
 theorem declared : call.callee.c.function.parameters[var]? = some parameter ↔
     ∃ place, call.arguments[var]? = some (place, parameter) := by
   simp [call.parameters]
 
-theorem typeAt_below (below : a.root.Below call.base) :
-    call.callee.setting.typeAt a = call.caller.setting.typeAt a := by
-  obtain ⟨_ | _, path⟩ := a
-  · simp only [Root.stack_below] at below
-    simp only [Program.typeAt]
-    rw [Program.rootType, if_neg (Nat.not_le.2 below)]
-  · rfl
+theorem outlived_of_root (there : (call.memory.root root).isSome) : call.frame.outlivedBy root := by
+  cases root <;> simp
+  rintro rfl
+  exact Memory.lt_size_of_root there
+
+theorem outlived_mono (outlived : call.caller.frame.outlivedBy root) :
+    call.frame.outlivedBy root := by
+  cases root <;> simp at outlived ⊢
+  have := call.inv.laid.size
+  have := call.inv.wf.base
+  grind
 
 /-- The callee's variable is a local of the caller's, which has this type. -/
 structure Handed (var : Var) (place : Place) (parameter : Parameter) (t : TypeId) : Prop where
@@ -177,7 +182,7 @@ structure Handed (var : Var) (place : Place) (parameter : Parameter) (t : TypeId
   inner : call.callee.c.ownedType var = some t
   outer : call.caller.c.ownedType place.var = some t
   home : call.callee.home var = call.caller.home place.var
-  below : call.caller.home place.var < call.base
+  below : call.frame.outlivedBy (call.caller.home place.var)
 
 theorem handed (argument : call.arguments[var]? = some (place, parameter))
     (owns : parameter.mode.owns) :
@@ -188,18 +193,17 @@ theorem handed (argument : call.arguments[var]? = some (place, parameter))
   refine ⟨t, argument, owns, Scope.ownedType_eq_some.2 (.inr ⟨_, ?_, owns⟩),
     owned, by simp [argument], ?_⟩
   · exact call.declared.2 ⟨place, by rw [argument, ← target]⟩
-  · simp [Memory.get, Memory.root] at got
-    grind
+  · exact call.outlived_of_root (by simp_all [Memory.get])
 
 theorem home_local (bound : call.callee.c.function.parameters.length ≤ var) :
-    call.callee.home var = call.base + var := by
+    call.callee.home var = (call.frame.local var).root := by
   simp [call.parameters] at bound
   simp [List.getElem?_eq_none bound]
 
 /-- What the callee owns has been handed to it, or is new. -/
 theorem owned_cases (owned : call.callee.c.ownedType var = some t) :
-    (∃ place parameter, call.Handed var place parameter t) ∨
-      call.callee.c.localType var = some t ∧ call.callee.home var = call.base + var := by
+    (∃ place parameter, call.Handed var place parameter t) ∨ call.callee.c.localType var = some t ∧
+      call.callee.home var = (call.frame.local var).root := by
   obtain isLocal | ⟨mode, declared, owns⟩ := Scope.ownedType_eq_some.1 owned
   · exact .inr ⟨isLocal, call.home_local (Scope.localType_eq_some.1 isLocal).1⟩
   · obtain ⟨place, argument⟩ := call.declared.1 declared
@@ -207,14 +211,14 @@ theorem owned_cases (owned : call.callee.c.ownedType var = some t) :
     cases owned.symm.trans handed.inner
     exact .inl ⟨_, _, handed⟩
 
-theorem handed_of_below (owns : call.callee.Owns var root) (below : root.Below call.base) :
+theorem handed_of_below (owns : call.callee.Owns var root) (below : call.frame.outlivedBy root) :
     ∃ place parameter t, call.Handed var place parameter t ∧
-      root = .stack (call.caller.home place.var) := by
+      root = call.caller.home place.var := by
   obtain ⟨t, owned⟩ := Option.isSome_iff_exists.1 owns.1
   obtain ⟨_, _, handed⟩ | ⟨-, home⟩ := call.owned_cases owned
   · exact ⟨_, _, _, handed, handed.home ▸ owns.2⟩
-  · have := below _ owns.2
-    omega
+  · rw [owns.2, home, Frame.outlivedBy_local] at below
+    cases below
 
 theorem lent {lease} (argument : call.arguments[var]? = some (place, parameter))
     (borrows : parameter.mode.owns = false) (given : call.leases[var]? = some (some lease)) :
@@ -229,29 +233,41 @@ theorem injective {other} (left : call.callee.Owns var root) (right : call.calle
     var = other := by
   obtain ⟨_, owned⟩ := Option.isSome_iff_exists.1 left.1
   obtain ⟨_, owned'⟩ := Option.isSome_iff_exists.1 right.1
-  have same := Root.stack.inj (left.2.symm.trans right.2)
+  have same := left.2.symm.trans right.2
   obtain ⟨_, _, one⟩ | ⟨-, home⟩ := call.owned_cases owned <;>
     obtain ⟨_, _, two⟩ | ⟨-, home'⟩ := call.owned_cases owned'
   · refine eq_of_areApart call.apart one.argument two.argument ?_ one.owns
     exact call.inv.wf.injective (Scope.owns one.outer)
       (by rw [← one.home, same, two.home]; exact Scope.owns two.outer)
-  · have := one.home; have := one.below; omega
-  · have := two.home; have := two.below; omega
-  · exact Nat.add_left_cancel (home.symm.trans (same.trans home'))
+  · exact nomatch (home' ▸ same ▸ one.home ▸ one.below).symm.trans Frame.outlivedBy_local
+  · exact nomatch (home ▸ same ▸ two.home ▸ two.below).symm.trans Frame.outlivedBy_local
+  · exact Nat.add_left_cancel (Root.stack.inj (home.symm.trans (same.trans home'))).2.1
+
+theorem modest_callee : call.callee.Modest where
+  foreign on other := by
+    rename_i a _
+    have off : ¬a.root.On call.caller.frame.thread := fun ⟨_, _, own⟩ =>
+      have ⟨_, _, foreign⟩ := on
+      other (Root.stack.inj (foreign.symm.trans own)).1
+    exact (call.modest.foreign on other).imp (call.inv.wf.outline_off off).1.2
+      (call.inv.wf.outline_off off).2.2
+  leases known covers := by
+    obtain known | ⟨_, _, _, argument, borrows, given, -⟩ := known
+    · exact (call.modest.leases known covers).imp_left call.outlived_mono
+    · have reaches := (call.lent argument borrows given).2.1
+      exact ⟨call.outlived_of_root (reaches.rooted covers).1, ((reaches.guards covers).near · rfl)⟩
 
 theorem guards {lease target} (known : call.callee.leases lease target)
     (covers : lease.pointer.covers a) :
-    a.root.Below call.base ∧ call.callee.Guards none lease.pointer a := by
+    call.callee.Guards none lease.pointer a := by
+  have below := (call.modest_callee.leases known covers).1
   obtain known | ⟨var, place, parameter, argument, borrows, given, -⟩ := known
-  · obtain ⟨below, guards⟩ := call.inv.wf.guards known covers
-    have below : a.root.Below call.base := fun index stack =>
-      Nat.lt_of_lt_of_eq (Nat.lt_add_right _ (below index stack)) call.inv.size.symm
-    refine ⟨below, guards.via, fun direct owns => ?_⟩
+  · have guards := call.inv.wf.guards known covers
+    refine ⟨guards.via, fun direct owns => ?_, nofun⟩
     obtain ⟨_, _, _, handed, root⟩ := call.handed_of_below owns below
     exact nomatch guards.direct direct (root ▸ Scope.owns handed.outer)
   · have reaches := (call.lent argument borrows given).2.1
-    have below := below_of_root (reaches.rooted covers)
-    refine ⟨below, (reaches.guards covers).via, fun direct owns => ?_⟩
+    refine ⟨(reaches.guards covers).via, fun direct owns => ?_, nofun⟩
     obtain ⟨_, _, _, handed, root⟩ := call.handed_of_below owns below
     have same := Option.some.inj
       ((reaches.guards covers).direct direct (root ▸ Scope.owns handed.outer))
@@ -261,17 +277,20 @@ theorem guards {lease target} (known : call.callee.leases lease target)
 
 theorem wf : call.callee.Wf where
   weights := call.inv.wf.weights
-  function := rfl
+  locals := rfl
+  base := call.inv.laid.size
   count := by simp [call.parameters, call.count]
   homeLocal := call.home_local
   injective := call.injective
-  type owned := by
+  placed owned := by
     obtain ⟨_, _, handed⟩ | ⟨isLocal, home⟩ := call.owned_cases owned
-    · rw [Scope.address, handed.home, call.typeAt_below (by simpa using handed.below)]
-      exact call.inv.wf.type handed.outer
-    · rw [Scope.address, home]
-      simpa [Program.typeAt, Program.rootType, Program.partType] using
-        congrArg (·.getD 0) (Scope.localType_eq_some.1 isLocal).2
+    · obtain ⟨index, home, type⟩ := call.inv.wf.placed handed.outer
+      exact ⟨index, handed.home.trans home,
+        (Array.getElem?_append_left (Array.getElem?_eq_some_iff.1 type).1).trans type⟩
+    · have type : call.frame.locals[_]? = _ := (Scope.localType_eq_some.1 isLocal).2
+      refine ⟨_, home.trans (by rw [Frame.local_root, Array.getD_eq_getD_getElem?, type]; rfl), ?_⟩
+      rw [Array.getElem?_append_right (by simp [call.inv.laid.size])]
+      simpa [call.inv.laid.size] using type
   owned declared owns := by
     obtain ⟨place, argument⟩ := call.declared.1 declared
     obtain ⟨_, handed⟩ := call.handed argument owns
@@ -281,9 +300,16 @@ theorem wf : call.callee.Wf where
     exact ⟨handed.below, _, t, target, given⟩
   lent declared borrows given :=
     have ⟨_, argument⟩ := call.declared.1 declared
-    ⟨.inr ⟨_, _, _, argument, borrows, given, rfl⟩, (call.lent argument borrows given).2.2.1⟩
+    have known : call.callee.leases _ _ := .inr ⟨_, _, _, argument, borrows, given, rfl⟩
+    ⟨known, (call.lent argument borrows given).2.2.1,
+      fun _ direct covers => (call.modest_callee.leases known covers).2 direct⟩
   guards := call.guards
-  globals index path := by simp [Scope.outline, Scope.Owns, call.inv.wf.globals]
+  globals index path := by
+    simpa only [call.inv.wf.outline_off (a := ⟨.global index, path⟩) (by simp [Root.On])] using
+      call.inv.wf.globals index path
+  vaults index t path := by
+    simpa only [call.inv.wf.outline_off (a := ⟨.vault index t, path⟩) (by simp [Root.On])] using
+      call.inv.wf.vaults index t path
 
 end Call
 

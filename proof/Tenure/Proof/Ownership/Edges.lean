@@ -35,6 +35,9 @@ def Accepts (state : Presence) : Code → Prop
         (∀ argument ∈ arguments, c.mayPass (state.lendAll arguments) argument.1 argument.2) ∧
       c.Arrives heads panicked ((state.lendAll arguments).resume arguments false) ∧
       Accepts ((state.lendAll arguments).resume arguments true) next
+  | .spawn to callee job marks next =>
+    ∃ after, c.spawn state to callee job marks = some after ∧ Accepts after next
+  | .join to handle next => ∃ after, c.join state to handle = some after ∧ Accepts after next
   | .goto label => c.Arrives heads label state
   | .switch place cases other failed => c.Recovers heads place.mayFail failed state ∧
       ∃ spot, c.locate state place = some spot ∧
@@ -116,6 +119,9 @@ theorem accepts_of_edges {code} (check : c.edges state found code = some out)
       _, ?_, ?_, apart, List.all_eq_true.1 passes, arrives, (ih check).1⟩
     · exact (List.map_fst_zip (Nat.le_of_eq count)).symm
     · simp [Program.function, exists_, List.map_snd_zip (Nat.le_of_eq count.symm)]
+  | spawn _ _ _ _ _ ih | join _ _ _ ih =>
+    obtain ⟨_, transfer, check⟩ := Option.bind_eq_some_iff.1 check
+    exact (ih check).imp_left (⟨_, transfer, ·⟩)
   | goto => cases check; exact all_edge.1 good
   | switch =>
     obtain ⟨_, failure, check⟩ := Option.bind_eq_some_iff.1 check

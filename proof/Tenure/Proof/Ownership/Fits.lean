@@ -13,9 +13,29 @@ def Fits (program : Program) (cell : Address → TypeId → Prop) (region : Regi
       (program.shape sum).part (.part tag) = some t ∧ cell region.address t
   | .shell => region.window = .range 0 0 ∨
       region.window = .whole ∧ region.address.path.getLast? = some .shell
+  | .mark => region.window = .range 0 0
+
+/-- The way to the address goes into no weak handle, and for a write into no handle at all. -/
+inductive Leads (program : Program) (writes : Bool) : Address → TypeId → Prop
+  | stack {thread index t} : Leads program writes ⟨.stack thread index t, []⟩ t
+  | global {index} : Leads program writes ⟨.global index, []⟩ (program.rootType (.global index))
+  | part {a t key u} : Leads program writes a t → (program.shape t).part key = some u →
+    (∀ tie content, program.shape t = .handle tie content → writes = false ∧ tie ≠ .weak) →
+    Leads program writes (a.extend [key]) u
 
 variable {region : Region} {target : Target} {a b : Address} {program : Program}
   {cell cell' : Address → TypeId → Prop}
+
+theorem Leads.typeAt {writes t} (leads : Leads program writes a t) : program.typeAt a = some t := by
+  induction leads with
+  | part _ type _ ih => simp [typeAt_extend, ih, type]
+  | _ => rfl
+
+theorem Leads.mono {writes less t} (leads : Leads program writes a t)
+    (allowed : less = true → writes) : Leads program less a t := by
+  induction leads with
+  | part _ type open_ ih => exact ih.part type fun _ _ shape => by have := open_ _ _ shape; grind
+  | _ => constructor
 
 theorem covers_inside (covers : region.covers a) (inside : a.Contains b) : region.covers b := by
   obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
@@ -56,7 +76,7 @@ theorem Fits.mono (fits : Fits program cell region target)
     · intro b covers inside
       obtain ⟨_, _, _, within⟩ := (covers_range window).1 covers
       exact eq_of_contains inside (by simpa using within.2.length_le)
-  | shell => exact fits
+  | shell | mark => exact fits
 
 theorem Fits.cell_around (fits : Fits program cell region target) (data : target ≠ .shell)
     (covers : region.covers b) : ∃ a t, cell a t ∧ region.covers a ∧ a.Contains b := by
@@ -72,5 +92,6 @@ theorem Fits.cell_around (fits : Fits program cell region target) (data : target
     exact ⟨_, _, holds index above below,
       (covers_range window).2 ⟨index, above, below, Address.contains_self⟩, inside⟩
   | shell => contradiction
+  | mark => obtain ⟨_, _, _, _⟩ := (covers_range fits).1 covers; omega
 
 end Tenure.Ownership

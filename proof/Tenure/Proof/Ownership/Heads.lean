@@ -13,6 +13,10 @@ open Ownership
 
 variable {value found old : Value} {path rest : Path} {head : Head} {m : Memory} {a b : Address}
 
+def Tie.inVault : Tie → Bool
+  | .vault | .peek => true
+  | .strong | .weak => false
+
 /-- There is something, and it is not a hole. -/
 def Ownership.Filled (head : Option Head) : Prop := head ≠ none ∧ head ≠ some .hole
 
@@ -50,7 +54,7 @@ theorem look_modify_outside {change other} (outside : ¬path <+: other) :
     · simp at outside
     · simp only [look, get_modify_above, Option.map_map]
       congr; funext part
-      cases part <;> cases key <;> simp [modify, Value.head]
+      obtain (_ | _) | _ := key <;> cases part <;> simp [modify, Value.head]
   · rw [look, get_modify_apart outside above, look]
 
 theorem mem_heads : (path, head) ∈ value.heads ↔ value.look path = some head := by
@@ -61,7 +65,7 @@ theorem mem_heads : (path, head) ∈ value.heads ↔ value.look path = some head
     cases value <;> cases key <;> simp [look_cons, Option.bind_eq_some_iff, ih]
     · simp only [Array.getElem?_eq_some_iff]
       exact ⟨fun ⟨index, _⟩ => by grind, fun ⟨_, ⟨bound, _⟩, _⟩ => ⟨⟨_, bound⟩, by grind⟩⟩
-    · grind
+    all_goals grind
 
 theorem whole_node {duty parts} : (node duty parts).whole ↔ ∀ part ∈ parts, part.whole := by
   rw [whole, all, Bool.and_eq_true, Array.all_eq_true']
@@ -112,7 +116,8 @@ theorem filled_around (contains : a.Contains b) (filled : Filled (m.look b)) :
   obtain ⟨head, there⟩ := Option.ne_none_iff_exists'.1 filled.1
   exact filled_of_part contains there fun _ hole => filled.2 (hole ▸ there)
 
-theorem look_set_below {index} (stack : a.root = .stack index) (there : m.get a = some old) :
+theorem look_set_below {thread index type} (stack : a.root = .stack thread index type)
+    (there : m.get a = some old) :
     (m.set a value).look (a.extend path) = value.look path :=
   look_extend (get_set_self stack there)
 
@@ -120,6 +125,7 @@ theorem look_set_outside (outside : ¬a.Contains b) : (m.set a value).look b = m
   by_cases same : a.root = b.root
   · cases found : a.root with
     | global => rw [set, modify_global found]
+    | vault => rw [set, modify_vault found]
     | stack =>
       simp only [look, get, set, ← same, root_modify_self found]
       cases m.root a.root with
@@ -127,17 +133,25 @@ theorem look_set_outside (outside : ¬a.Contains b) : (m.set a value).look b = m
       | some => exact Value.look_modify_outside (outside ⟨same, ·⟩)
   · simp [look, get_set_other same]
 
-@[simp] theorem isSome_root_set {root} :
-    ((m.set a value).root root).isSome = (m.root root).isSome := by
-  cases root <;> simp [Memory.root]
-  have := set_size (m := m) (address := a) (value := value)
+theorem share_eq_ok {index others share} : m.share index others = .ok share ↔
+    m.shares[index]? = some share ∧ (0 < share.owners ∨ others ∧ 0 < share.others) := by
+  unfold Memory.share
+  cases m.shares[index]? <;> simp
   grind
 
-theorem modify_eq_set {index change} (got : m.get ⟨.stack index, []⟩ = some old) :
-    m.modify ⟨.stack index, []⟩ change = m.set ⟨.stack index, []⟩ (change old) := by
-  simp only [set, modify, mk.injEq, and_true, Value.modify_nil]
-  simp [get, root] at got
-  ext1 <;> grind
+theorem modify_eq_set {frame : Frame} {var change} (got : m.get (frame.local var) = some old) :
+    m.modify (frame.local var) change = m.set (frame.local var) (change old) := by
+  simp only [get, Frame.local, Value.get_nil, Option.bind_fun_some, root_stack_eq_some, stack]
+    at got
+  simp only [set, modify, Frame.local, mk.injEq, and_true, Value.modify_nil]
+  refine Array.ext_getElem? fun number => ?_
+  simp only [Array.getElem?_modify]
+  split <;> try rfl
+  subst number
+  cases is : m.stacks[frame.thread.number]? <;> simp only [Array.getD_eq_getD_getElem?, is] at got
+  · rfl
+  refine congrArg some (Array.ext_getElem? fun index => ?_)
+  grind
 
 end Memory
 

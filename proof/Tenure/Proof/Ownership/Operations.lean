@@ -22,7 +22,8 @@ theorem yields_at {found : Pointer → Prop} {rest}
     | some pointer, found => goes pointer found
 
 theorem mayDispose_sound {c : Context} {facts path how} (valid : c.weights.check c.program)
-    (typed : Typed c.program value t) (respects : Respects value facts path)
+    {shares}
+    (typed : Typed c.program shares value t) (respects : Respects value facts path)
     (present : facts.isPresent path → value.isHole = false)
     (whole : facts.isWhole path → value.whole)
     (check : c.mayDispose facts t path how) :
@@ -31,9 +32,10 @@ theorem mayDispose_sound {c : Context} {facts path how} (valid : c.weights.check
   · simp [Disposal.check, typed.settled valid respects check]
   · simp [Disposal.check, whole check.1, typed.within valid check.2]
   · have parts (key part) (isPart : value.part key = some part) : part.within .nothing := by
-      obtain ⟨u, type, typed⟩ := (typed_iff.1 typed).2 key part isPart
-      obtain ⟨_, rfl, settled⟩ := eachPart_sound check.2 type
-      exact typed.settled valid (respects.inner isPart) settled
+      obtain ⟨u, type, typed⟩ | ⟨-, _, rfl⟩ := typed.inner isPart
+      · obtain ⟨_, rfl, settled⟩ := eachPart_sound check.2 type
+        exact typed.settled valid (respects.inner isPart) settled
+      · simp [Value.within, Value.all, Value.duty]
     obtain ⟨_, all, rfl⟩ | ⟨_, tag, payload, rfl⟩ :
         (∃ duty all, value = .node duty all) ∨
           ∃ duty tag payload, value = .variant duty tag payload := by
@@ -54,7 +56,7 @@ namespace Inv
 
 /-- The claim about one operation. -/
 abbrev Keeps (s : Scope) (state : Presence) (m : Memory) (answer : Option Nat) (op : Op) : Prop :=
-  ∀ next, s.c.transfer state op = some next →
+  ∀ [Alive s.c.program m] next, s.c.transfer state op = some next →
     Yields (op.execute m s.frame answer) (s.Ends m op.mayFail next)
 
 variable (h : s.Inv state m)
@@ -74,7 +76,8 @@ theorem op_discard {how} : Keeps s state m answer (.discard place how) := fun ne
   · exact ⟨rfl, by simp [Op.mayFail, fails]⟩
   · exact dest.write h typed_hole Value.hasHoles_hole nofun
 
-theorem locateAll {places : List Place} (check : ∀ place ∈ places, (s.c.read state place).isSome) :
+theorem locateAll [Alive s.c.program m] {places : List Place}
+    (check : ∀ place ∈ places, (s.c.read state place).isSome) :
     Yields (m.locateAll s.frame places)
       (∀ pointers ∈ ·, ∀ pointer ∈ pointers, m.inspect pointer = .ok ()) := by
   induction places with
@@ -103,7 +106,7 @@ theorem readAll {pointers : List Pointer}
 
 theorem op_compute {to primitive operands} :
     Keeps s state m answer (.compute to primitive operands) := by
-  intro next check
+  intro _ next check
   obtain ⟨reads, check⟩ := guard_bind_eq_some.1 check
   refine (h.locateAll (List.all_eq_true.1 reads)).bind ?_
   rintro (_ | pointers) there
@@ -122,7 +125,7 @@ theorem op_compute {to primitive operands} :
   obtain ⟨target, typed⟩ := dest.overwritable h got
   have whole : (Value.scalar bits).whole := by simp [Value.whole, Value.all, Value.isHole]
   have written := dest.write h (typed_scalar scalar) (Value.hasHoles_whole whole) fun _ => whole
-  have fits := (typed_iff.1 typed).1
+  have fits := typed.fits
   cases old <;> simp [Head.fits, Value.head, scalar] at fits <;>
     simp [Memory.putNumber, target, Ends, written]
 
@@ -135,8 +138,9 @@ theorem op_literal : Keeps s state m answer (.literal to value) := fun next chec
     have := (each (path := path) (head := part.head) (by simp [Value.look, got])).1
     cases part <;> first | rfl | cases this
   simp only [Op.execute, h.isVacant vacant, plain, require_true, Except.ok_bind]
-  exact h.setVacant vacant (fun _ _ there => (Option.any_eq_true ..).1 (each there).2)
-    Value.hasHoles_heads
+  refine h.setVacant vacant (fun _ _ there => ?_) Value.hasHoles_heads
+  obtain ⟨_, type, fits⟩ := (Option.any_eq_true ..).1 (each there).2
+  exact type ▸ ⟨fits, by rintro _ _ rfl; cases (each there).1⟩
 
 theorem op_copy : Keeps s state m answer (.copy to place) := fun next check => by
   obtain ⟨⟨target, _⟩, read, check⟩ := Option.bind_eq_some_iff.1 check
@@ -147,7 +151,7 @@ theorem op_copy : Keeps s state m answer (.copy to place) := fun next check => b
   simpa [h.isVacant (guard_bind_eq_some.1 check).1, reaches.fits.1, Memory.find_eq_ok.2 got, whole,
     typed.copyable h.wf.weights light, Ends] using h.access.produce check typed whole
 
-theorem borrowed (check : s.c.borrow state to place kind = some next) :
+theorem borrowed [Alive s.c.program m] (check : s.c.borrow state to place kind = some next) :
     ∃ lent, s.Inv lent m ∧ s.c.produceView lent to kind = some next ∧
       (kind.exclusive → s.c.program.targetOf kind ≠ .shell) ∧
       Yields (m.locate s.frame place) (Finds place.mayFail
@@ -174,7 +178,7 @@ theorem op_borrow : Keeps s state m answer (.borrow to place kind) := fun next c
 
 theorem op_split {left right middle} :
     Keeps s state m answer (.split left right place middle kind) := by
-  intro next check
+  intro _ next check
   obtain ⟨allowed, check⟩ := guard_bind_eq_some.1 check
   obtain ⟨isNumber, isSlice⟩ := Bool.and_eq_true_iff.1 allowed
   obtain ⟨between, first, second⟩ := Option.bind_eq_some_iff.1 check
@@ -275,15 +279,16 @@ theorem op_swap {second} : Keeps s state m answer (.swap place second) := fun ne
   have half := (Destination.whole toLeft).write h otherTyped (Value.hasHoles_whole otherWhole)
     fun _ => otherWhole
   refine ⟨fun _ => rfl, fun _ _ => ?_⟩
-  exact (Destination.whole (toRight.write_apart toLeft (by simpa using apart))).write half oneTyped
+  exact (Destination.whole (toRight.write_apart h.wf toLeft (by simpa using apart))).write half
+    (by simpa using oneTyped)
     (Value.hasHoles_whole oneWhole) fun _ => oneWhole
 
 /-- A list may be given any whole elements of its type. -/
 theorem elements (check : s.c.elementOf state list = some t) :
     ∃ parts, m.elements s.frame list = .ok parts ∧
-      (∀ part ∈ parts, Typed s.c.program part t ∧ part.whole) ∧
+      (∀ part ∈ parts, Typed s.c.program m.shares part t ∧ part.whole) ∧
       ∀ change : Array Value → Array Value,
-        (∀ part ∈ change parts, part ∈ parts ∨ Typed s.c.program part t ∧ part.whole) →
+        (∀ part ∈ change parts, part ∈ parts ∨ Typed s.c.program m.shares part t ∧ part.whole) →
         s.Inv (state.fill list) (m.reallocate s.frame list change) := by
   obtain ⟨u, filled, check⟩ := Option.bind_eq_some_iff.1 check
   split at check <;> cases check
@@ -295,7 +300,7 @@ theorem elements (check : s.c.elementOf state list = some t) :
   refine ⟨parts, by simp [Memory.elements, Memory.present_eq_ok.2 ⟨got, rfl⟩], good,
     fun change new => ?_⟩
   have good (part) (mem) := (new part mem).elim (good part) id
-  rw [Memory.reallocate, Frame.local, Memory.modify_eq_set (m := m.overwrite _) got]
+  rw [Memory.reallocate, Memory.modify_eq_set (m := m.overwrite _) got]
   exact h.fillLocal isLocal ((typed_list (.inl shape)).2 ⟨same, fun _ mem => (good _ mem).1⟩)
     (Value.whole_node.2 fun _ mem => (good _ mem).2)
 
@@ -345,9 +350,20 @@ theorem op_define : Keeps s state m answer (.define index source) := fun next ch
   next unset =>
     have h := h.emptyLocal isLocal
     refine ⟨h.wf, h.sound.define (by simpa) (by simpa [Program.rootType, type]) whole
-      fun path => ?_, h.size⟩
-    simp [outline, Owns, h.wf.globals]
+      fun path => ?_, h.laid⟩
+    exact (h.wf.outline_off (by simp [Root.On])).2.2
+      ((h.wf.globals ..).2.2 (Array.getElem?_eq_some_iff.1 type).1)
   · exact ⟨rfl, rfl⟩
+
+theorem op_empty : Keeps s state m answer (.empty to kind) := fun next check => by
+  obtain ⟨isSlice, check⟩ := guard_bind_eq_some.1 check
+  split at isSlice <;> try contradiction
+  rename_i slice
+  have nothing {a address} : ¬Region.covers ⟨address, .range 0 0⟩ a := by
+    simp [Region.covers_iff, Window.admits_range]
+  simp only [Op.execute, h.isVacant (vacant_of_produceView check), Except.ok_bind]
+  exact h.grant check ⟨⟨slice ▸ ⟨0, 0, rfl, nofun⟩, (absurd · nothing)⟩,
+    fun _ => ⟨by simp [slice], fun _ => (absurd · nothing)⟩⟩
 
 theorem op_global : Keeps s state m answer (.global to index t) := fun next check => by
   obtain ⟨u, type, check⟩ := Option.bind_eq_some_iff.1 check
@@ -358,27 +374,11 @@ theorem op_global : Keeps s state m answer (.global to index t) := fun next chec
     simp only [Op.execute, defined, h.isVacant (vacant_of_produceView check)]
     refine h.grant check ⟨⟨target ▸ ⟨rfl, solid_iff.2 ⟨?_, ?_, fun path hole => ?_⟩⟩,
       fun covers => ?_⟩, nofun⟩
-    · simp [Program.typeAt, Program.rootType, Program.partType, type]
+    · simpa [Program.rootType, type] using Leads.global (program := s.c.program) (index := index)
     · simp [Memory.look, Memory.get, defined]
-    · exact (h.wf.globals index path).1 ((h.sound.hole hole).2 (by simp [Owns]) (by simp))
-    · simp [← (Region.contains_of_covers covers).1, defined]
-
-theorem execute : ∀ op, Keeps s state m answer op
-  | .discard .. => h.op_discard
-  | .compute .. => h.op_compute
-  | .literal .. => h.op_literal
-  | .copy .. => h.op_copy
-  | .borrow .. => h.op_borrow
-  | .split .. => h.op_split
-  | .move .. => h.op_move
-  | .convert .. => h.op_convert
-  | .store .. => h.op_store
-  | .exchange .. => h.op_exchange
-  | .swap .. => h.op_swap
-  | .insert .. => h.op_insert
-  | .remove .. => h.op_remove
-  | .define .. => h.op_define
-  | .global .. => h.op_global
+    · exact (h.wf.globals index path).1
+        ((h.wf.outline_off (by simp [Root.On])).1.1 (h.sound.hole hole))
+    · simp [Housed, ← (Region.contains_of_covers covers).1, defined]
 
 end Inv
 

@@ -6,93 +6,161 @@ import Tenure.Proof.Shaped
 
 namespace Tenure.Ownership
 
-def Typed (program : Program) (value : Value) (t : TypeId) : Prop :=
-  ∀ path head, value.look path = some head →
-    ∃ u, program.partType t path = some u ∧ head.fits program u
+/-- The head is one for that type. The scalar in a vault's handle has no type. -/
+def Conforms (program : Program) (shares : Array Share) (head : Head) : Option TypeId → Prop
+  | none => head = .scalar
+  | some t => head.fits program t ∧ ∀ index tie, head = .handle index tie → ∃ share,
+    shares[index]? = some share ∧ program.shape t = .handle tie share.type ∧
+      share.isVault = tie.inVault
+
+def Typed (program : Program) (shares : Array Share) (value : Value) (t : TypeId) : Prop :=
+  ∀ path head, value.look path = some head → Conforms program shares head (program.partType t path)
+
+/-- No share has gone, or become one of another sort. -/
+def Persist (shares more : Array Share) : Prop :=
+  ∀ (index : Nat) share, shares[index]? = some share →
+    ∃ same, more[index]? = some same ∧ same.type = share.type ∧ same.isVault = share.isVault
 
 variable {program : Program} {weights : Weights} {value part : Value} {t u : TypeId}
-  {path rest : Path}
-  {key : Key} {shape : Shape}
+  {path rest : Path} {key : Key} {shape : Shape} {shares more : Array Share}
+
+theorem Conforms.mono {head type} (conforms : Conforms program shares head type)
+    (persist : Persist shares more) : Conforms program more head type := by
+  cases type with
+  | none => exact conforms
+  | some =>
+    refine ⟨conforms.1, fun index tie is => ?_⟩
+    obtain ⟨share, there, shape, sort⟩ := conforms.2 index tie is
+    obtain ⟨same, there, type, isVault⟩ := persist index share there
+    exact ⟨same, there, type ▸ shape, isVault ▸ sort⟩
+
+theorem Typed.mono (typed : Typed program shares value t) (persist : Persist shares more) :
+    Typed program more value t := fun path head there => (typed path head there).mono persist
 
 theorem partType_append :
     program.partType t (path ++ rest) =
       (program.partType t path).bind (program.partType · rest) := by
   induction path generalizing t <;> simp_all [Program.partType, Option.bind_assoc]
 
-theorem typeAt_extend {frames a} :
-    program.typeAt frames (a.extend path) =
-      (program.typeAt frames a).bind (program.partType · path) :=
+theorem typeAt_extend {a} :
+    program.typeAt (a.extend path) =
+      (program.typeAt a).bind (program.partType · path) :=
   partType_append
 
 @[simp] theorem partType_singleton : program.partType t [key] = (program.shape t).part key := by
   simp [Program.partType]
 
-theorem typed_iff : Typed program value t ↔ value.head.fits program t ∧ ∀ key part,
-    value.part key = some part → ∃ u, (program.shape t).part key = some u ∧
-      Typed program part u := by
+theorem typed_iff : Typed program shares value t ↔ Conforms program shares value.head t ∧
+    ∀ key part, value.part key = some part →
+      ((program.shape t).part key).elim (part.head = .scalar) (Typed program shares part) := by
   constructor
-  · refine fun typed => ⟨by simpa [Program.partType] using typed [] _ rfl,
-      fun key part isPart => ?_⟩
-    obtain ⟨u, type, -⟩ := typed [key] part.head (by simp [Value.look_cons, isPart])
-    rw [partType_singleton] at type
-    refine ⟨u, type, fun path head there => ?_⟩
-    simpa [Program.partType, type] using
-      typed (key :: path) head (by simpa [Value.look_cons, isPart])
-  · rintro ⟨fits, parts⟩ (_ | ⟨key, path⟩) head there
-    · cases there; exact ⟨t, rfl, fits⟩
-    · obtain ⟨part, isPart, there⟩ := Option.bind_eq_some_iff.1 (Value.look_cons ▸ there)
-      obtain ⟨u, type, typed⟩ := parts key part isPart
-      simpa [Program.partType, type] using typed path head there
+  · refine fun typed => ⟨typed [] _ rfl, fun key part isPart => ?_⟩
+    have inner (path head) := typed (key :: path) head
+    simp only [Value.look_cons, isPart, Program.partType, Option.bind_some] at inner
+    cases type : (program.shape t).part key <;> rw [type] at inner
+    · exact inner [] _ rfl
+    · exact inner
+  · rintro ⟨conforms, parts⟩ (_ | ⟨key, path⟩) head there
+    · cases there; exact conforms
+    obtain ⟨part, isPart, there⟩ := Option.bind_eq_some_iff.1 (Value.look_cons ▸ there)
+    have typed := parts key part isPart
+    rw [Program.partType]
+    cases type : (program.shape t).part key <;> rw [type] at typed
+    · cases part <;> cases typed
+      obtain ⟨_, got, rfl⟩ := Option.map_eq_some_iff.1 there
+      exact (Value.get_scalar.1 got).2 ▸ rfl
+    · exact typed path head there
 
-theorem typed_hole : Typed program .hole t := typed_iff.2 ⟨rfl, by simp⟩
+theorem Typed.fits (typed : Typed program shares value t) : value.head.fits program t :=
+  (typed_iff.1 typed).1.1
 
-theorem typed_scalar {bits} (shape : program.shape t = .scalar) : Typed program (.scalar bits) t :=
-  typed_iff.2 ⟨by simp [Head.fits, Value.head, shape], by simp⟩
+theorem Typed.inner (typed : Typed program shares value t) (isPart : value.part key = some part) :
+    (∃ u, (program.shape t).part key = some u ∧ Typed program shares part u) ∨
+      (program.shape t).part key = none ∧ ∃ bits, part = .scalar bits := by
+  have inner := (typed_iff.1 typed).2 key part isPart
+  cases type : (program.shape t).part key <;> rw [type] at inner
+  · cases part <;> cases inner; simp
+  · exact .inl ⟨_, rfl, inner⟩
+
+theorem Typed.inside (typed : Typed program shares value t) (isPart : value.part key = some part)
+    (type : (program.shape t).part key = some u) : Typed program shares part u := by
+  simpa [type] using typed.inner isPart
+
+theorem Typed.share {index tie} (typed : Typed program shares (.handle index tie part) t) :
+    ∃ share, shares[index]? = some share ∧ program.shape t = .handle tie share.type ∧
+      share.isVault = tie.inVault :=
+  (typed_iff.1 typed).1.2 _ _ rfl
+
+theorem typed_hole : Typed program shares .hole t := typed_iff.2 ⟨⟨rfl, nofun⟩, by simp⟩
+
+theorem typed_scalar {bits} (shape : program.shape t = .scalar) :
+    Typed program shares (.scalar bits) t :=
+  typed_iff.2 ⟨⟨by simp [Head.fits, Value.head, shape], nofun⟩, by simp⟩
 
 theorem typed_view {view : View} (fits : (Head.view view.kind).fits program t) :
-    Typed program (.view view) t :=
-  typed_iff.2 ⟨fits, by simp⟩
+    Typed program shares (.view view) t :=
+  typed_iff.2 ⟨⟨fits, nofun⟩, by simp⟩
+
+theorem typed_handle {index tie share} (there : shares[index]? = some share)
+    (shape : program.shape t = .handle tie share.type) (sort : share.isVault = tie.inVault)
+    (copy : if tie = .vault then part.head = .scalar else Typed program shares part share.type) :
+    Typed program shares (.handle index tie part) t := by
+  refine typed_iff.2 ⟨⟨by simp [Head.fits, Value.head, shape], ?_⟩, ?_⟩
+  · rintro _ _ ⟨⟩; exact ⟨share, there, shape, sort⟩
+  · rintro ((_ | _) | _) _ ⟨⟩
+    cases tie <;> simpa [shape, Shape.part] using copy
 
 theorem typed_list {duty parts}
     (shape : program.shape t = .list u ∨ program.shape t = .array u parts.size) :
-    Typed program (.node duty parts) t ↔
-      duty = (program.type t).duty ∧ ∀ part ∈ parts, Typed program part u := by
+    Typed program shares (.node duty parts) t ↔
+      duty = (program.type t).duty ∧ ∀ part ∈ parts, Typed program shares part u := by
+  have type {index : Nat} {part} (got : parts[index]? = some part) :
+      (program.shape t).part (.part index) = some u := by
+    rcases shape with shape | shape <;> simp only [shape, Shape.part] <;> grind
   rw [typed_iff]
   refine and_congr ?_ ⟨fun each part mem => ?_, fun each key part isPart => ?_⟩
-  · rcases shape with shape | shape <;> simp [Head.fits, Value.head, shape]
+  · rcases shape with shape | shape <;> simp [Conforms, Head.fits, Value.head, shape]
   · obtain ⟨index, got⟩ := Array.getElem?_of_mem mem
-    have := each (.part index) part got
-    rcases shape with shape | shape <;> simp only [shape, Shape.part] at this <;> grind
+    simpa [type got] using each (.part index) part got
   · cases key <;> simp at isPart
-    refine ⟨u, ?_, each part (Array.mem_of_getElem? isPart)⟩
-    rcases shape with shape | shape <;> simp only [shape, Shape.part] <;> grind
+    simpa [type isPart] using each part (Array.mem_of_getElem? isPart)
 
 /-- What a value is, given its type and that it is not a hole. -/
 def HasShape (value : Value) (t : TypeId) : Shape → Prop
   | .scalar => ∃ bits, value = .scalar bits
-  | .view _ exclusive => ∃ view, value = .view view ∧ view.kind = ⟨t, exclusive⟩
+  | .view target exclusive =>
+    ∃ view, value = .view view ∧ view.kind = ⟨t, exclusive, target = .mark⟩
+  | .handle tie _ => ∃ index payload, value = .handle index tie payload
   | .sum types => ∃ duty tag payload, value = .variant duty tag payload ∧ tag < types.size
   | .record types => ∃ duty parts, value = .node duty parts ∧ parts.size = types.size
   | .array _ length => ∃ duty parts, value = .node duty parts ∧ parts.size = length
   | .list _ => ∃ duty parts, value = .node duty parts
 
-theorem Typed.hasShape (typed : Typed program value t) (present : value.isHole = false)
+theorem Typed.hasShape (typed : Typed program shares value t) (present : value.isHole = false)
     (is : program.shape t = shape) : HasShape value t shape := by
-  obtain ⟨fits, parts⟩ := typed_iff.1 typed
+  have fits := typed.fits
   cases value <;> cases shape <;> simp [Head.fits, Value.head, is] at fits <;>
     first | cases present | skip
-  case variant.sum tag payload _ =>
-    obtain ⟨_, type, -⟩ := parts (.part tag) payload (by simp)
-    exact ⟨_, _, _, rfl, (Array.getElem?_eq_some_iff.1 (by simpa [is, Shape.part] using type)).1⟩
   all_goals simp only [HasShape]; grind
 
 theorem fits_view {kind} (fits : (Head.view kind).fits program t) :
-    kind.type = t ∧ program.shape t = .view (program.targetOf kind) kind.exclusive := by
+    kind.type = t ∧ program.shape t = .view (program.targetOf kind) kind.exclusive ∧
+      kind.marks = decide (program.targetOf kind = .mark) := by
   cases shape : program.shape t <;> simp [Head.fits, shape] at fits
   simp [fits, Program.targetOf, shape]
 
-theorem duty_le (fits : value.head.fits program t) : value.duty ≤ (program.type t).duty := by
-  cases value <;> cases shape : program.shape t <;> simp_all [Head.fits, Value.head, Value.duty]
+/-- What a value weighs, whatever its parts do. -/
+def weightOf : Value → Weight
+  | .view view => if view.kind.marks then .marked else if view.kind.exclusive then 1 else 0
+  | value => if value.duty = .nothing then .copyable else .within value.duty
+
+theorem weight_le (fits : value.head.fits program t) :
+    weightOf value ≤ ownWeight (program.type t) := by
+  cases value <;> cases shape : (program.type t).shape <;>
+    simp [Head.fits, Value.head, Program.shape, shape] at fits <;>
+    simp [weightOf, ownWeight, Value.duty, shape, fits]
+  rename_i target _
+  cases target <;> simp
 
 /-! ## Weights -/
 
@@ -100,7 +168,7 @@ theorem mem_partTypes (isPart : shape.part key = some u) : u ∈ partTypes shape
   unfold Shape.part at isPart
   split at isPart
   case h_4 length _ => cases length <;> simp_all [partTypes]
-  all_goals simp only [partTypes]; grind
+  all_goals first | contradiction | simp only [partTypes]; grind
 
 theorem Weights.bounds (valid : weights.check program) (t) :
     ownWeight (program.type t) ≤ weights.of t ∧
@@ -118,29 +186,33 @@ theorem Weights.part_le (valid : weights.check program) (type : program.partType
     obtain ⟨part, isPart, type⟩ := Option.bind_eq_some_iff.1 type
     exact Nat.le_trans (ih type) ((bounds valid t).2 part (mem_partTypes isPart))
 
-theorem Typed.weighs (typed : Typed program value t) (valid : weights.check program)
-    (got : value.get path = some part) :
-    ∃ u, part.head.fits program u ∧ ownWeight (program.type u) ≤ weights.of t := by
-  obtain ⟨u, type, fits⟩ := typed path part.head (by simp [Value.look, got])
-  exact ⟨u, fits, Weights.part_le valid type⟩
+theorem Typed.weighs (typed : Typed program shares value t) (valid : weights.check program)
+    (got : value.get path = some part) : weightOf part ≤ weights.of t := by
+  have conforms := typed path part.head (by simp [Value.look, got])
+  cases type : program.partType t path <;> rw [type] at conforms
+  · cases part <;> cases conforms; exact Nat.zero_le _
+  · exact Nat.le_trans (weight_le conforms.1) (Weights.part_le valid type)
 
-theorem Typed.within (typed : Typed program value t) (valid : weights.check program) {limit : Nat}
-    (light : weights.of t ≤ Weight.within limit) : value.within limit := by
+theorem Typed.within (typed : Typed program shares value t) (valid : weights.check program)
+    {limit : Nat} (light : weights.of t ≤ Weight.within limit) : value.within limit := by
   refine Value.within_iff.2 fun path part got => ?_
-  obtain ⟨u, fits, weight⟩ := typed.weighs valid got
-  have := duty_le fits
-  unfold ownWeight at weight
-  grind
+  have := Nat.le_trans (typed.weighs valid got) light
+  cases part <;> simp only [weightOf, Value.duty] at this ⊢ <;> grind
 
-theorem Typed.copyable (typed : Typed program value t) (valid : weights.check program)
+theorem Typed.copyable (typed : Typed program shares value t) (valid : weights.check program)
     (light : weights.of t = .copyable) : value.copyable := by
   refine Bool.and_eq_true_iff.2 ⟨typed.within valid (by simp [light]), Value.all_iff.2 ?_⟩
   intro path part got
-  obtain ⟨u, fits, weight⟩ := typed.weighs valid got
+  have := light ▸ typed.weighs valid got
   cases part <;> try rfl
-  have shape : (program.type u).shape = _ := (fits_view fits).2
-  simp only [ownWeight, shape, light] at weight
-  simp only [Value.asView, Option.all_some]
+  simp only [weightOf, Value.asView, Option.all_some] at this ⊢
+  grind
+
+theorem Typed.unmarked {view} (typed : Typed program shares value t) (valid : weights.check program)
+    (light : weights.isUnmarked t) (got : value.get path = some (.view view)) :
+    view.kind.marks = false := by
+  have := Nat.lt_of_le_of_lt (typed.weighs valid got) (of_decide_eq_true light)
+  simp only [weightOf] at this
   grind
 
 /-! ## Values with no duty left -/
@@ -151,7 +223,7 @@ theorem eachPart_sound {test} (each : Context.eachPart shape test)
     (isPart : shape.part key = some u) :
     ∃ index, key = .part index ∧ test u index := by
   cases key with
-  | shell => cases shape <;> cases isPart
+  | shell => cases shape <;> simp [Shape.part] at isPart
   | part index =>
     refine ⟨index, rfl, ?_⟩
     cases shape <;> simp only [Context.eachPart, Nat.all_eq_finRange_all, List.all_eq_true,
@@ -172,9 +244,9 @@ theorem Respects.hole (respects : Respects value facts path) (empty : facts.isEm
     value = .hole := by
   simpa [Filled, empty] using respects []
 
-theorem Typed.settled {depth} (typed : Typed c.program value t) (valid : c.weights.check c.program)
-    (respects : Respects value facts path) (settled : c.settledWithin facts depth t path) :
-    value.within .nothing := by
+theorem Typed.settled {depth} (typed : Typed c.program shares value t)
+    (valid : c.weights.check c.program) (respects : Respects value facts path)
+    (settled : c.settledWithin facts depth t path) : value.within .nothing := by
   induction depth using Nat.strongRecOn generalizing value t path with | _ depth ih
   unfold Context.settledWithin at settled
   simp only [Bool.or_eq_true] at settled
@@ -184,10 +256,15 @@ theorem Typed.settled {depth} (typed : Typed c.program value t) (valid : c.weigh
   obtain _ | depth := depth
   · cases parts
   simp only [Bool.and_eq_true, decide_eq_true_eq] at parts
-  obtain ⟨fits, typed⟩ := typed_iff.1 typed
-  refine Value.all_iff_parts.2 ⟨by simpa [parts.1] using duty_le fits, fun key part isPart => ?_⟩
-  obtain ⟨u, type, typed⟩ := typed key part isPart
-  obtain ⟨index, rfl, settled⟩ := eachPart_sound parts.2 type
-  exact ih depth (by omega) typed (respects.inner isPart) settled
+  have own : value.duty = .nothing := by
+    have fits := typed.fits
+    have each := parts.2
+    cases value <;> cases shape : c.program.shape t <;> rw [shape] at each <;>
+      first | contradiction | simp_all [Head.fits, Value.head, Value.duty]
+  refine Value.all_iff_parts.2 ⟨by simp [own], fun key part isPart => ?_⟩
+  obtain ⟨u, type, typed⟩ | ⟨-, _, rfl⟩ := typed.inner isPart
+  · obtain ⟨index, rfl, settled⟩ := eachPart_sound parts.2 type
+    exact ih depth (by omega) typed (respects.inner isPart) settled
+  · simp [Value.all, Value.duty]
 
 end Tenure.Ownership

@@ -28,7 +28,7 @@ variable (s : Scope) (state : Presence) (m : Memory) (var : Var)
 /-- A place that may be written, and which part of the variable it is if it is owned. -/
 inductive Destination (t : TypeId) : Pointer → Option Path → Prop
   | owned {root path value} : s.c.ownedType var = some root →
-    m.get (s.address var path) = some value → s.setting.typeAt (s.address var path) = some t →
+    m.get (s.address var path) = some value → Leads s.c.program true (s.address var path) t →
     Destination t { address := s.address var path } path
   | whole {pointer} : s.Reaches state m var pointer (.one t) true → Destination t pointer none
 
@@ -44,19 +44,20 @@ theorem Found.destination (found : s.Found state m var pointer (.owned path t)) 
 theorem Destination.overwritable (dest : s.Destination state m var t pointer part)
     (h : s.Inv state m)
     (got : m.get pointer.address = some old) :
-    m.target pointer = .ok old ∧ Typed s.c.program old t := by
+    m.target pointer = .ok old ∧ Typed s.c.program m.shares old t := by
   obtain ⟨-, -, type⟩ | ⟨reaches⟩ := dest
   · exact ⟨by simpa [Memory.target], h.sound.typed_get got type⟩
   · exact ⟨by simpa [Memory.target, reaches.fits.1, (reaches.opens rfl).1],
       h.sound.typed_get got reaches.fits.2.1⟩
 
 theorem Destination.write (dest : s.Destination state m var t pointer part) (h : s.Inv state m)
-    (typed : Typed s.c.program new t) (has : new.HasHoles holes) (whole : part = none → new.whole) :
+    (typed : Typed s.c.program m.shares new t) (has : new.HasHoles holes)
+    (whole : part = none → new.whole) :
     s.Inv (state.after var part holes) (m.write pointer new) := by
   obtain ⟨owned, got, type⟩ | ⟨reaches⟩ := dest
   · exact h.put owned got type typed has
   · refine ⟨h.wf, h.sound.replace reaches.fits.2 (fun a covers => ?_) typed (whole rfl),
-      by simpa using h.size⟩
+      by simpa [Memory.Laid] using h.laid⟩
     exact (reaches.opens rfl).2 a (covers_window (.inl reaches.fits.1) a covers)
 
 theorem Destination.withViews (dest : s.Destination state m var t pointer part) (views) :
@@ -72,18 +73,24 @@ theorem Destination.covers (dest : s.Destination state m var t pointer part) :
   · rfl
   · exact reaches.fits.1
 
-theorem Destination.onStack (dest : s.Destination state m var t pointer part) :
-    ∃ index, pointer.address.root = .stack index := by
+theorem Destination.onStack (dest : s.Destination state m var t pointer part) (wf : s.Wf) :
+    ∃ thread, pointer.address.root.On thread := by
   have covers := dest.covers
-  obtain _ | ⟨reaches⟩ := dest
-  · exact ⟨_, rfl⟩
+  obtain ⟨owned⟩ | ⟨reaches⟩ := dest
+  · exact ⟨_, wf.on (owns owned)⟩
   · exact ((reaches.opens rfl).2 _ covers).1
+
+theorem Destination.leads (dest : s.Destination state m var t pointer part) :
+    Leads s.c.program true pointer.address t := by
+  obtain ⟨-, -, leads⟩ | ⟨reaches⟩ := dest
+  · exact leads
+  · exact reaches.fits.2.1
 
 /-- A write to another variable misses the place, or else ends the view that led there. -/
 theorem Destination.elsewhere {u a} (dest : s.Destination state m var t pointer part)
     (h : s.Inv state m) (owned : s.c.ownedType other = some u) (apart : other ≠ var)
     (holds : (m.write { address := s.address other [] } value).holds pointer)
-    (covers : pointer.covers a) : a.root ≠ .stack (s.home other) := fun same => by
+    (covers : pointer.covers a) : a.root ≠ s.home other := fun same => by
   have guards : s.Guards (some var) pointer a := by
     obtain ⟨mine⟩ | ⟨reaches⟩ := dest
     · exact (h.traced mine).guards covers
@@ -107,7 +114,8 @@ theorem Destination.survives {u} (dest : s.Destination state m var t pointer par
     rw [Memory.get_write]
     exact Memory.get_set_other (elsewhere covers).symm
   obtain ⟨_, there⟩ := h.root owned
-  have valid := (reaches.valid.set (new := value) rfl there
+  obtain ⟨_, _, stack⟩ := h.wf.on (owns owned)
+  have valid := (reaches.valid.set (new := value) (a := s.address other []) stack there
     fun _ _ inside covers => (elsewhere covers inside.1.symm).elim).congr
       (Memory.root_write (pointer := { address := s.address other [] }))
   refine .whole ⟨⟨by simpa using reaches.born, valid.rooted, reaches.guards⟩, valid.fits,
@@ -128,15 +136,18 @@ theorem Destination.exchange (dest : s.Destination state m var t pointer part) (
   simp only [Memory.exchange, target, Memory.find_eq_ok.2 gotNew, Except.ok_bind,
     Except.avoids_bind, avoids_require, excused_endedView, false_implies, true_and]
   simp only [Frame.owner, h.wf.local_eq isLocal] at first gotNew ⊢
-  exact fun holds => ((dest.survives h owned apart holds).write first
-    (h.sound.typed_get gotNew (h.wf.type owned)) newHas whole).weaken (Presence.after_put apart)
+  exact fun holds =>
+    ((dest.survives h owned apart holds).write first
+      (by simpa using h.sound.typed_get gotNew (h.wf.type owned)) newHas whole).weaken
+    (Presence.after_put apart)
 
 theorem Reaches.write_apart {left} (reaches : s.Reaches state m var pointer (.one t) true)
+    (wf : s.Wf)
     (written : s.Reaches state m other left (.one t) true)
     (apart : left.covers pointer.address = false ∧ pointer.covers left.address = false) :
     s.Reaches state (m.write left value) var pointer (.one t) true := by
   obtain ⟨window, -, _, there, -⟩ := written.fits
-  obtain ⟨_, stack⟩ := (Destination.whole written).onStack
+  obtain ⟨_, _, _, stack⟩ := (Destination.whole written).onStack wf
   have valid := (reaches.valid.set (new := value) stack there fun _ b inside covers => by
     simp only [← Bool.not_eq_true, covers_solo (.inl window),
       covers_solo (.inl reaches.fits.1)] at apart covers
@@ -146,13 +157,13 @@ theorem Reaches.write_apart {left} (reaches : s.Reaches state m var pointer (.on
 
 namespace Inv
 
-theorem write {allows} (h : s.Inv state m) (check : s.c.write state place allows = some next) :
-    ∃ part t whole settled, allows t whole settled ∧
-      next = (state.prepare place).after place.var part [] ∧
+theorem write {allows} [Alive s.c.program m] (h : s.Inv state m)
+    (check : s.c.write state place allows = some next) : ∃ part t whole settled,
+      allows t whole settled ∧ next = (state.prepare place).after place.var part [] ∧
       Yields (m.locate s.frame place) (Finds place.mayFail fun pointer =>
-        s.Destination (state.prepare place) m place.var t pointer part ∧
-          ∃ old, m.get pointer.address = some old ∧ (whole → old.whole) ∧
-            (settled → old.within .nothing)) := by
+        s.Destination (state.prepare place) m place.var t pointer part ∧ ∃ old,
+        m.get pointer.address = some old ∧ (whole → old.whole) ∧
+        (settled → old.within .nothing)) := by
   have h := h.weaken (Presence.implies_prepare (place := place))
   obtain ⟨spot, located, check⟩ := Option.bind_eq_some_iff.1 check
   split at check <;> try contradiction
@@ -176,7 +187,7 @@ theorem isVacant (h : s.Inv state m) (vacant : s.c.vacant state to = some t) :
   simp [Memory.vacant, Memory.find_eq_ok.2 (h.vacant vacant).2, Value.isHole]
 
 theorem produce (h : s.Inv state m) (check : s.c.produce state to t = some next)
-    (typed : Typed s.c.program value t) (whole : value.whole) :
+    (typed : Typed s.c.program m.shares value t) (whole : value.whole) :
     s.Inv next (m.set (s.frame.local to) value) := by
   obtain ⟨vacant, ⟨⟩⟩ := guard_bind_eq_some.1 check
   exact Presence.fill_eq ▸ h.setVacant vacant typed (Value.hasHoles_whole whole)
@@ -199,7 +210,7 @@ end Inv
 /-- A view of this kind may be made of the region. -/
 structure Viewable (s : Scope) (state : Presence) (m : Memory) (region : Region) (kind : Kind) :
     Prop where
-  valid : Valid s.setting m region (s.c.program.targetOf kind)
+  valid : Valid s.c.program m region (s.c.program.targetOf kind) kind.exclusive
   opens : kind.exclusive → s.c.program.targetOf kind ≠ .shell ∧ (s.outline state).Opens region
 
 theorem Reaches.viewable {writes}
@@ -215,8 +226,10 @@ theorem vacant_of_produceView {c : Context} (check : c.produceView state to kind
 theorem Inv.grant (h : s.Inv state m) (check : s.c.produceView state to kind = some next)
     (viewable : s.Viewable state m region kind) :
     s.Inv next (m.grant (s.frame.local to) region kind) := by
-  obtain ⟨fits, check⟩ := guard_bind_eq_some.1 check
-  exact Inv.produce ⟨h.wf, h.sound.list viewable.valid viewable.opens, h.size⟩ check
+  obtain ⟨⟨fits, -⟩, check⟩ := guard_bind_eq_some.1 check
+  have listed := h.sound.list (views := [⟨m.clock, region, kind⟩]) (Nat.le_succ _) (by simp)
+    (by simpa using viewable.valid) (by simpa using viewable.opens)
+  exact Inv.produce ⟨h.wf, listed, h.laid⟩ check
     (typed_view fits)
     (by simp [Value.whole, Value.all, Value.isHole])
 
@@ -236,10 +249,11 @@ theorem Viewable.grant {first} (viewable : s.Viewable state m region kind) (h : 
 
 end Scope
 
-theorem Typed.convert {c : Context} {value t u length} (typed : Typed c.program value t)
+theorem Typed.convert {c : Context} {shares value t u length}
+    (typed : Typed c.program shares value t)
     (present : value.isHole = false) (check : c.mayConvert t u length) :
     ∃ duty parts, value = .node duty parts ∧
-      (length.all (· = parts.size) → Typed c.program value u) := by
+      (length.all (· = parts.size) → Typed c.program shares value u) := by
   obtain ⟨same, check⟩ := Bool.and_eq_true_iff.1 check
   have same := of_decide_eq_true same
   split at check <;> try contradiction
@@ -255,9 +269,10 @@ theorem Typed.convert {c : Context} {value t u length} (typed : Typed c.program 
     exact ⟨duty, parts, rfl,
       fun _ => by rwa [typed_list (.inl to), ← same, ← typed_list (.inr source)]⟩
 
-theorem Valid.inspect {s m target} {pointer : Pointer} (valid : Valid s m pointer.toRegion target) :
+theorem Valid.inspect {program m target writes} {pointer : Pointer}
+    (valid : Valid program m pointer.toRegion target writes) :
     m.inspect pointer = .ok () := by
-  have present {a t} (solid : Solid s m a t) := Memory.filled_iff.1 solid.filled
+  have present {a t} (solid : Solid program m writes a t) := Memory.filled_iff.1 solid.filled
   cases target with
   | one =>
     obtain ⟨_, got, there⟩ := present valid.fits.2
@@ -273,5 +288,6 @@ theorem Valid.inspect {s m target} {pointer : Pointer} (valid : Valid s m pointe
     · obtain ⟨_, got, -⟩ := present (cells (high - 1) (by omega) (by omega))
       simp [Memory.inspect, window, got]
   | shell => obtain window | ⟨window, last⟩ := valid.fits <;> simp [Memory.inspect, *]
+  | mark => simp [Memory.inspect, show pointer.window = _ from valid.fits]
 
 end Tenure.Ownership
