@@ -5,10 +5,6 @@ import Tenure.Proof.Views.Binding
 
 namespace Tenure
 
-variable {w child : World} {waiting : Loans} {binding : Binding} {index birth : Nat} {view mark : View} {kind : Kind}
-  {path : List Key} {address : Address} {way rest : Way} {strict writable : Bool} {base : Base} {var : Var}
-  {pointer : Pointer}
-
 /-- The view is one of those that the entry base stands for. -/
 def World.Borrows (w : World) (index : Nat) (view : View) : Prop :=
   ∃ var rest writable, w.Finds (.entry index) var rest ⟨view.region, view, writable⟩
@@ -33,6 +29,10 @@ inductive Pins (scene : Scene) (borrows : Nat → View → Prop) (kind : Kind) :
     index ∈ scene.summary.uses → borrows index view → view.region.window.admits (start ++ path) →
     view.region.address.root.isStack → pattern.Matches (keys start) → birth < view.birth →
     Pins scene borrows kind path (view.region.address.extend (start ++ path)) birth true
+
+variable {w child : World} {waiting : Loans} {binding : Binding} {index birth : Nat} {view mark : View} {kind : Kind}
+  {path : List Key} {address : Address} {way rest : Way} {strict writable : Bool} {base : Base} {var : Var}
+  {pointer : Pointer}
 
 theorem Pins.borrowed {scene borrows} (pins : Pins scene borrows kind path address birth strict) :
     address.root.isStack ∧ ∃ index view, index ∈ scene.summary.uses ∧ borrows index view ∧ view.region.covers address := by
@@ -131,6 +131,7 @@ theorem pinned {cell exclusive start more} (listed : (cell, index) ∈ child.sce
     · exact ⟨.deep, by simp, path, by simp⟩
     · exact ⟨.beyond, by simp, view, by simp [on]⟩
   refine ⟨name.extend tail, _, List.mem_flatMap.2 ⟨_, listed, ?_⟩, matched.append open', by simpa [Name.extend] using means.extend more⟩
+  dsimp only
   rw [if_pos (by cases exclusive <;> simp_all)]
   exact List.mem_flatMap.2 ⟨name, bound, by grind⟩
 
@@ -184,6 +185,7 @@ theorem named (claims : child.scene.claims = w.scene.claims) (reach : Reach chil
       simpa [ended, Summary.follows] using (Scene.met starts.meets).uses _ used name bound
     refine ⟨w.scene.grow name pattern, _, List.mem_flatMap.2 ⟨_, listed, ?_⟩, Scene.grow_matches outer matched,
       by simpa using means⟩
+    dsimp only
     rw [if_pos (by simpa [Summary.isStatic])]
     exact List.mem_map.2 ⟨name, bound, if_neg alive⟩
 

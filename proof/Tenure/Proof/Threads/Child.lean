@@ -11,10 +11,10 @@ variable {w child : World} {waiting : Loans} {binding : Binding} {thread : Threa
 structure Scene.Startable (scene : Scene) : Prop where
   arity : scene.function.parameters.length = 2
   targets {var} : var < 2 → scene.target (.var var) = .one (scene.function.parameterType var)
-  plain {index} : scene.summary.isMark index = false
+  plain {index : Nat} : scene.summary.isMark index = false
   unmarked {var slot} : var < 2 → slot ∈ scene.slots (.var var) → slot.kind.marks = false
   owned {var} : var < 2 → Scene.wholeOf var ∈ scene.summary.writes
-  viewless {effect index slot} : effect ∈ scene.summary.writes → effect.base = .entry index →
+  viewless {effect} {index : Nat} {slot} : effect ∈ scene.summary.writes → effect.base = .entry index →
     slot ∈ scene.slots (.entry index) → effect.pattern.overlaps slot.pattern = false
 
 theorem Scene.startable (allowed : scene.mayStart) : scene.Startable := by
@@ -23,10 +23,10 @@ theorem Scene.startable (allowed : scene.mayStart) : scene.Startable := by
   obtain ⟨⟨⟨⟨⟨⟨arity, targets⟩, plain⟩, unmarked⟩, result⟩, job⟩, viewless⟩ := allowed
   have two {var : Nat} (small : var < 2) : var = 0 ∨ var = 1 := by omega
   refine ⟨arity, fun {var} small => ?_, fun {index} => ?_, fun small mem => ?_, fun small => ?_, fun mem base listed => ?_⟩
-  · have declared := List.getElem?_eq_getElem (l := scene.function.parameters) (i := var) (arity ▸ small)
+  · obtain ⟨parameter, declared⟩ : ∃ parameter, scene.function.parameters[var]? = some parameter :=
+      ⟨_, List.getElem?_eq_getElem (arity ▸ small)⟩
     have := targets _ (List.mem_of_getElem? declared)
     simp only [target, Function.parameterType, declared]
-    generalize scene.function.parameters[var] = parameter at this
     obtain ⟨_, _ | _ | _ | _ | _⟩ := parameter <;> first | rfl | cases this
   · cases listed : scene.summary.entries[index]? <;> simp only [Summary.isMark, listed, Option.any_none, Option.any_some]
     simpa using plain _ (Array.mem_of_getElem? listed)
@@ -138,15 +138,19 @@ theorem shielded {base exclusive} (lends : child.Lends base path way) (spared : 
     · exact .read unpromised same used borrows covers stack
     · exact .older unpromised same used borrows covers stack (mode (strong rfl)) younger
 
+theorem unmarked (program : child.scene.program = w.scene.program) (owns : child.Owns address)
+    (stored : child.memory.viewAt address = some view) : view.kind.marks = false := by
+  obtain ⟨_, isAt⟩ := born.job owns stored
+  obtain ⟨slot, mem, has⟩ := isAt.has born.inner plain_var (program ▸ born.typed stored)
+  exact has.2 ▸ born.startable.unmarked (by decide) mem
+
 theorem inner_sound (vouched : ∀ index, ¬child.doomed index → child.scene.summary.vouches (.entry index))
     (program : child.scene.program = w.scene.program) : child.Sound := by
   refine ⟨born.inner, born.static born.hands, (born.shielded · · vouched), fun touched view on => ?_,
     fun owns _ stored marks => ?_, fun ⟨base, path, isAt, within⟩ => ?_, ?_, (born.alone · |>.elim)⟩
   · obtain ⟨_, _, _, passed, -⟩ := born.inner.leased touched
     simp [(born.bottom passed).2.1] at on
-  · obtain ⟨_, isAt⟩ := born.job owns stored
-    obtain ⟨slot, mem, has⟩ := isAt.has born.inner plain_var (program ▸ born.typed stored)
-    simpa [has.2, marks] using born.startable.unmarked (by decide) mem
+  · cases marks.symm.trans (born.unmarked program owns stored)
   · have follows := born.inner.follows_of_visible within.visible
     obtain ⟨_, _, _, finds, admits, rfl⟩ := isAt.finds born.inner (born.inner.plain follows) (born.inner.outside_of_written within)
     obtain ⟨_, fits⟩ := finds.fits born.inner
@@ -192,7 +196,7 @@ theorem finished {exit heap m} (returns : child.scene.summary.returns = some exi
   exact ⟨mark, listed, slot, promised, has, has.2 ▸ mode, child.before.view, _, _, _, longer.rewatch,
     Way.thread_of_prefix (List.prefix_append ..) reach.not_nil ▸ foreign, rfl, birth, true,
     .result promised (result held) (by simpa [Summary.isStatic] using changing) used borrows
-      (whole ▸ Window.admits_append admits back) (reach.isStack born.inner.ordered) matched younger,
+      (whole ▸ Window.admits_append admits back) (by exact (reach.isStack born.inner.ordered :)) matched younger,
     Nat.le_refl _, fun _ => rfl⟩
 
 end Born

@@ -67,6 +67,13 @@ structure Heap.Marked (heap marked : Heap) (to : Address) (marks : List View) (w
   watch (mark) : marked.watch mark = if mark ∈ marks then watch mark else heap.watch mark
   empty {mark} : mark ∈ marks → mark.region.window.isEmpty
 
+theorem Heap.exists_marked {m : Memory} {marks : List View} (table : View → Watch)
+    (vacant : ∀ {path view}, ¬heap (to.extend path) = some view)
+    (stored : ∀ {path view}, m.viewAt (to.extend path) = some view ↔ ∃ index, path = [.part index] ∧ marks[index]? = some view)
+    (empty : ∀ {mark}, mark ∈ marks → mark.region.window.isEmpty) : ∃ marked, heap.Marked marked to marks table :=
+  ⟨⟨fun cell => if to.Contains cell then m.viewAt cell else heap cell, fun mark => if mark ∈ marks then table mark else heap.watch mark⟩,
+    Option.eq_none_iff_forall_ne_some.2 fun _ => vacant, fun {path view} => by simpa using @stored path view, (if_neg ·), fun _ => rfl, empty⟩
+
 namespace Heap.Marked
 
 variable {marked : Heap} {marks : List View} {table : View → Watch} (marking : heap.Marked marked to marks table)

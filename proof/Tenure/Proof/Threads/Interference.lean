@@ -97,7 +97,7 @@ theorem Active.mark (active : thread.Active charter viewed others heap m) (shape
   · obtain ⟨⟨_, _, _⟩ | _ | _, path⟩ := cell <;> cases stack
     cases own
     obtain ⟨spawned, result⟩ := shaped.finished mem running (Memory.viewAt_eq_some.1 stored)
-    simpa [marks] using (active spawned (path := path) (by rw [result]; exact stored)).2.1
+    cases marks.symm.trans (active spawned (path := path) (by rw [result]; exact stored)).2.1
   · obtain ⟨w, rfl, same, scope, called, ⟨state, holds, accepted⟩, -⟩ := active
     simp only [Thread.state, running] at formed
     rw [← show w.scene.program = viewed.program from congrArg (·.program) called.scene] at formed

@@ -10,7 +10,7 @@ variable {m m' : Memory} {frame : Frame} {clock : Nat} {kinds : List Kind} {mark
 
 theorem View.getElem?_marks {index : Nat} : (View.marks clock kinds)[index]? = some mark ↔
     ∃ kind, kinds[index]? = some kind ∧ mark = ⟨clock + index, ⟨default, .range 0 0⟩, { kind with marks := true }⟩ := by
-  simp [View.marks, eq_comm]
+  simp only [View.marks, List.getElem?_mapIdx, Option.map_eq_some_iff, eq_comm (a := mark)]
 
 theorem View.of_mem_marks (mem : mark ∈ View.marks clock kinds) :
     mark.kind.marks ∧ mark.region.window.isEmpty ∧ clock ≤ mark.birth ∧ mark.birth < clock + kinds.length := by
@@ -27,6 +27,7 @@ theorem Value.viewAt_ofMarks {marks path} :
     (Value.ofMarks marks).viewAt path = some mark ↔ ∃ index, path = [.part index] ∧ marks[index]? = some mark := by
   obtain _ | ⟨_ | _, _ | _⟩ := path <;>
     simp [Value.ofMarks, Value.viewAt, Value.get, Value.part, Value.asView, Option.bind_eq_some_iff]
+  grind
 
 /-- The frame of a thread's first call, over the given bottom. -/
 def Frame.first (bottom : Frame) (callee : Nat) (locals : Array TypeId) (clock : Nat) : Frame :=
@@ -57,8 +58,7 @@ private theorem root_new_stack {bottom : Frame} {value views clock root} (fresh 
   · have : thread ≠ bottom.thread := fun same => new (same ▸ fresh)
     simp [Memory.root, Memory.stack, Frame.local, Array.getElem?_push, new, this]
 
-theorem Memory.spawn_avoids {program : Program} {to callee job} (differ : to ≠ job)
-    (numbered : frame.thread.number < m.stacks.size) :
+theorem Memory.spawn_avoids {program : Program} {to callee job} (differ : to ≠ job) :
     let function := program.function callee
     let bottom := Frame.bottom (m.stacks.size :: frame.thread) (function.parameterType 0) (function.parameterType 1)
     let first := bottom.first callee function.locals (m.clock + kinds.length)
@@ -83,21 +83,23 @@ theorem Memory.spawn_avoids {program : Program} {to callee job} (differ : to ≠
     split
     next result =>
       have : parent.root cell.root = none := by
-        simpa [parent, Memory.root_write, result, ← Option.not_isSome_iff_eq_none] using absent 0
+        rw [← Option.not_isSome_iff_eq_none, Memory.isSome_root_set, Memory.root_write, Memory.isSome_root_set, result, absent]
+        nofun
       cases cell.path <;> simp [this, Value.get, Value.part, Value.asView]
     · rfl
-  refine ⟨?_, ?_, ?_, by simp [Memory.viewAt_of_get vacant], fun notJob notTo notMoved => ?_, by simp [Frame.owner],
+  refine ⟨fun {path} => ?_, fun {path} => ?_, fun {path _} => ?_, by simp [Memory.viewAt_of_get vacant],
+    fun notJob notTo notMoved => ?_, by simp [Frame.owner],
     by simp [Memory.mem_push_leases, Frame.owner, first, Frame.first, bottom, function, Frame.bottom],
-    by simp [View.marks], fun {root} there => ?_⟩ <;> intros <;> try rw [Memory.viewAt_push]
-  · rw [outside (cell := (frame.local job).extend _) (elsewhere _ _), Memory.viewAt_set_outside (apart ·.1.symm), Memory.viewAt_write]
+    by simp [View.marks], fun {root} there => ?_⟩ <;> try rw [Memory.viewAt_push]
+  · refine (outside (cell := (frame.local job).extend path) (elsewhere _ _) _ _).trans ?_
+    rw [Memory.viewAt_set_outside (by exact (apart ·.1.symm)), Memory.viewAt_write]
     exact (Memory.viewAt_set_below rfl there).trans (by simp)
   · rw [Memory.viewAt_of_get there]
     simp only [Memory.viewAt, Memory.get]
     rw [roots]
     simp [Frame.local, Value.viewAt]
-  · rw [outside (cell := (frame.local to).extend _) (elsewhere _ _), Memory.viewAt_set_below (old := .hole) rfl,
-      Value.viewAt_ofMarks]
-    rwa [Memory.get_write, Memory.get_set_other apart]
+  · rw [outside (cell := (frame.local to).extend path) (elsewhere _ _), Memory.viewAt_set_below (old := .hole) rfl, Value.viewAt_ofMarks]
+    rwa [Memory.get_write, Memory.get_set_other (by exact apart)]
   · rw [outside fun same => notMoved ⟨same.symm, List.nil_prefix⟩, Memory.viewAt_set_outside notTo]
     exact Memory.viewAt_write_outside notJob
   · have : (parent.root root).isSome := by simpa [parent, Memory.root_write] using there

@@ -187,7 +187,7 @@ theorem step (answer) (called : viewed.Called finished w callers) (ready : viewe
     split
     · exact go .refl called holds { acts with } (by rintro _ ⟨⟩; exact borne _ (.head _))
     next absent =>
-      exact go .refl called (holds.unmark sound (by simpa [← address] using absent)) { acts with }
+      exact go .refl called (holds.unmark sound (by rw [← address]; simpa using absent)) { acts with }
         (by rintro _ ⟨⟩; exact borne _ (.tail _ (.head _)))
   case ret =>
     obtain ⟨-, ⟨exit, returns, leaves⟩, -⟩ := found
