@@ -64,7 +64,6 @@ class Arguments {
   };
 
   void check_pairs();
-  void check_guards(const Place& place);
   void check_overlap(const Touched& touched, const Touched& other);
 
   Frame& frame_;

@@ -39,6 +39,7 @@ void Frame::start(core::BlockId block, uint32_t position) {
 void Frame::access(const Place& place, Access how) {
   now.place = place.written;
   if (!place.is_detached) end_conflicts(place.written, how);
+  check_guards(place);
   for (const NameId name : place.names) record(name, how == Access::Read ? Claim::Read : Claim::Write);
 }
 

@@ -59,6 +59,8 @@ class Frame {
   // Places (places.cpp).
   Place find(core::PlaceId place);
   Place find(core::LocalId local, List<core::Step> steps = {});
+  /// Requires that the views on the way to a place have not ended since it was found.
+  void check_guards(const Place& place);
   /// Learns that the enum at a place holds the variant.
   void learn_variant(core::PlaceId id, const Place& place, uint32_t variant);
 
@@ -78,7 +80,6 @@ class Frame {
   // Contents.
   Value new_value(core::TypeId type);
   LoansId& slot_of(Value value, uint32_t slot) { return values_[value.first + slot].loans; }
-  [[nodiscard]] LoansId guard(uint32_t index) const { return values_[index].loans; }
   /// The same views in a value of another type: slot for slot if the two are alike, and otherwise by kind.
   Value convert(Value value, core::TypeId type);
   Value load(const Place& place);

@@ -58,6 +58,7 @@ void Frame::follow_step(Place& place) {
 
   const NameId written = names.child(place.written, {PartKind::Through});
   if (is_raw || !pointer.is_exclusive) {
+    check_guards(place);
     place.names.clear();
     place.is_detached = true;
     place.guard_count = 0;
@@ -70,6 +71,12 @@ void Frame::follow_step(Place& place) {
 
   if (place.guard_count++ == 0) place.first_guard = values_.size();
   values_.push_back({view, ViewKind::of(place.type, pointer.is_exclusive)});
+}
+
+void Frame::check_guards(const Place& place) {
+  for (const Carried& guard : List<Carried>(values_).slice(place.first_guard, place.guard_count)) {
+    if (loans.is_ended(guard.loans)) report({.kind = ProblemKind::Followed, .loans = guard.loans});
+  }
 }
 
 /// A route through a local that is never used again can end nothing. Leaving those out changes no verdict,

@@ -21,8 +21,9 @@ Encoder::Encoder(const core::Program& program, const ownership::Summaries& summa
       type_numbers_(program.types.size(), kNoId),
       function_numbers_(program.functions.size(), kNoId) {}
 
-Encoding Encoder::run() {
+Encoding Encoder::run(List<FunctionId> also) {
   const uint32_t entry = reach(program_.entry, {});
+  for (const FunctionId function : also) reach(function, {});
   for (const core::GlobalId id : program_.startup) {
     const core::Global& made = program_.globals[id];
     Bytes out;
@@ -183,8 +184,8 @@ void Encoder::put_constant(Bytes& out, core::ConstantId id, TypeId type) {
   }
 }
 
-Encoding encode(const core::Program& program, const ownership::Summaries& summaries) {
-  return Encoder(program, summaries).run();
+Encoding encode(const core::Program& program, const ownership::Summaries& summaries, List<FunctionId> also) {
+  return Encoder(program, summaries).run(also);
 }
 
 }  // namespace tenure::verify

@@ -26,7 +26,9 @@ struct Encoding {
   std::vector<std::string> trusted;
 };
 
-/// Writes down all that the program's entry and globals reach, with its summaries.
-Encoding encode(const core::Program& program, const ownership::Summaries& summaries);
+/// Writes down all that the program's entry and globals reach, with its summaries. The functions in
+/// `also` count as reached.
+Encoding encode(const core::Program& program, const ownership::Summaries& summaries,
+                List<core::FunctionId> also = {});
 
 }  // namespace tenure::verify

@@ -72,7 +72,7 @@ class Table {
 class Encoder {
  public:
   Encoder(const core::Program& program, const ownership::Summaries& summaries);
-  Encoding run();
+  Encoding run(List<core::FunctionId> also);
 
  private:
   uint32_t number(core::TypeId type);

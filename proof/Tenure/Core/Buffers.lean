@@ -57,8 +57,8 @@ def truncate (buffer length : Input) : Emit Unit := withList buffer fun list => 
     emit (.discard (← removeAt buffer list last) .free)
 
 def moveElements (target index source low high : Input) : Emit Unit := do
-  let list ← keepApart source.place (takeList target)
-  let others ← keepApart target.place (takeList source)
+  let list ← keepApart (source.place.then [.field 0]) (takeList target)
+  let others ← keepApart (target.place.then [.field 0]) (takeList source)
   whileBelow low.var high.var do
     decrease high.var
     emit (.insert list index.var (← removeAt source others high.var))

@@ -22,9 +22,10 @@ def detach (place : Place) : Emit Place := do
   emit (.copy view { place with steps := before.reverse })
   return ⟨view, .target kind :: after.reverse⟩
 
-/-- Detaches the lent places whose local another operand may change. -/
+/-- Detaches the lent places whose way there another operand may change. -/
 def detachAll (inputs : List Input) : Emit (List Input) := inputs.mapM fun input => do
-  let mayChange (other : Input) := (other.use = .inout || other.use = .move) && other.place.var = input.place.var
+  let mayChange (other : Input) := (other.use = .inout || other.use = .move) &&
+    (other.place.var = input.place.var || 1 < input.place.steps.countP (· matches .target _))
   if input.use = .lent && inputs.any mayChange then return { input with place := ← detach input.place }
   return input
 

@@ -101,6 +101,8 @@ def exit : Core.Exit → Emit Unit
   releaseHidden
 
 def body (blocks : Array Core.Block) : Emit Unit := do
+  -- The result holds nothing yet, and this tells the view check so.
+  forget (0 : Var)
   blocks.forM surveyBlock
   finish (.goto (labelOf 0))
   for (block, index) in blocks.zipIdx do

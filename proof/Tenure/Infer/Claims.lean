@@ -87,10 +87,11 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
     let writes := s.writes holder
     let effects := writes ++ s.reads holder
     for (slot, number) in slots.zipIdx do
-      unless effects.any (·.overlaps slot.pattern) do continue
       let root := s.child holder slot number (.entry (roots.size - count))
-      unless !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
-        mentioned.any root.parts.isPrefixOf do continue
+      let matters := effects.any (·.overlaps slot.pattern) &&
+        (!holder.isOwned && writes.any (·.overlaps slot.pattern) || mentioned.any root.parts.isPrefixOf)
+      -- A `beyond` root stands for all that can be reached, whatever the function does.
+      unless matters || holder.last.isSome do continue
       let known := if holder.last.isNone then none else
         roots.findIdx? fun other => other.parts = root.parts && other.origin.writable = root.origin.writable
       initial := initial.push (⟨holder.base, slot⟩, known.getD roots.size - count)
@@ -128,11 +129,12 @@ def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (r
       let given := (outputs.filter (·.slot = number)).map (·.loan)
       let gained := given.flatMap (s.loans roots summary.touches slot.kind.exclusive)
       let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
-      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]) ||
-        gained.contains .ended || own.any gained.contains || !root.origin.single ||
-        root.origin.target matches .member _)
-      if isKept then { exit with held := (own ++ gained).eraseDups.map (cell, ·) ++ exit.held }
-      else ⟨gained.map (cell, ·) ++ exit.held, cell :: exit.replaced⟩
+      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]))
+      let held := if isKept then (own ++ gained).eraseDups else gained
+      let isReplaced := root.isOwned ||
+        !isKept && root.origin.single && !(root.origin.target matches .member _) &&
+          !(.ended :: own).any held.contains
+      ⟨held.map (cell, ·) ++ exit.held, if isReplaced then cell :: exit.replaced else exit.replaced⟩
 
 def summary : Summary :=
   let (found, initial) := s.roots

@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "grower.h"
 #include "moves/moves.h"
+#include "ownership/analysis.h"
 #include "ownership/check.h"
 #include "verify/checker.h"
 #include "verify/encode.h"
@@ -41,13 +42,21 @@ struct Flags {
 /// How many programs of each kind were tried, and on how many the proved checker was wrong.
 using Counts = std::map<std::string, std::pair<uint64_t, uint64_t>>;
 
+/// The compiler checks even the functions that nothing calls. Those after the entry are the generated ones.
+verify::Encoding encode_all(const core::Program& program, const Summaries& summaries) {
+  std::vector<core::FunctionId> generated;
+  llvm::copy_if(program.functions.ids(), std::back_inserter(generated),
+                [&](core::FunctionId id) { return id > program.entry; });
+  return verify::encode(program, summaries, generated);
+}
+
 /// The programs of one seed, which the checker is given all at once.
 class Batch {
  public:
   /// `note` says what is wrong with it, if anything.
   void add(const core::Program& program, const Summaries& summaries, std::string kind,
            std::string note = "") {
-    verify::Encoding encoding = verify::encode(program, summaries);
+    verify::Encoding encoding = encode_all(program, summaries);
     entries_.push_back({std::move(kind), std::move(note), std::move(encoding)});
     if (entries_.size() - 1 == shown_) show(program);
   }
@@ -143,14 +152,48 @@ std::string spell(const ownership::Paths& paths, PathId path) {
   return concat(spell(paths, paths[path].parent), kWords[index_of(part.kind)], part.first);
 }
 
-/// Leaves out each entry of a function's summary in turn, and has each output hold a view of nothing instead.
+/// Whether the summary would still be right without the output.
+bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Output& output, bool is_return) {
+  using ownership::PartKind;
+  if (output.loan == PathId::None) return true;
+  // A panic clears nothing, so it goes without saying that a slot may hold what it held.
+  const ownership::Path& loan = paths[output.loan];
+  const bool is_own =
+      output.loan == PathId::Kept || loan.part.kind == PartKind::Beyond ||
+      (loan.parent == output.root && loan.part == ownership::Part{PartKind::Entry, output.slot});
+  if (is_own && !is_return) return true;
+  return llvm::any_of(outputs, [&](const Output& other) {
+    if (other.root != output.root || other.slot != output.slot || other == output ||
+        other.loan == PathId::None)
+      return false;
+    if (other.loan == PathId::Ended) return true;
+    // An open name stands for all that lies within its closed part.
+    PathId closed = other.loan;
+    if (paths[closed].part.kind == PartKind::Through) closed = paths[closed].parent;
+    if (paths[closed].part.kind != PartKind::Any) return false;
+    PathId around = output.loan;
+    while (around != paths[closed].parent && !paths[around].part.is_root()) around = paths[around].parent;
+    return around == paths[closed].parent;
+  });
+}
+
+/// Leaves out each entry of a function's summary in turn, and has each output view the last parameter
+/// instead.
 void break_summary(const core::Program& program, Summaries& summaries, core::FunctionId id, Batch& batch) {
   const ownership::Summary right = summaries[id];
   const ownership::SummaryId right_id =
       std::exchange(summaries.ids[id], static_cast<ownership::SummaryId>(summaries.distinct.size()));
   ownership::Summary& wrong = summaries.distinct.emplace_back(right);
+  const auto count = static_cast<uint32_t>(program.functions[id].params.size());
+  const PathId last_parameter = summaries.paths.child(
+      summaries.paths.child(PathId::None, {ownership::PartKind::Local, count}), {ownership::PartKind::Any});
+  ownership::Analysis analysis(program, summaries);
   auto add = [&](const char* kind, const std::string& what) {
-    batch.add(program, summaries, kind, concat(program.functions[id].name, ": ", what));
+    llvm::sort(wrong.on_return);
+    llvm::sort(wrong.on_unwind);
+    // In a cycle of calls an entry may have had no ground but itself, and then the summary still holds.
+    if (ownership::join(wrong, analysis.run(id), summaries.paths) != wrong)
+      batch.add(program, summaries, kind, concat(program.functions[id].name, ": ", what));
     wrong = right;
   };
   for (const auto list :
@@ -163,13 +206,14 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
   }
   for (const auto list : {&ownership::Summary::on_return, &ownership::Summary::on_unwind}) {
     for (const auto [index, output] : llvm::enumerate(right.*list)) {
-      if (output.loan == PathId::None || output.loan == PathId::Kept) continue;
+      if (is_redundant(summaries.paths, right.*list, output, list == &ownership::Summary::on_return))
+        continue;
       const std::string what = concat(list == &ownership::Summary::on_return ? "return " : "unwind ",
                                       spell(summaries.paths, output.root), " slot ", output.slot, " holds ",
                                       spell(summaries.paths, output.loan));
-      std::erase(wrong.*list, output);
+      (wrong.*list)[index].loan = PathId::None;
       add("an output left out", what);
-      (wrong.*list)[index].loan = summaries.paths.child(PathId::None, {ownership::PartKind::Local, 0});
+      (wrong.*list)[index].loan = last_parameter;
       add("an output's loan changed", what);
     }
   }
@@ -193,7 +237,7 @@ void fill(const Flags& flags, uint64_t seed, Batch& batch) {
   grower.settle();
   Diagnostics diagnostics;
   Summaries summaries = ownership::check(program, diagnostics);
-  for (const verify::Reached& reached : verify::encode(program, summaries).functions) {
+  for (const verify::Reached& reached : encode_all(program, summaries).functions) {
     if (program.functions[reached.function].body != nullptr)
       break_drops(program, summaries, reached.function, batch);
     break_summary(program, summaries, reached.function, batch);
