@@ -18,7 +18,7 @@ class Verify(ToolTest):
         proved, trusted = claim.split("trusted:\n")
         self.assertIn(OWNERSHIP, proved)
         self.assertIn(VIEWS, proved)
-        self.assertEqual(len(trusted.splitlines()), 3)
+        self.assertEqual(len(trusted.splitlines()), 2)
 
     def test_lists_the_c_functions_raw_pointers_and_pools_that_are_reached(self) -> None:
         claim, _ = self.verify("""
@@ -40,7 +40,7 @@ class Verify(ToolTest):
     def test_names_what_is_outside_the_theorem(self) -> None:
         for body, named in [
             ("let shared = Rc::new(1); println(*shared.clone());", "a share with several handles"),
-            ("unsafe { std::mem::forget(Box::new(1)); }", "`forget`"),
+            ("unsafe { std::mem::forget(Box::new(1)); }", "an unsafe change of ownership"),
         ]:
             with self.subTest(named):
                 claim, error = self.verify(f"fn main() {{\n{body}\n}}\n", status=1)
@@ -48,8 +48,8 @@ class Verify(ToolTest):
                 self.assertIn(named, error)
                 self.assertIn("main.tn:2:", error)
 
-    def test_claims_nothing_of_views_that_it_cannot_tell_apart(self) -> None:
-        claim, error = self.verify("""
+    def test_tells_apart_the_halves_of_a_collection(self) -> None:
+        self.verify("""
             fn main() {
                 let mut rows = Vec::from([Vec::from([1]), Vec::from([2])]);
                 let (top, bottom) = rows.split_at_mut(1);
@@ -57,10 +57,19 @@ class Verify(ToolTest):
                 bottom[0].push(3);
                 println(*first);
             }
-        """, status=1)
-        self.assertIn(OWNERSHIP, claim)
-        self.assertNotIn(VIEWS, claim)
-        self.assertIn("main.tn:6:", error)
+        """)
+
+    def test_a_callee_may_replace_the_view_that_its_argument_lies_behind(self) -> None:
+        self.verify("""
+            struct Lexer { rest: &str }
+            impl Lexer {
+                fn skip(inout self, text: str) -> usize { self.rest = ""; text.len() }
+            }
+            fn main() {
+                let mut lexer = Lexer { rest: "abc" };
+                println(lexer.skip(lexer.rest));
+            }
+        """)
 
     def test_a_cursor_outlasts_writes_made_through_it(self) -> None:
         self.verify("""
@@ -96,6 +105,7 @@ class Verify(ToolTest):
             numbers + "let x = &v[0]; let any: &mut dyn Grows = &mut v; any.grow(); println(*x);",
             numbers + "let x = &v[0]; let mut grow = || v.push(2); grow(); println(*x);",
             numbers + "let x = &v[0]; grow_then_read(&mut v, x);",
+            numbers + "let x = &mut v[0]; println(v[0]); *x = 2;",
             numbers + "for x in &v { v.push(*x); }",
             'let mut s = String::from("a"); s.push_str(&s);',
             'let mut all = Vec::new(); { let s = String::from("a"); keep(&mut all, &s); } println(all[0]);',
@@ -107,7 +117,7 @@ class Verify(ToolTest):
             with self.subTest(body):
                 file = self.write("main.tn", f"{helpers}fn main() {{ {body} }}")
                 result = self.tenure("verify", "--despite-views", file, status=1)
-                self.assertRegex(result.stderr, "cannot prove that the views|the proved checker refuses")
+                self.assertRegex(result.stderr, "the proved checker refuses the (views|use of a variant)")
 
     def test_a_refused_program_gets_its_errors(self) -> None:
         claim, error = self.verify("fn main() { let a = Box::new(1); drop(a); drop(a); }", status=1)

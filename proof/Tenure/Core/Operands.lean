@@ -28,6 +28,7 @@ end
 /-- A new view of a global, of the given type. -/
 def viewGlobal (global : Nat) (type : TypeId) : Emit Var := do
   let core ← program
+  if (core.viewKind type).exclusive then throw "a constant exclusive view"
   let view ← temporary type
   if (window core (core.element type)).isEmpty then
     emit (.global view global type)
