@@ -136,9 +136,10 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
     let right ← carrier kind.type
     emit (.borrow left first.place kind)
     emit (.borrow right second.place kind)
-    emit (.swap ⟨left, [.target kind]⟩ ⟨right, [.target kind]⟩)
+    look [⟨right, [.witness left]⟩]
     forget left
     forget right
+    emit (.swap first.place second.place)
   -- Pools only decide where memory is placed.
   | .poolOpen, _, _ | .poolClose, _, _ | .poolPause, _, _ | .poolResume, _, _ => pure ()
   | .rawRead, [pointer], _ => staged do Input.carry { toFound := ← pointee pointer, use := .move }
