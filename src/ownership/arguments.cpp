@@ -29,7 +29,6 @@ void Arguments::find(const core::Instruction& instruction) {
 void Arguments::probe(bool is_call) {
   auto read = [&](const Place& place, Span span) {
     frame_.doing(Action::Read, span);
-    check_guards(place);
     frame_.read_shell(place);
   };
   for (const Argument& argument : list_) {
@@ -57,12 +56,11 @@ void Arguments::take(uint32_t index, Access moving) {
   const Event context = frame_.now;
   const bool is_move = argument.kind == OperandKind::Move;
   if (context.action != Action::Drop) frame_.doing(is_move ? Action::Move : Action::Read, argument.span);
-  check_guards(argument.place);
   frame_.access(argument.place, is_move ? moving : Access::Read);
   argument.value = frame_.load(argument.place);
   if (is_move) {
     frame_.clear(argument.place);
-    touched_.push_back({index, argument.place.written, true, frame_.now});
+    touched_.push_back({index, argument.place.written, true, frame_.now, true});
   }
   frame_.now = context;
 }
@@ -98,10 +96,17 @@ void Arguments::check() {
   for (const Argument& argument : list_) {
     if (!argument.is_touched) continue;
     frame_.now.span = argument.span;
-    check_guards(argument.place);
+    frame_.check_guards(argument.place);
   }
   frame_.now = context;
   if (touched_.empty()) return;
+  if (llvm::any_of(touched_, [](const Touched& touched) { return touched.is_move; })) {
+    for (const auto [index, argument] : llvm::enumerate(list_)) {
+      if (argument.is_value() || argument.place.is_detached) continue;
+      const Event passing{.action = Action::Read, .span = argument.span, .place = argument.place.written};
+      touched_.push_back({static_cast<uint32_t>(index), argument.place.written, false, passing, false, true});
+    }
+  }
   if (list_.size() > 1) check_pairs();
   // The result's place was found first, so what it was found in must stay as it is.
   if (has_result() && result_.anchor != NameId::None) {
@@ -117,8 +122,8 @@ void Arguments::check() {
 void Arguments::check_pairs() {
   auto root_of = [&](const Touched& touched) { return frame_.names[touched.written].root; };
   llvm::sort(touched_, [&](const Touched& a, const Touched& b) {
-    return std::tuple(root_of(a), a.index, a.written, a.is_write) <
-           std::tuple(root_of(b), b.index, b.written, b.is_write);
+    return std::tuple(root_of(a), a.index, a.is_only_passed, a.written, a.is_write) <
+           std::tuple(root_of(b), b.index, b.is_only_passed, b.written, b.is_write);
   });
   for (size_t later = 1, first = 0; later < touched_.size(); ++later) {
     if (root_of(touched_[later]) != root_of(touched_[first])) first = later;
@@ -127,15 +132,9 @@ void Arguments::check_pairs() {
   }
 }
 
-void Arguments::check_guards(const Place& place) {
-  for (uint32_t guard = 0; guard < place.guard_count; ++guard) {
-    const LoansId view = frame_.guard(place.first_guard + guard);
-    if (frame_.loans.is_ended(view)) frame_.report({.kind = ProblemKind::Followed, .loans = view});
-  }
-}
-
 void Arguments::check_overlap(const Touched& touched, const Touched& other) {
   if (touched.index == other.index || !(touched.is_write || other.is_write)) return;
+  if ((touched.is_only_passed && !other.is_move) || (other.is_only_passed && !touched.is_move)) return;
   if (!frame_.names.overlap(touched.written, other.written)) return;
   const Event context = std::exchange(frame_.now, touched.event);
   frame_.now.block = context.block;
@@ -147,7 +146,6 @@ void Arguments::check_overlap(const Touched& touched, const Touched& other) {
 void Arguments::store_result(Value value) {
   if (!has_result()) return;
   frame_.doing(Action::Assign, span_);
-  check_guards(result_);
   frame_.store(result_, value);
   if (frame_.slots_of(value.type).empty() || !is_users(*frame_.function)) return;
   // An ended view may pass through temporaries, on its way to being dropped.

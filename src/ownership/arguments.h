@@ -61,10 +61,12 @@ class Arguments {
     NameId written;
     bool is_write;
     Event event;
+    bool is_move = false;
+    /// The place is only passed, which nothing but a move conflicts with.
+    bool is_only_passed = false;
   };
 
   void check_pairs();
-  void check_guards(const Place& place);
   void check_overlap(const Touched& touched, const Touched& other);
 
   Frame& frame_;
