@@ -25,6 +25,8 @@ extern "C" {
 uint64_t tn_thread_id();
 /// The id of the thread that this one started last.
 uint64_t tn_thread_newest();
+/// Sets the least stack and the name of the next thread that this one starts.
+void tn_thread_prepare(size_t stack_size, const uint8_t* name, size_t length);
 bool tn_thread_has_ended(uint64_t id);
 void tn_thread_yield();
 void tn_thread_sleep(uint64_t nanoseconds);

@@ -52,11 +52,10 @@ int64_t set_option(int socket, int level, int name, Value value) {
 
 /// Opens a socket for `bytes`, and closes it again unless `use` succeeds.
 template <typename Use>
-int64_t open_socket(const uint8_t* bytes, Use use) {
+int64_t open_socket(int kind, const uint8_t* bytes, Use use) {
   Address address;
   const socklen_t length = decode(bytes, address);
-  const int64_t opened =
-      system_call([&] { return socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0); });
+  const int64_t opened = system_call([&] { return socket(address.any.sa_family, kind | SOCK_CLOEXEC, 0); });
   if (opened < 0) return opened;
   const int64_t status = use(static_cast<int>(opened), &address.any, length);
   if (status >= 0) return opened;
@@ -91,15 +90,16 @@ int64_t tn_host_text(const uint8_t* address, size_t /*length*/, uint8_t* out, si
 }
 
 int64_t tn_listen(const uint8_t* address, size_t /*length*/) {
-  return open_socket(address, [](int socket, const sockaddr* place, socklen_t length) -> int64_t {
-    set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
-    return bind(socket, place, length) == 0 && listen(socket, SOMAXCONN) == 0 ? 0 : -errno;
-  });
+  return open_socket(SOCK_STREAM, address,
+                     [](int socket, const sockaddr* place, socklen_t length) -> int64_t {
+                       set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+                       return bind(socket, place, length) == 0 && listen(socket, SOMAXCONN) == 0 ? 0 : -errno;
+                     });
 }
 
 int64_t tn_connect(const uint8_t* address, size_t /*length*/) {
   flush_before_waiting();
-  return open_socket(address, [](int socket, const sockaddr* place, socklen_t length) {
+  return open_socket(SOCK_STREAM, address, [](int socket, const sockaddr* place, socklen_t length) {
     return system_call([&] { return connect(socket, place, length); });
   });
 }
@@ -126,6 +126,35 @@ int64_t tn_socket_address(int32_t socket, bool of_peer, uint8_t* out, size_t /*r
 int64_t tn_send(int32_t socket, const uint8_t* bytes, size_t length) {
   flush_before_waiting();
   return system_call([&] { return send(socket, bytes, length, MSG_NOSIGNAL); });
+}
+
+int64_t tn_bind_datagrams(const uint8_t* address, size_t /*length*/) {
+  return open_socket(SOCK_DGRAM, address, [](int socket, const sockaddr* place, socklen_t length) {
+    return system_call([&] { return bind(socket, place, length); });
+  });
+}
+
+int64_t tn_set_peer(int32_t socket, const uint8_t* address, size_t /*length*/) {
+  Address peer;
+  const socklen_t length = decode(address, peer);
+  return system_call([&] { return connect(socket, &peer.any, length); });
+}
+
+int64_t tn_send_to(int32_t socket, const uint8_t* bytes, size_t length, const uint8_t* address,
+                   size_t /*address_length*/) {
+  flush_before_waiting();
+  Address peer;
+  const socklen_t peer_length = decode(address, peer);
+  return system_call([&] { return sendto(socket, bytes, length, 0, &peer.any, peer_length); });
+}
+
+int64_t tn_receive_from(int32_t socket, uint8_t* out, size_t room, uint8_t* peer, size_t /*peer_room*/) {
+  flush_before_waiting();
+  Address address{};
+  socklen_t length = sizeof address;
+  const int64_t count = system_call([&] { return recvfrom(socket, out, room, 0, &address.any, &length); });
+  encode(address, peer);
+  return count;
 }
 
 int64_t tn_shut_down(int32_t socket, int32_t how) {

@@ -22,8 +22,14 @@
 
 namespace tenure::runtime {
 
+struct Settings {
+  size_t stack_size = 8 << 20;
+  char name[16] = {};
+};
+
 struct Thread {
   uint64_t id = 0;
+  Settings settings;
   Thread* next_alive = nullptr;
   pthread_t handle = {};
   void* (*run)(void*) = nullptr;
@@ -44,7 +50,6 @@ struct Thread {
 
 namespace {
 
-constexpr size_t kStackSize = 8 << 20;
 /// What the C library may take of a stack for thread-local data.
 constexpr size_t kStackOverhead = 128 << 10;
 constexpr size_t kBucketCount = 256;
@@ -60,6 +65,8 @@ Thread* parked[kBucketCount];
 
 constinit thread_local Thread* this_thread = nullptr;
 constinit thread_local uint64_t newest_child = 0;
+/// For the next thread that this one starts.
+constinit thread_local Settings next_settings = {};
 
 struct ReadingSet {
   const uint64_t** words;
@@ -162,7 +169,8 @@ void end_thread(Thread& thread) {
 void* run_thread(void* data) {
   auto& thread = *static_cast<Thread*>(data);
   become(thread);
-  const StackWatch watch(kStackSize - kStackOverhead);
+  if (thread.settings.name[0] != '\0') pthread_setname_np(pthread_self(), thread.settings.name);
+  const StackWatch watch(thread.settings.stack_size - kStackOverhead);
   thread.value = thread.run(thread.value);
   end_thread(thread);
   return nullptr;
@@ -233,10 +241,11 @@ Thread* tn_thread_spawn(void* (*run)(void*), void* job) {
   pthread_once(&once, [] { syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0); });
   thread.run = run;
   thread.value = job;
+  thread.settings = std::exchange(next_settings, {});
   newest_child = thread.id;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackSize);
+  pthread_attr_setstacksize(&attributes, thread.settings.stack_size);
   if (pthread_create(&thread.handle, &attributes, run_thread, &thread) != 0) {
     fatal("the system has no room for another thread");
   }
@@ -256,6 +265,11 @@ void* tn_thread_join(Thread* thread) {
 }
 
 uint64_t tn_thread_id() { return current().id; }
+
+void tn_thread_prepare(size_t stack_size, const uint8_t* name, size_t length) {
+  next_settings.stack_size = std::max(stack_size, next_settings.stack_size);
+  std::copy_n(name, std::min(length, sizeof next_settings.name - 1), next_settings.name);
+}
 
 uint64_t tn_thread_newest() { return newest_child; }
 

@@ -192,6 +192,7 @@ Layout compute(Layouts& layouts, const Program& program, const Type& type) {
     case TypeKind::Struct:
     case TypeKind::Enum: {
       Layout layout = of_variants(layouts, type);
+      if (type.has_any_bytes) layout.niche = {};
       if (!type.is_cell) return layout;
       // A cell changes behind a read-only loan, so no tag may hide in it and no copy may stand for it.
       return {.size = layout.size,

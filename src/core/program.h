@@ -65,6 +65,7 @@ struct Function {
   bool is_variadic = false;
   /// From `#[inline]` and `#[cold]`.
   bool wants_inlining = false;
+  bool forbids_inlining = false;
   bool is_cold = false;
 
   /// For an instance of generic code, the first call that asked for it.

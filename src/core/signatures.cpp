@@ -131,7 +131,7 @@ class Signature {
                are_handles(t(0), payload(result_, 1));
       case Op::ShareUnwrap:
         return takes("v") && is_strong(t(0)) && payload(result_, 0) == element(t(0)) &&
-               payload(result_, 1) == t(0);
+               (payload(result_, 1) == t(0) || is(payload(result_, 1), TypeKind::Struct));
       case Op::ShareStrongCount:
       case Op::ShareWeakCount:
       case Op::ShareAddress: return takes("l") && are_handles(t(0), t(0)) && is_u64(result_);

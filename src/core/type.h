@@ -90,6 +90,8 @@ struct Type {
   BoxKind box_kind = BoxKind::Unique;
   /// A Struct of one field, which the cell and atomic instructions change through a read-only loan.
   bool is_cell = false;
+  /// Its bytes may be anything, so no tag can hide in them.
+  bool has_any_bytes = false;
   bool is_repr_c = false;
   bool is_closure = false;
   /// A guard or a slot of the library's: what it leads to belongs to a share or an arena.

@@ -60,6 +60,7 @@ constexpr HostFunction service(std::string_view name, runtime::Effect effect, si
 constexpr HostFunction kHostFunctions[] = {
     service("tn_thread_id", Effect::State, 0, ThreadService::Id),
     service("tn_thread_newest", Effect::State, 0, ThreadService::Newest),
+    service("tn_thread_prepare", Effect::State, 3, ThreadService::Yield),
     service("tn_thread_has_ended", Effect::State, 1, ThreadService::HasEnded),
     service("tn_thread_yield", Effect::State, 0, ThreadService::Yield),
     service("tn_spin", Effect::State, 1, ThreadService::Yield),

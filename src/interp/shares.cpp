@@ -66,8 +66,10 @@ bool Machine::share_unwrap() {
   Region& region = counted_region();
   const Cells handle = scratch(sizeof(Handle));
   take(operand(0), handle);
-  if (region.strong != 1) return give_variant(kErr, handle, sizeof(Handle));
-  release_strong(region);
+  const bool gives_back =
+      program_.types[now_->result.shape->type].variants[kErr].fields[0].type == operand(0).shape->type;
+  if (gives_back && region.strong != 1) return give_variant(kErr, handle, sizeof(Handle));
+  if (!release_strong(region)) return give_variant(kErr, {}, 0);
   give_variant(kOk, region.cells(), region.size);
   region.cells().mark(region.size, Mark::Absent);
   release_content(region);

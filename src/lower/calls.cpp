@@ -121,7 +121,8 @@ void Builder::call(const CallExpr& expr, LocalId result) {
     operands = arguments(list, list.size() == 2 && is_operator(item));
   }
   if (!out_.is_reachable()) return scopes_.close_consumed();
-  if (is_intrinsic(item) && !is_crossing_intrinsic(item)) return call_intrinsic(expr, operands, result);
+  if (is_intrinsic(item) && !is_crossing_intrinsic(item) && !describes_type(item))
+    return call_intrinsic(expr, operands, result);
 
   CalleeUse use{
       .item = &item, .subject = types().tuple(expr.callee.args), .result = expr.type, .span = expr.span};

@@ -82,14 +82,14 @@ class VisitWriter {
     out_.enter(done);
   }
 
-  void content_if(LocalId condition) {
+  void when(LocalId condition, llvm::function_ref<void()> write) {
     const BlockId inside = out_.add_block();
     const BlockId done = out_.add_block();
     out_.end_block({.kind = core::ExitKind::Branch,
                     .subject = out_.operand(OperandKind::Copy, condition),
                     .targets = {inside, done}});
     out_.enter(inside);
-    visit_(Path(kValue).then(StepKind::Inner));
+    write();
     out_.go_to(done);
     out_.enter(done);
   }
@@ -195,14 +195,24 @@ void Instances::write_visit(Shim& shim, const Shape& shape, const Site& site) {
     if (handles_.may_hold(part_type)) call(visitor(part_type, shape, site), LocalId::None, part);
   };
   VisitWriter writer(shim, visit);
+  auto call_library = [&](std::string_view path, LocalId result, TypeId result_type) {
+    const Ty args = sema_.types().tuple(types_.origin(self).type);
+    call(resolve(sema_.library_item(path), args, {shape.params, result_type}, site), result,
+         shim.pass(Mode::Lent, kValue));
+  };
+  // What lies on the heap waits in a list, so that a deep value needs no deep stack.
+  auto postpone_content = [&] {
+    if (handles_.may_hold(type.element))
+      call_library("sync::crossing::postpone", LocalId::None, shape.result);
+  };
   if (is_handle(type)) {
     const TypeId boolean = program_.scalar_type(TypeKind::Bool);
     const LocalId is_first = shim.local(boolean);
-    const sema::Item& meet =
-        sema_.library_item(type.is_weak() ? "sync::crossing::meet_weak" : "sync::crossing::meet");
-    call(resolve(meet, sema_.types().tuple(types_.origin(self).type), {shape.params, boolean}, site),
-         is_first, shim.pass(Mode::Lent, kValue));
-    if (!type.is_weak()) writer.content_if(is_first);
+    call_library(type.is_weak() ? "sync::crossing::meet_weak" : "sync::crossing::meet", is_first, boolean);
+    if (!type.is_weak()) writer.when(is_first, postpone_content);
+  } else if (type.kind == TypeKind::Box ||
+             (type.kind == TypeKind::Buffer && type.layout != core::BufferLayout::Inline)) {
+    postpone_content();
   } else if (type.kind == TypeKind::Struct) {
     writer.fields(type);
   } else if (type.kind == TypeKind::Enum) {

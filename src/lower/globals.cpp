@@ -80,6 +80,12 @@ ConstantId Globals::constant(const sema::Expr& expr) {
   return is_literal_tree(expr) ? add_tree(expr) : ConstantId::None;
 }
 
+ConstantId Globals::text(std::string_view bytes) {
+  const ConstantId data =
+      program_.constants.add({.kind = Constant::Kind::Bytes, .bytes = std::string(bytes)});
+  return program_.constants.add({.kind = Constant::Kind::View, .parts = {data}});
+}
+
 bool Globals::is_literal_tree(const sema::Expr& expr) {
   if (const sema::Expr* inner = wrapped_by(expr)) return is_literal_tree(*inner);
   switch (expr.kind) {
@@ -112,11 +118,7 @@ ConstantId Globals::add_tree(const sema::Expr& expr) {
   switch (expr.kind) {
     case ExprKind::Literal: constant = {.bits = expr.as<sema::LiteralExpr>().bits}; break;
     case ExprKind::Global: return constant_of(*expr.as<sema::GlobalExpr>().value);
-    case ExprKind::Text: {
-      Constant bytes{.kind = Constant::Kind::Bytes, .bytes = std::string(expr.as<sema::TextExpr>().text)};
-      constant = {.kind = Constant::Kind::View, .parts = {program_.constants.add(std::move(bytes))}};
-      break;
-    }
+    case ExprKind::Text: return text(expr.as<sema::TextExpr>().text);
     case ExprKind::View:
       constant = {.kind = Constant::Kind::View, .parts = {add_tree(*expr.as<sema::ViewExpr>().place)}};
       break;

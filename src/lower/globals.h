@@ -34,6 +34,8 @@ class Globals {
 
   /// The data of a tree of literals; None for any other expression.
   core::ConstantId constant(const sema::Expr& expr);
+  /// A view of these bytes.
+  core::ConstantId text(std::string_view bytes);
 
  private:
   core::ConstantId constant_of(const sema::Value& value);

@@ -6,6 +6,7 @@
 #include <llvm/ADT/ScopeExit.h>
 
 #include "base/text.h"
+#include "lower/intrinsics.h"
 
 namespace tenure::lower {
 namespace {
@@ -126,6 +127,7 @@ FunctionId Instances::instance(const sema::Item& item, const sema::Closure* clos
       case sema::Function::Source::Written: break;
       case sema::Function::Source::Required: return unknown(item, shape, site);
       case sema::Function::Source::Intrinsic:
+        if (describes_type(item)) return type_description(item, args->args[0], shape, site);
         return is_crossing_intrinsic(item) ? crossing(item, args, shape, site)
                                            : intrinsic(item, args, shape, site);
       case sema::Function::Source::Host:
@@ -167,8 +169,9 @@ FunctionId Instances::instantiate(const sema::Item& item, const Template& code, 
     function.has_c_abi = item.is<sema::Function>() && item.as<sema::Function>().decl().has_c_abi;
     function.is_glue = dismantles(item);
     const ast::Attribute* hint = item.attribute("inline");
-    function.wants_inlining =
-        hint != nullptr && (hint->arguments.empty() || hint->arguments[0].key.symbol != "never");
+    function.forbids_inlining =
+        hint != nullptr && !hint->arguments.empty() && hint->arguments[0].key.symbol == "never";
+    function.wants_inlining = hint != nullptr && !function.forbids_inlining;
     function.is_cold = item.attribute("cold") != nullptr;
   }
   schedule(id, {FillSlots{&code, args}, site});
@@ -180,21 +183,16 @@ FunctionId Instances::external(const sema::Function& item, Shape shape) {
     const ast::FunctionItem& declared = item.decl();
     if (declared.is_variadic) shape.params.truncate(declared.params.size());
     const bool is_host = item.source == sema::Function::Source::Host;
-    const FunctionId id = declare(is_host ? FunctionKind::Host : FunctionKind::Foreign, item.name, shape, {});
+    const ast::Attribute* renamed = item.attribute("link_name");
+    const Symbol name =
+        renamed == nullptr || renamed->arguments.empty() ? item.name : Symbol(renamed->arguments[0].value);
+    const FunctionId id = declare(is_host ? FunctionKind::Host : FunctionKind::Foreign, name, shape, {});
     add_contract(id, item);
     core::Function& function = program_.functions[id];
     function.span = item.span;
     function.is_library = item.is_library;
     function.is_variadic = declared.is_variadic;
     function.has_c_abi = !is_host;
-    for (const ast::Attribute& attribute : declared.attributes) {
-      if (attribute.name.symbol != "link") continue;
-      for (const ast::Attribute::Argument& argument : attribute.arguments) {
-        if (argument.key.symbol == "name" && !llvm::is_contained(program_.libraries, argument.value)) {
-          program_.libraries.emplace_back(argument.value);
-        }
-      }
-    }
     return id;
   });
 }

@@ -145,6 +145,7 @@ class Instances {
   FunctionId const_view(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
   FunctionId constant(Ty value, const Shape& shape, const Site& site);
   FunctionId intrinsic(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  FunctionId type_description(const sema::Item& item, Ty type, const Shape& shape, const Site& site);
   FunctionId convert_member(const AddTargets& job, Ty member, const Shape& shape, const Site& site);
   FunctionId drop_plainly(const Shape& shape, const Site& site);
 

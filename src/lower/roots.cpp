@@ -20,11 +20,13 @@ void Lowering::finish() { instances_->finish(); }
 /// The instance of an item that is called as it is declared.
 FunctionId Instances::root(const sema::Item& item, Ty args, const Env* env) {
   const auto* function = item.try_as<sema::Function>();
-  const Shape shape =
-      function != nullptr
-          ? shape_of(sema_.signature(*function).params, sema_.signature(*function).result, args->args, env)
-          : shape_of({}, sema_.type_of(item.as<sema::Value>()), args->args, env);
-  // A trait's own default is meant here, not whatever a call through the trait would find.
+  Shape shape = function != nullptr ? shape_of(sema_.signature(*function).params,
+                                               sema_.signature(*function).result, args->args, env)
+                                    : shape_of({}, sema_.type_of(item.as<sema::Value>()), args->args, env);
+  // A trait's own default is meant here, with its own `impl Trait`, not whatever a call through the trait
+  // would find.
+  if (env != nullptr && template_of(item, nullptr).body != nullptr)
+    shape.result = types_.of(template_of(item, nullptr).result, args->args, env);
   return env != nullptr ? instance(item, nullptr, args, shape, {env}) : resolve(item, args, shape, {});
 }
 
@@ -113,6 +115,7 @@ void Instances::finish() {
     }
   }
   finish_crossings();
+  program_.libraries = sema_.linked_libraries();
   // A type that can own itself through a share is refused even if no code mentions it.
   if (!services_.diagnostics.has_errors()) {
     for (const Ty type : sema_.program_types()) types_.of(type, nullptr);

@@ -138,6 +138,20 @@ FunctionId Instances::constant(Ty value, const Shape& shape, const Site& asked) 
   });
 }
 
+FunctionId Instances::type_description(const sema::Item& item, Ty type, const Shape& shape,
+                                       const Site& site) {
+  Shim shim(program_, item.name, shape, site.span);
+  shim.begin();
+  core::Literal value{.type = shim.body().locals[LocalId::Result].type};
+  if (item.name == "type_name") {
+    value.constant = services_.globals.text(sema::to_string(type));
+  } else {
+    value.bits = type->id;
+  }
+  shim.scopes().emit(shim.instruction(Op::Use, LocalId::Result, shim.out().literal(value)));
+  return add_shim(shim, site);
+}
+
 /// An intrinsic that is reached through a trait or a pointer, and so needs a function of its own.
 FunctionId Instances::intrinsic(const sema::Item& item, Ty args, const Shape& shape, const Site& site) {
   const sema::Signature& signature = sema_.signature(item.as<sema::Function>());

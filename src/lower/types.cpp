@@ -27,7 +27,7 @@ void apply_repr(const sema::Adt& adt, core::Type& type) {
   if (repr == nullptr) return;
   for (const ast::Attribute::Argument& argument : repr->arguments) {
     const llvm::StringRef word = argument.key.symbol.text();
-    if (word == "C") {
+    if (word == "C" || (word == "transparent" && !adt.is_enum)) {
       type.is_repr_c = true;
     } else if (adt.is_enum && (word.starts_with("u") || word.starts_with("i"))) {
       type.is_signed = word.starts_with("i");
@@ -170,6 +170,7 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   if (adt.builtin != sema::Builtin::None) return define_builtin(id, type);
   type.kind = adt.is_enum ? core::TypeKind::Enum : core::TypeKind::Struct;
   type.is_cell = adt.attribute("cell") != nullptr;
+  type.has_any_bytes = adt.attribute("any_bytes") != nullptr;
   apply_repr(adt, type);
   type.has_destructor = sema_.destructor(origin).has_value();
   if (type.has_destructor) mark(id, kOwnsDestructor);
@@ -207,6 +208,7 @@ void TypeMap::define_builtin(TypeId id, core::Type& type) {
       }
       break;
     case sema::Builtin::None:
+    case sema::Builtin::Str:
     case sema::Builtin::Buffer: break;
     case sema::Builtin::Text: type.layout = core::BufferLayout::SmallText; break;
     case sema::Builtin::Deque: type.layout = core::BufferLayout::DoubleEnded; break;

@@ -131,6 +131,7 @@ struct Variant : NodeOf<Item, ItemKind::Variant> {
 /// What `#[builtin(…)]` makes of a struct of `std`. Its first generic argument is the content.
 enum class Builtin : uint8_t {
   None,
+  Str,  ///< bytes like `str` under another name, such as `Path`
   Box,
   Buffer,  ///< `Vec<T>`
   Text,    ///< `String`, of bytes that dereference to `str`

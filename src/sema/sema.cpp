@@ -58,6 +58,7 @@ std::vector<const Body*> Sema::check_program(List<std::string> library_modules) 
     }
   }
   check_dyn_uses(context);
+  if (const Function* main = main_function()) check_main(context, *main);
   return bodies;
 }
 
@@ -66,6 +67,20 @@ std::vector<Ty> Sema::program_types() {
   for (const Item* item : context_->modules.items()) {
     if (!item->is<Adt>() || item->module->is_library || !generics(*item).identity.empty()) continue;
     found.push_back(types().of_item(TypeKind::Adt, *item, {}));
+  }
+  return found;
+}
+
+std::vector<std::string> Sema::linked_libraries() {
+  std::vector<std::string> found;
+  for (const Item* item : context_->modules.items()) {
+    for (const ast::Attribute& attribute :
+         item->is_library ? List<ast::Attribute>() : item->syntax->attributes) {
+      if (attribute.name.symbol != "link") continue;
+      for (const auto& [key, value] : attribute.arguments) {
+        if (key.symbol == "name" && !llvm::is_contained(found, value)) found.emplace_back(value);
+      }
+    }
   }
   return found;
 }

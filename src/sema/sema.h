@@ -66,6 +66,8 @@ class Sema {
   std::vector<const Body*> check_program(List<std::string> library_modules = {});
   /// The structs and enums of the user's that have no generic parameters.
   std::vector<Ty> program_types();
+  /// What the program's `#[link]` attributes name, in their order.
+  std::vector<std::string> linked_libraries();
   /// Null if the root file has none.
   const Function* main_function();
   /// Adds a file to a checked program, and gives its `main`. It may name private items, such as tests.

@@ -64,6 +64,10 @@ Ty TypeTable::get(TypeKind kind, Args args, uint64_t value, const void* owner) {
   });
 }
 
+Ty TypeTable::of_adt(const Item& adt, Args args) {
+  return of_item(adt.as<Adt>().builtin == Builtin::Str ? TypeKind::Str : TypeKind::Adt, adt, args);
+}
+
 Ty TypeTable::substitute_in_args(Ty type, Args args) {
   llvm::SmallVector<Ty, 6> parts;
   for (Ty part : type->args) parts.push_back(substitute(part, args));

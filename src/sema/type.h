@@ -138,6 +138,8 @@ class TypeTable {
   Ty of_item(TypeKind kind, const Item& item, Args args, uint64_t value = 0) {
     return get(kind, args, value, &item);
   }
+  /// A struct or an enum. That of a `#[builtin(str)]` is a Str whose item is the struct.
+  Ty of_adt(const Item& adt, Args args);
 
   /// Puts `args` in place of parameters, and does nothing else: see `Sema::instantiate`.
   Ty substitute(Ty type, Args args) {

@@ -13,6 +13,14 @@ bool is_constant(Ty type) {
   return type->is(TypeKind::Const) || (type->is(TypeKind::Param) && type->param().is_const);
 }
 
+/// A map's usual hasher goes without saying.
+Args shown_arguments(Ty adt) {
+  Ty last = adt->args.empty() ? nullptr : adt->args.back();
+  const bool is_usual = adt->args.size() > 1 && last->is(TypeKind::Adt) && last->item<Item>().is_library &&
+                        last->item<Item>().name == "RandomState";
+  return adt->args.drop_back(is_usual ? 1 : 0);
+}
+
 class TypeWriter {
  public:
   std::string text;
@@ -23,6 +31,7 @@ class TypeWriter {
       return;
     }
     switch (type->kind) {
+      case TypeKind::Str: return put(type->owner == nullptr ? "str" : type->item<Item>().name.text());
       case TypeKind::Never: return put("!");
       case TypeKind::Error: return put("_");
       case TypeKind::Variable:
@@ -34,7 +43,7 @@ class TypeWriter {
       case TypeKind::Slice: return list("[", type->args, "]");
       case TypeKind::View: return list(type->is_exclusive() ? "&mut " : "&", type->args, "");
       case TypeKind::Raw: return list(type->is_exclusive() ? "*mut " : "*const ", type->args, "");
-      case TypeKind::Adt: return named(type->item<Item>().name, type->args);
+      case TypeKind::Adt: return named(type->item<Item>().name, shown_arguments(type));
       case TypeKind::FnPointer:
         put("fn");
         params(type, type->args.drop_back());

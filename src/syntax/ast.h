@@ -242,6 +242,8 @@ struct FormatSpec {
   enum class Align : uint8_t { Default, Left, Center, Right };
   enum class Style : uint8_t { Display, Debug, LowerHex, UpperHex, Binary, Octal, LowerExp, UpperExp };
   Style style = Style::Display;
+  /// How Debug writes integers: LowerHex for `x?`, UpperHex for `X?`.
+  Style debug_style = Style::Display;
   Align align = Align::Default;
   char32_t fill = ' ';
   bool has_plus = false;
@@ -415,7 +417,7 @@ struct DeferStmt : NodeOf<Stmt, StmtKind::Defer> {
   const Expr* body;
 };
 
-enum class BlockFlavor : uint8_t { Plain, Unsafe, Pool };
+enum class BlockFlavor : uint8_t { Plain, Unsafe, Pool, Const };
 struct BlockExpr : NodeOf<Expr, ExprKind::Block> {
   BlockFlavor flavor = BlockFlavor::Plain;
   /// Labels are spelled without their `'`, and may be empty.

@@ -225,6 +225,9 @@ Expr* Parser::primary() {
       expected("an expression")
           .help("`let` may start a statement, or stand in the `&&` chain of a condition");
       break;
+    case Tok::Plus:
+      expected("an expression").help("there is no `++` and no `+` before a value; to count up, write `+= 1`");
+      break;
     default: expected("an expression");
   }
   return error_expr(begin);

@@ -102,6 +102,10 @@ ast::FormatSpec Parser::format_spec(Span span) {
   const bool has_dot = take('.');
   if (has_dot) spec.precision = format_count(rest);
 
+  if (lexer_.text(rest) == "x?" || lexer_.text(rest) == "X?") {
+    spec.debug_style = lexer_.text(rest) == "x?" ? Style::LowerHex : Style::UpperHex;
+    ++rest.begin;
+  }
   const std::optional<Style> style = style_of(lexer_.text(rest));
   if (!style || (has_dot && spec.precision == nullptr)) {
     report(span, concat("`", lexer_.text(span), "` is no format spec"))

@@ -337,6 +337,9 @@ Item* Parser::alias(const Preamble& preamble, Home home) {
   advance();
   node->name = name();
   node->generics.params = generic_params();
+  if ((home == Home::Trait || home == Home::Impl) && !node->generics.params.empty())
+    habit(node->name.span, "Tenure has no generic associated types")
+        .help("give the trait the parameter instead");
   if (home == Home::Trait && eat(Tok::Colon)) node->bounds = bounds();
   if (home != Home::Trait || at(Tok::Eq)) {
     expect(Tok::Eq);
@@ -367,10 +370,22 @@ Item* Parser::value(const Preamble& preamble, Home home) {
 }
 
 void Parser::extern_block(const Preamble& preamble, Items& items) {
-  eat(Tok::Unsafe);
+  const bool is_unsafe = eat(Tok::Unsafe);
   c_abi();
   const List<const Item*> functions = members(Home::Extern, preamble.attributes);
+  for (const Item* function : is_unsafe ? List<const Item*>() : functions) {
+    if (function->as<ast::FunctionItem>().is_unsafe) continue;
+    report(function->name.span, "only an `unsafe extern` block can vouch that a function is `safe`",
+           "needs-unsafe")
+        .help("write `unsafe` before `extern`");
+  }
   items.append(functions.begin(), functions.end());
+  if (!functions.empty()) return;
+  // The block's attributes need an item to stand on.
+  auto* nameless = start_item<ast::FunctionItem>(preamble);
+  nameless->name = {Symbol("_"), since(preamble.begin)};
+  nameless->has_c_abi = true;
+  items.push_back(finish(nameless));
 }
 
 void Parser::use_tree(const Preamble& preamble, Buffer<ast::Name> path, Items& items) {

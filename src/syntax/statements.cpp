@@ -167,8 +167,8 @@ Expr* Parser::loop_or_block(ast::Name label, uint32_t begin) {
   }
   const auto flavor = eat(Tok::Unsafe)   ? ast::BlockFlavor::Unsafe
                       : eat_word("pool") ? ast::BlockFlavor::Pool
+                      : eat(Tok::Const)  ? ast::BlockFlavor::Const
                                          : ast::BlockFlavor::Plain;
-  eat(Tok::Const);
   ast::BlockExpr* node = block();
   node->flavor = flavor;
   node->label = label;

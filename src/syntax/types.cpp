@@ -204,6 +204,11 @@ List<ast::Bound> Parser::bounds(bool allows_plus) {
   llvm::SmallVector<ast::Bound, 3> result;
   do {
     if (skip_lifetime()) continue;
+    // What an `impl Trait` holds is inferred, so `use<…>` says nothing.
+    if (eat(Tok::Use)) {
+      std::ignore = generic_params();
+      continue;
+    }
     roles_.starts_term = true;
     const bool in_parentheses = eat(Tok::OpenParen);
     skip_lifetime_binder();

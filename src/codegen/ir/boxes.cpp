@@ -141,12 +141,17 @@ Datum upgrade(Builder& b, const Datum& weak, const Datum& wanted) {
 
 Datum unwrap(Builder& b, const Datum& handle, const Datum& wanted) {
   const Datum result = b.memory_for(wanted);
-  Value* is_last = Count(b, handle, offsetof(Counts, strong)).exchange(b.getInt64(1), b.getInt64(0));
+  const Datum refusal{b.type(result.type).variants[1].fields[0].type};
+  const bool gives_back = refusal.type == handle.type;
+  Value* is_last = gives_back
+                       ? Count(b, handle, offsetof(Counts, strong)).exchange(b.getInt64(1), b.getInt64(0))
+                       : release_strong(b, handle);
   b.when(is_last, [&] {
     b.store(result, make_variant(b, {result.type}, 0, b.pointee(handle)));
     free_box(b, handle);
   });
-  b.when(b.CreateNot(is_last), [&] { b.store(result, make_variant(b, {result.type}, 1, handle)); });
+  b.when(b.CreateNot(is_last),
+         [&] { b.store(result, make_variant(b, {result.type}, 1, gives_back ? handle : refusal)); });
   return result;
 }
 

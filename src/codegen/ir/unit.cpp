@@ -124,6 +124,7 @@ void Unit::declare_own(FunctionId id, Callee& callee) {
   callee.address = declared;
   if (function.is_glue) declared->addFnAttr(kDropAttribute);
   if (function.wants_inlining) declared->addFnAttr(Attribute::InlineHint);
+  if (function.forbids_inlining) declared->addFnAttr(Attribute::NoInline);
   if (function.is_cold || (planned.may_panic && !planned.may_return && function.is_library)) {
     declared->addFnAttr(Attribute::Cold);
     declared->addFnAttr(Attribute::NoInline);

@@ -38,7 +38,8 @@ llvm::SmallVector<uint64_t, 16> structure_of(const Type& type, const Store<TypeI
        {index_of(type.kind), index_of(type.layout), index_of(type.box_kind), uint32_t{type.bits}}) {
     traits = traits << 8 | trait;
   }
-  for (const bool flag : {type.is_signed, type.is_cell, type.is_repr_c, type.is_copy, type.needs_drop}) {
+  for (const bool flag :
+       {type.is_signed, type.is_cell, type.has_any_bytes, type.is_repr_c, type.is_copy, type.needs_drop}) {
     traits = traits << 1 | (flag ? 1 : 0);
   }
   const TypeId element = type.element == TypeId::None ? TypeId::None : shapes[type.element].twin;

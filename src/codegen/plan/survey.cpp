@@ -78,7 +78,7 @@ class Survey {
   }
 
   [[nodiscard]] int64_t inline_limit() const {
-    if (function_.is_cold || plan_.is_debugged(function_)) return -1;
+    if (function_.is_cold || function_.forbids_inlining || plan_.is_debugged(function_)) return -1;
     // A chain of iterators is many functions, each called once. Joining them at once spares LLVM both their
     // overhead and cleaning up after each in turn. The user's keep what their parameters promise it.
     const bool is_closure = !function_.params.empty() && program_.types[function_.params[0].type].is_closure;

@@ -41,6 +41,7 @@ inline constexpr auto kTypeFlags = std::to_array<Flag<Type>>({
     {"destructor", &Type::has_destructor},
     {"closure", &Type::is_closure},
     {"cell", &Type::is_cell},
+    {"any_bytes", &Type::has_any_bytes},
     {"repr_c", &Type::is_repr_c},
 });
 
@@ -51,6 +52,7 @@ inline constexpr auto kFunctionFlags = std::to_array<Flag<Function>>({
     {"c_abi", &Function::has_c_abi},
     {"variadic", &Function::is_variadic},
     {"inline", &Function::wants_inlining},
+    {"no_inline", &Function::forbids_inlining},
     {"cold", &Function::is_cold},
 });
 

@@ -75,7 +75,12 @@ const Body* Checker::run() {
     const Signature& signature = context_.collector.signature(*function);
     llvm::SmallVector<Code::Param, 6> params;
     for (const auto& [param, written] : llvm::zip(signature.params, decl.params)) {
-      params.push_back(declare_param(*written.pattern, param.mode, normalize(param.type, written.span)));
+      Ty type = normalize(param.type, written.span);
+      const bool is_viewed = param.mode == Mode::Lent && written.type != nullptr &&
+                             written.type->is<ast::ViewType>() &&
+                             resolver().resolve(*written.type) == types_.view(param.type);
+      params.push_back(is_viewed ? declare_as_view(*written.pattern, type, prologue)
+                                 : declare_param(*written.pattern, param.mode, type));
       params.back().local->is_mutable |= written.mode == Mode::Sink;
     }
     code.params = context_.arena.copy(params);
@@ -107,6 +112,19 @@ const Body* Checker::run() {
   body_->hidden_types = inference_.resolve(Args(hidden));
   body_->local_count = build_.locals().size();
   return code.result->has(Type::HasError | Type::HasVariable) ? nullptr : body_;
+}
+
+/// For a lent parameter that is written as a view of its type.
+Code::Param Checker::declare_as_view(const ast::Pattern& written, Ty type,
+                                     llvm::SmallVectorImpl<Stmt>& prologue) {
+  Local* lent = build_.temporary(type, written.span);
+  lent->mode = Mode::Lent;
+  lent->is_param = true;
+  Expr* view = view_of(build_.use(lent, written.span), false);
+  Pattern* pattern = declare_pattern(written, {view->type});
+  require_irrefutable(pattern, "a parameter");
+  prologue.push_back({.kind = StmtKind::Let, .span = written.span, .expr = view, .pattern = pattern});
+  return {lent};
 }
 
 void Checker::rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue) {
@@ -307,7 +325,7 @@ void Checker::apply_defaults() {
     inference_.unify(types_.get(TypeKind::Variable, {}, index), types_.primitive(kind));
     obligations_.settle();
   }
-  for (const auto& [variable, type] : defaults_) {
+  for (const auto& [variable, type] : inference_.preferences()) {
     if (inference_.is_unknown(inference_.shallow(variable))) inference_.unify(variable, type);
     obligations_.settle();
   }

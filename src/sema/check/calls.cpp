@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sema/check/checker.h"
+#include "sema/names/left_out.h"
 #include "sema/traits/queries.h"
 
 namespace tenure::sema {
@@ -100,10 +101,18 @@ Expr* Checker::call_named(const Named& callee, List<Given> arguments, Ty hint, S
   const bool is_variadic = function != nullptr && function->decl().is_variadic;
   if (arguments.size() != count && !(is_variadic && arguments.size() > count)) {
     const size_t hidden = has_receiver ? 1 : 0;
-    error("argument-count", span,
-          concat("`", callee.item->name, "` takes ", count_of(count - hidden), ", but is given ",
-                 arguments.size() - hidden))
-        .label(callee.item->is_library ? Span() : callee.item->span, "declared here");
+    Diagnostic& diagnostic =
+        error("argument-count", span,
+              concat("`", callee.item->name, "` takes ", count_of(count - hidden), ", but is given ",
+                     arguments.size() - hidden))
+            .label(callee.item->is_library ? Span() : callee.item->span, "declared here");
+    if (callee.item->is_library) {
+      Ty self = context_.collector.self_type(*callee.item);
+      advise_on_left_out(
+          diagnostic,
+          self != nullptr && self->is(TypeKind::Adt) ? self->item<Adt>().name : callee.item->module->name,
+          callee.item->name);
+    }
     for (Ty argument : callee.args) inference_.unify(argument, types_.error());
     return abandon_call(arguments, span);
   }
@@ -115,8 +124,7 @@ Expr* Checker::call_named(const Named& callee, List<Given> arguments, Ty hint, S
                             llvm::map_to_vector(checked, [](const Argument& each) { return each.expr; }),
                             span);
   }
-  if (function->decl().is_unsafe || function->source == Function::Source::Foreign)
-    require_unsafe(span, concat("calling `", function->name, "`"));
+  if (function->decl().is_unsafe) require_unsafe(span, concat("calling `", function->name, "`"));
   if (function->name == "drop" && function->parent == &context_.known(Known::Drop) && !owner_.is_library) {
     error("bad-expression", span, "a destructor cannot be called by name")
         .help("`drop(value)` destroys a value early");

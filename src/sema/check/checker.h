@@ -33,6 +33,7 @@ class Checker {
   // body.cpp: parameters, scopes, and what is left to do at the end.
   Ty reveal_own_opaques(Ty type, llvm::SmallVectorImpl<Ty>& hidden);
   Code::Param declare_param(const ast::Pattern& pattern, Mode mode, Ty type);
+  Code::Param declare_as_view(const ast::Pattern& written, Ty type, llvm::SmallVectorImpl<Stmt>& prologue);
   void rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue);
   void declare(Local* local);
   void forget_locals(size_t keep);
@@ -115,7 +116,11 @@ class Checker {
   Expr* check_subslice(Expr* base, const ast::RangeExpr& range, Span span);
   Expr* check_assign(const ast::AssignExpr& syntax);
   Expr* check_assigned_place(Syntax& syntax);
-  Pattern* destructure_into(Syntax& target, Ty type, llvm::SmallVectorImpl<Stmt>& stores);
+
+  // destructuring.cpp
+  bool is_destructuring(Syntax& target);
+  const ast::Pattern* pattern_for(Syntax& target, llvm::SmallVectorImpl<Syntax*>& places);
+  Expr* check_destructuring(const ast::AssignExpr& syntax);
 
   // coerce.cpp
   Expr* as_value(Expr* expr);
@@ -188,7 +193,8 @@ class Checker {
     size_t derefs;
     Then then = Then::Nothing;
   };
-  std::optional<Receiver> find_method(Ty type, ast::Name name, bool from_any_trait);
+  /// `previous` is what was dereferenced to reach `type`, if anything.
+  std::optional<Receiver> find_method(Ty type, ast::Name name, bool from_any_trait, Ty previous = nullptr);
   Member find_member(Ty type, Symbol name, bool is_method, bool from_any_trait);
   const Item* find_inherent(Ty type, Symbol name, bool is_method);
   Named instantiate_member(const Member& member, Ty self, const ast::Segment& segment);
@@ -311,8 +317,6 @@ class Checker {
     std::function<void()> resume;
   };
   std::vector<Deferred> deferred_;
-  /// Variables that nothing may decide, each with the type that it then gets.
-  llvm::SmallVector<std::pair<Ty, Ty>, 2> defaults_;
   struct Number {
     LiteralExpr* literal;
     bool is_negated;

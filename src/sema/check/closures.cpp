@@ -132,8 +132,7 @@ Expr* Checker::function_as_value(const Named& function, Ty hint, Span span) {
     parts.push_back(signature.result);
     const auto* item = function.item->try_as<Function>();
     if (item != nullptr && item->decl().has_c_abi) value |= Type::kCAbiFn;
-    if (item != nullptr && (item->decl().is_unsafe || item->source == Function::Source::Foreign))
-      value |= Type::kUnsafeFn;
+    if (item != nullptr && item->decl().is_unsafe) value |= Type::kUnsafeFn;
     pointer = types_.get(TypeKind::FnPointer, parts, value);
     Ty wanted = hint != nullptr && settled(hint)->is(TypeKind::FnPointer) ? settled(hint) : pointer;
     Ty offered =

@@ -33,7 +33,7 @@ Expr* Checker::try_coerce(Expr* expr, Ty type, bool may_view_temporary) {
   Ty to = inference_.shallow(type);
   if (from == to && !from->is(TypeKind::View) && is_sized(from)) return expr;
   if (from->is(TypeKind::Never)) {
-    if (inference_.is_unknown(to)) defaults_.emplace_back(to, types_.unit());
+    if (inference_.is_unknown(to)) inference_.prefer(to, types_.unit());
     return expr;
   }
   from = settled(from);
@@ -268,6 +268,11 @@ Expr* Checker::mismatch(Expr* expr, Ty expected) {
     }
   } else if (context_.is_adt(expected, Known::String) && target->is(TypeKind::Str)) {
     diagnostic.help("make a `String` of it with `.to_string()`").fix(after, ".to_string()");
+  } else if (found->is(TypeKind::View) && found->is_exclusive() &&
+             try_reach(deref(expr), expected, true) != nullptr) {
+    diagnostic.help(
+        "this only views the value: `.clone()` makes one to keep, and a variable that is to move from place "
+        "to place must start as a view, as in `let mut at = &mut self;`");
   } else if (found->is(TypeKind::View) && inference_.can_unify(target, expected)) {
     diagnostic.help("this only views the value; `.clone()` makes one to keep").fix(after, ".clone()");
   } else if (expected->is(TypeKind::View) && expected->is_exclusive() &&

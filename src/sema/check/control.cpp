@@ -208,10 +208,12 @@ Expr* Checker::check_try(const ast::TryExpr& syntax) {
       const Named from{context_.trait(Known::From).member(Symbol("from")),
                        types_.tuple({result->args[1], cause->type})->args};
       failure[0] = call_named(from, {{.checked = failure[0]}}, nullptr, span);
-      defaults_.emplace_back(result->args[1], cause->type);
-      defaults_.emplace_back(cause->type, result->args[1]);
+      inference_.prefer(result->args[1], cause->type);
+      inference_.prefer(cause->type, result->args[1]);
     }
   }
+  // Nothing says what `Err(cause)?;` would have given.
+  if (operand->is<MakeExpr>()) inference_.prefer(value->type, types_.unit());
   auto* leave = build_.make<ReturnExpr>(types_.never(), span);
   leave->value = build_.construct(result, 1 - success, failure, span);
   return build_.match(

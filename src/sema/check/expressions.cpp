@@ -68,13 +68,14 @@ Expr* Checker::check_literal(const ast::LiteralExpr& syntax, Ty hint, bool is_ne
     case ast::LiteralKind::Char: return build_.literal(syntax.value, types_.primitive(TypeKind::Char), span);
     case ast::LiteralKind::Byte: return build_.literal(syntax.value, byte, span);
     case ast::LiteralKind::Text: return build_.text(syntax.text, span);
-    case ast::LiteralKind::Bytes:
+    case ast::LiteralKind::Bytes: {
+      Expr* bytes = build_.text(syntax.text, span);
+      bytes->type = types_.view(types_.array(byte, types_.constant(syntax.text.size())));
+      return bytes;
+    }
     case ast::LiteralKind::CText: {
-      const std::string_view text = syntax.literal == ast::LiteralKind::Bytes
-                                        ? syntax.text
-                                        : context_.arena.copy_text(concat(syntax.text, '\0'));
-      Expr* bytes = build_.text(text, span);
-      bytes->type = types_.view(types_.array(byte, types_.constant(text.size())));
+      Expr* bytes = build_.text(context_.arena.copy_text(concat(syntax.text, '\0')), span);
+      bytes->type = types_.view(types_.of_adt(context_.library_item("ffi::CStr"), {}));
       return bytes;
     }
     case ast::LiteralKind::Int:
@@ -151,17 +152,18 @@ Expr* Checker::check_repeat(const ast::RepeatExpr& syntax, Ty hint) {
   Ty length = resolver().resolve_constant(*syntax.count, types_.usize());
   Ty type = types_.array(element->type, length);
   // A constant is made afresh for each element, so it need not be `Copy`.
-  constexpr uint64_t kMostRepeats = 4096;
-  const Expr* inner = element->is<BlockExpr>() && element->as<BlockExpr>().statements.empty()
-                          ? element->as<BlockExpr>().result
-                          : element;
-  const bool is_constant =
-      inner != nullptr &&
-      (inner->is<GlobalExpr>() || (inner->is<MakeExpr>() && inner->as<MakeExpr>().parts.empty()) ||
-       (inner->is<CallExpr>() && inner->as<CallExpr>().arguments.empty()));
-  if (is_constant && length->is(TypeKind::Const) && length->value <= kMostRepeats &&
-      !is_copy(element->type)) {
-    return build_.construct(type, 0, std::vector<Expr*>(length->value, element), syntax.span);
+  const auto* block = syntax.element->try_as<ast::BlockExpr>();
+  const bool is_constant = (block != nullptr && block->flavor == ast::BlockFlavor::Const) ||
+                           (element->is<GlobalExpr>() && !element->as<GlobalExpr>().value->is_static) ||
+                           (element->is<MakeExpr>() && element->as<MakeExpr>().parts.empty()) ||
+                           (element->is<CallExpr>() && element->as<CallExpr>().arguments.empty());
+  if (is_constant && !is_copy(element->type)) {
+    Expr* make = wrap_call({types_.get(TypeKind::Params, types_.usize()), element->type}, false, syntax.span,
+                           [&](List<Given>) { return element; });
+    const Item& from_fn = context_.library_item("array::from_fn");
+    return coerce(call_named({&from_fn, inference_.fresh_args(from_fn, syntax.span)}, {{.checked = make}},
+                             type, syntax.span),
+                  type);
   }
   require(context_.trait(Known::Copy), element->type, syntax.element->span);
   auto* node = build_.make<RepeatExpr>(type, syntax.span);

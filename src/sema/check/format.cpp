@@ -27,10 +27,20 @@ Expr* Checker::check_format(const ast::FormatExpr& syntax) {
 }
 
 Expr* Checker::check_spec(const ast::FormatSpec& spec, Span span) {
-  enum Flag : uint8_t { Plus = 4, Alternate = 8, Zeros = 16, HasPrecision = 32 };
+  enum Flag : uint8_t {
+    Plus = 4,
+    Alternate = 8,
+    Zeros = 16,
+    HasPrecision = 32,
+    LowerHex = 64,
+    UpperHex = 128
+  };
+  using Style = ast::FormatSpec::Style;
   const unsigned flags = index_of(spec.align) | (spec.has_plus ? Plus : 0) |
                          (spec.is_alternate ? Alternate : 0) | (spec.pads_with_zeros ? Zeros : 0) |
-                         (spec.precision != nullptr ? HasPrecision : 0);
+                         (spec.precision != nullptr ? HasPrecision : 0) |
+                         (spec.debug_style == Style::LowerHex ? LowerHex : 0) |
+                         (spec.debug_style == Style::UpperHex ? UpperHex : 0);
   auto count = [&](Syntax* written) {
     return written == nullptr ? build_.literal(0, types_.usize(), span) : check_as(*written, types_.usize());
   };

@@ -4,26 +4,10 @@
 
 #include "base/text.h"
 #include "sema/check/obligations.h"
-#include "sema/names/suggest.h"
 #include "sema/traits/queries.h"
 
 namespace tenure::sema {
 namespace {
-
-constexpr std::array<std::string_view, 17> kAttributes = {
-    "allow",          "cold",         "default",      "deprecated", "derive",   "ignore",
-    "inline",         "lexical_drop", "link",         "must_use",   "nll_drop", "no_mangle",
-    "non_exhaustive", "repr",         "should_panic", "test",       "unsafe"};
-
-void check_attributes(Context& context, const Item& item) {
-  for (const ast::Attribute& attribute : item.syntax->attributes) {
-    if (item.is_library || llvm::is_contained(kAttributes, attribute.name.symbol.text())) continue;
-    Suggestion suggestion(attribute.name);
-    for (const std::string_view name : kAttributes) suggestion.consider(Symbol(name));
-    suggestion.offer(context.diagnostics.error(
-        "bad-attribute", attribute.name.span, concat("there is no attribute `", attribute.name.symbol, "`")));
-  }
-}
 
 /// Reports each bound in `type` that does not hold, such as `T::Item` of a `T` that is no iterator.
 void check_type(Context& context, const Item& scope, Ty type, Span span) {
@@ -153,7 +137,7 @@ void find_projecting(Context& context, Ty type, llvm::SmallVectorImpl<Ty>& out) 
 }
 
 void check_item(Context& context, const Item& item) {
-  check_attributes(context, item);
+  if (!item.is_library) check_attributes(context, item);
   context.collector.generics(item);
   switch (item.kind) {
     case ItemKind::Function: return check_function(context, item.as<Function>());
@@ -168,6 +152,21 @@ void check_item(Context& context, const Item& item) {
     case ItemKind::Trait:
     case ItemKind::Module:
     case ItemKind::Variant: return;
+  }
+}
+
+void check_main(Context& context, const Function& main) {
+  const ast::FunctionItem& decl = main.decl();
+  if (!decl.params.empty() || !decl.generics.params.empty() || decl.is_unsafe || decl.has_c_abi) {
+    context.diagnostics.error("bad-item", main.span, "`main` must be a plain function without parameters")
+        .help("write `fn main()`; `std::env::args()` gives the command line");
+  } else if (decl.result != nullptr) {
+    Ty result = instantiate(context, context.collector.signature(main).result, {}, nullptr);
+    if (implements(context, result, context.library_item("rt::Termination").as<Trait>(), nullptr)) return;
+    context.diagnostics
+        .error("bad-item", decl.result->span, concat("`main` cannot return `", to_string(result), "`"))
+        .help(
+            "it returns nothing, a `std::process::ExitCode`, or a `Result<(), E>` whose `E` can be printed");
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/names/derive.h"
+#include "sema/names/left_out.h"
 #include "sema/names/suggest.h"
 #include "sema/traits/queries.h"
 
@@ -46,7 +47,12 @@ const Item* Checker::find_inherent(Ty type, Symbol name, bool is_method) {
 
 Checker::Member Checker::find_member(Ty type, Symbol name, bool is_method, bool from_any_trait) {
   if (inference_.is_unknown(type)) return {};
+  // The library's seldom used methods come last, so it makes no difference whether they have been read yet.
+  if (from_any_trait) context_.library_item("seldom");
   const Item* inherent = find_inherent(type, name, is_method);
+  if (inherent != nullptr && !from_any_trait && inherent->is_library &&
+      inherent->module->path.starts_with("seldom/"))
+    inherent = nullptr;
   if (inherent != nullptr &&
       (from_any_trait || Modules::is_visible(inherent->visibility, *inherent->module, *module_)))
     return {inherent};
@@ -78,10 +84,10 @@ Checker::Member Checker::find_member(Ty type, Symbol name, bool is_method, bool 
   return best;
 }
 
-std::optional<Checker::Receiver> Checker::find_method(Ty type, ast::Name name, bool from_any_trait) {
+std::optional<Checker::Receiver> Checker::find_method(Ty type, ast::Name name, bool from_any_trait,
+                                                      Ty previous) {
   auto find = [&](Ty self) { return find_member(self, name.symbol, true, from_any_trait); };
   constexpr size_t kMostSteps = 32;
-  Ty previous = nullptr;
   Member here = find(type);
   for (size_t derefs = 0; derefs < kMostSteps; ++derefs) {
     Ty next = nullptr;
@@ -162,8 +168,9 @@ Expr* Checker::check_method_call(const ast::MethodCallExpr& syntax, Ty hint) {
   Ty start = mode == Mode::Sink ? type : types_.view(type, mode == Mode::Inout);
   std::optional<Receiver> found;
   if (!type->is(TypeKind::Error)) {
-    found = find_method(start, name, false);
-    if (!found) found = find_method(start, name, true);
+    Ty owner = written->is<DerefExpr>() ? settled(base_of(*written)->type) : nullptr;
+    found = find_method(start, name, false, owner);
+    if (!found) found = find_method(start, name, true, owner);
     if (!found && !known(deref_steps(type, name.span).back(), written->span)->is(TypeKind::Error))
       report_no_member(type, name, true);
   }
@@ -236,6 +243,10 @@ void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
     advise(is_derivable ? concat("add `#[derive(", traits[0]->name, ")]` to `", target->item<Adt>().name, "`")
                         : concat("it belongs to the trait `", traits[0]->name,
                                  "`, which this type does not implement"));
+  }
+  for (Ty step : steps) {
+    if (step->is(TypeKind::Adt) && step->item<Adt>().is_library)
+      advise_on_left_out(diagnostic, step->item<Adt>().name, name.symbol);
   }
 }
 

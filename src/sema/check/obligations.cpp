@@ -95,6 +95,13 @@ void report_unmet(Context& context, Inference& inference, Solver& solver, const 
     error.help(concat("add `#[derive(", trait.name, ")]` to `", self->item<Adt>().name, "`"));
   } else if (trait.is_library && trait.name == "Display") {
     error.help(concat("print it with `{…:?}`", is_users ? ", or write an `impl Display` for it" : ""));
+  } else if (trait.is_library && trait.name == "Share") {
+    error.help(concat("a `Weak` names the whole share, as in `Weak<Rc<", inference.describe(self), ">>`"));
+  } else if (trait.is_library && (inference.numbers_of(self) & kFloats) != 0 &&
+             (trait.name == "Ord" || trait.name == "Eq" || trait.name == "Hash")) {
+    error.help(
+        "NaN equals nothing: order floats with `total_cmp`, as in `sort_by(f64::total_cmp)`, and hash their "
+        "`to_bits()`");
   } else if (is_users) {
     error.help(concat("write an `impl ", bound, " for ", inference.describe(self), "`"));
   }

@@ -162,6 +162,13 @@ Expr* Checker::check_deref(const ast::UnaryExpr& syntax) {
           concat("`", local->name, "` is the ", quoted(type), " itself, not a view of one"))
         .help(concat("write `", local->name, "` without the `*`"))
         .fix(star, "");
+  } else if (const auto* step = operand->try_as<DerefExpr>();
+             step != nullptr && step->base->is<LocalExpr>() && step->base->as<LocalExpr>().local->is_param) {
+    error("rust-habit", syntax.span,
+          concat("`", step->base->as<LocalExpr>().local->name, "` is the ", quoted(step->base->type),
+                 " itself, not a view of one"))
+        .help("write one `*` fewer")
+        .fix(star, "");
   } else {
     error("type-mismatch", syntax.span,
           concat(quoted(type), " is not a view or a box, so `*` does not apply"))
@@ -281,14 +288,7 @@ Expr* Checker::check_assigned_place(Syntax& syntax) {
 }
 
 Expr* Checker::check_assign(const ast::AssignExpr& syntax) {
-  if (!syntax.is_compound && (syntax.place->is<ast::TupleExpr>() || syntax.place->is<ast::ArrayExpr>() ||
-                              syntax.place->kind == ast::ExprKind::Wild)) {
-    Expr* value = check(*syntax.value, nullptr);
-    llvm::SmallVector<Stmt, 4> steps(1);
-    Pattern* pattern = destructure_into(*syntax.place, value->type, steps);
-    steps[0] = {.kind = StmtKind::Let, .span = syntax.span, .expr = value, .pattern = pattern};
-    return build_.sequence(steps, nullptr, syntax.span);
-  }
+  if (!syntax.is_compound && is_destructuring(*syntax.place)) return check_destructuring(syntax);
   Expr* place = check_assigned_place(*syntax.place);
   Ty type = settled(place->type);
   if (syntax.is_compound) {
@@ -313,41 +313,6 @@ Expr* Checker::check_assign(const ast::AssignExpr& syntax) {
   }
   Expr* value = check_as(*syntax.value, type);
   return texts_.note_assignment(build_.assign(place, value, syntax.span), outermost_loop_);
-}
-
-/// `(a, b) = value` is `{ let (x, y) = value; a = x; b = y; }`.
-Pattern* Checker::destructure_into(Syntax& target, Ty type, llvm::SmallVectorImpl<Stmt>& stores) {
-  if (target.kind == ast::ExprKind::Wild) return build_.make<WildPattern>(type, target.span);
-  const bool is_tuple = target.is<ast::TupleExpr>();
-  if (!is_tuple && !target.is<ast::ArrayExpr>()) {
-    Expr* place = check_assigned_place(target);
-    make_mutable(place);
-    Local* part = build_.temporary(type, target.span);
-    stores.push_back(Builder::statement(
-        build_.assign(place, coerce(build_.use(part, target.span), place->type), target.span)));
-    return build_.bind(part);
-  }
-  const List<Syntax*> targets =
-      is_tuple ? target.as<ast::TupleExpr>().parts : target.as<ast::ArrayExpr>().elements;
-  llvm::SmallVector<Ty, 4> types;
-  for (size_t i = 0; i < targets.size(); ++i)
-    types.push_back(is_tuple || i == 0 ? inference_.fresh(target.span) : types[0]);
-  expect_pattern_type(
-      type,
-      is_tuple || types.empty() ? types_.tuple(types) : types_.array(types[0], types_.constant(types.size())),
-      target.span);
-  llvm::SmallVector<PartsPattern::Part, 4> parts;
-  for (uint32_t i = 0; i < targets.size(); ++i)
-    parts.push_back({i, destructure_into(*targets[i], types[i], stores)});
-  if (is_tuple) {
-    auto* pattern = build_.make<PartsPattern>(type, target.span);
-    pattern->parts = context_.arena.copy(parts);
-    return pattern;
-  }
-  auto* pattern = build_.make<SlicePattern>(type, target.span);
-  pattern->before = context_.arena.copy(
-      llvm::map_to_vector(parts, [](const PartsPattern::Part& part) { return part.pattern; }));
-  return pattern;
 }
 
 }  // namespace tenure::sema

@@ -148,7 +148,8 @@ bool TextBuilding::build_in_place(const Text& text) {
     };
     if (is_view_held && any_within(piece.value, changes)) return false;
     if (piece.value->type->kind <= TypeKind::Char) continue;
-    if ((!piece.value->type->is(TypeKind::Str) && !context_.is_adt(piece.value->type, Known::String)) ||
+    if ((piece.value->type != context_.types.primitive(TypeKind::Str) &&
+         !context_.is_adt(piece.value->type, Known::String)) ||
         !cannot_view(piece.value, text))
       return false;
     is_view_held = true;

@@ -55,6 +55,7 @@ class Collector {
   Ty content_of(Ty type);
 
  private:
+  Ty type_lent_by_trait(const Function& function, size_t index);
   void collect_predicates(const Item& item, Generics& generics);
   Ty report_cycle(const Item& item);
   bool is_copy_as_declared(Ty type, const Item& scope);

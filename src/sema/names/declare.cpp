@@ -17,6 +17,7 @@ llvm::StringRef first_argument(const ast::Attribute* attribute) {
 
 Builtin builtin_named(llvm::StringRef name) {
   return llvm::StringSwitch<Builtin>(name)
+      .Case("str", Builtin::Str)
       .Case("box", Builtin::Box)
       .Case("buffer", Builtin::Buffer)
       .Case("text", Builtin::Text)

@@ -17,6 +17,8 @@ struct FieldText {
   /// How the body reaches it in `self` and in `other`.
   std::string mine;
   std::string theirs;
+  /// The name without an `r#`.
+  Symbol label;
 };
 
 struct VariantText {
@@ -98,7 +100,7 @@ std::string write_debug(const TypeText& type) {
     if (variant.fields.empty())
       return concat("out.write(\"", variant.path.empty() ? "()" : variant.name, "\");");
     const std::string fields = each_field(variant, [&](const FieldText& field) {
-      return concat("parts.field(", variant.has_names ? concat("\"", field.name, "\", ") : "", field.mine,
+      return concat("parts.field(", variant.has_names ? concat("\"", field.label, "\", ") : "", field.mine,
                     "); ");
     });
     return concat("let mut parts = out.debug_", variant.has_names ? "struct" : "tuple", "(\"", variant.name,
@@ -189,7 +191,8 @@ TypeText text_of(const Sources& sources, const Adt& adt) {
       const size_t index = text.fields.size();
       text.fields.push_back({name, concat(sources.text(field.type->span)),
                              adt.is_enum ? concat("derived_mine", index) : "self." + name,
-                             adt.is_enum ? concat("derived_theirs", index) : "other." + name});
+                             adt.is_enum ? concat("derived_theirs", index) : "other." + name,
+                             field.name.symbol});
     }
     type.variants.push_back(std::move(text));
   }
@@ -202,6 +205,25 @@ std::string bounds_text(const Sources& sources, List<ast::Bound> bounds) {
     text += concat(text.empty() ? "" : " + ", bound.is_optional ? "?" : "", sources.text(bound.trait.span));
   }
   return text;
+}
+
+/// Visits each associated type of a parameter, such as `T::Item`, that `type` is made of.
+void for_each_projection(const ast::Type& type, const ast::Generics& generics,
+                         llvm::function_ref<void(const ast::Type&)> visit) {
+  const auto* named = type.try_as<ast::PathType>();
+  const bool is_projection =
+      named != nullptr &&
+      (named->path.self_type != nullptr ||
+       (named->path.segments.size() > 1 && llvm::any_of(generics.params, [&](const ast::GenericParam& param) {
+          return param.name.symbol == named->path.segments[0].name.symbol;
+        })));
+  if (is_projection) return visit(type);
+  List<const ast::Type*> parts;
+  if (named != nullptr) parts = named->path.segments.back().arguments;
+  if (const auto* tuple = type.try_as<ast::TupleType>()) parts = tuple->parts;
+  if (const auto* array = type.try_as<ast::ArrayType>()) parts = array->element;
+  if (const auto* view = type.try_as<ast::ViewType>()) parts = view->target;
+  for (const ast::Type* part : parts) for_each_projection(*part, generics, visit);
 }
 
 /// `impl<T: Trait> Trait for Name<T> where …`
@@ -220,6 +242,13 @@ std::string header_text(const Sources& sources, const Adt& adt, std::string_view
   for (const ast::WhereClause& clause : adt.syntax->generics.clauses) {
     clauses += concat(clauses.empty() ? " where " : ", ", sources.text(clause.subject->span), ": ",
                       bounds_text(sources, clause.bounds));
+  }
+  for (const Variant* variant : params.empty() ? List<const Variant*>() : adt.variants) {
+    for (const ast::FieldDecl& field : variant->decl->fields) {
+      for_each_projection(*field.type, adt.syntax->generics, [&](const ast::Type& type) {
+        clauses += concat(clauses.empty() ? " where " : ", ", sources.text(type.span), ": std::", trait);
+      });
+    }
   }
   if (params.empty()) return concat("impl std::", trait, " for ", adt.name, clauses);
   return concat("impl<", params, "> std::", trait, " for ", adt.name, "<", arguments, ">", clauses);

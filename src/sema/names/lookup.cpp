@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "sema/context.h"
+#include "sema/names/left_out.h"
 #include "sema/names/suggest.h"
 
 namespace tenure::sema {
@@ -116,7 +117,8 @@ Found Modules::in_scope(const Module& scope, Symbol name, Namespace space) {
   if (common.item != nullptr && is_visible(common.visibility, prelude(), scope)) return common;
   if (space == Namespace::Values || scope.is_library) return {};
   const Module* own = child(*scope.package, name);
-  return found(own != nullptr ? own : dependency(*scope.package, name));
+  if (own == nullptr) own = dependency(*scope.package, name);
+  return found(own == nullptr && (name == "core" || name == "alloc") ? &library() : own);
 }
 
 const Item* Modules::expect_member(const Item& container, ast::Name name, Namespace space,
@@ -134,8 +136,10 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
     }
     const std::string place =
         container.name.empty() ? "the root file" : concat(describe(container), " `", container.name, "`");
-    suggestion.offer(context_.diagnostics.error("unknown-name", name.span,
-                                                concat("there is no `", name.symbol, "` in ", place)));
+    Diagnostic& error = context_.diagnostics.error("unknown-name", name.span,
+                                                   concat("there is no `", name.symbol, "` in ", place));
+    suggestion.offer(error);
+    if (container.is_library) advise_on_left_out(error, container.name, name.symbol);
   }
   if (result.item != nullptr && result.owner != nullptr &&
       !is_visible(result.visibility, *result.owner, from)) {
@@ -188,8 +192,11 @@ bool Modules::is_imported(const Trait& trait, const Module& scope) {
 
 void Modules::resolve_waiting_imports() {
   // An import under way may be the very one that a waiting import leads through.
-  while (imports_under_way_ == 0 && imports_resolved_ < imports_.size())
-    resolve(imports_[imports_resolved_++]);
+  while (imports_under_way_ == 0 && imports_resolved_ < imports_.size()) {
+    Import& import = imports_[imports_resolved_++];
+    if (!import.module->is_library || find_attribute(import.syntax->attributes, "lazy") == nullptr)
+      resolve(import);
+  }
 }
 
 void Modules::resolve(Import& import) {

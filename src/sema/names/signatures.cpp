@@ -10,7 +10,7 @@
 namespace tenure::sema {
 
 Ty Collector::self_type(const Item& item) {
-  if (item.is<Adt>()) return context_.types.of_item(TypeKind::Adt, item, params(item).identity);
+  if (item.is<Adt>()) return context_.types.of_adt(item, params(item).identity);
   if (item.is<Trait>()) return params(item).identity[0];
   if (const auto* impl = item.try_as<Impl>()) return context_.impls.self_type(*impl);
   return item.parent == nullptr ? nullptr : self_type(*item.parent);
@@ -20,6 +20,19 @@ bool Collector::is_copy_as_declared(Ty type, const Item& scope) {
   if (type->is_unsized()) return false;
   if (type->kind <= TypeKind::Error) return true;
   return is_copy(context_, type, env_of(context_, scope));
+}
+
+/// Null unless `function` implements a trait's, which lends that parameter or copies it.
+Ty Collector::type_lent_by_trait(const Function& function, size_t index) {
+  const auto* impl = function.parent == nullptr ? nullptr : function.parent->try_as<Impl>();
+  const Item* wanted =
+      impl == nullptr || impl->trait == nullptr ? nullptr : impl->trait->member(function.name);
+  if (wanted == nullptr || !wanted->is<Function>()) return nullptr;
+  const List<ast::Param> written = wanted->as<Function>().decl().params;
+  if (index >= written.size() || written[index].mode != Mode::Lent) return nullptr;
+  llvm::SmallVector<Ty, 6> args(impl->args);
+  llvm::append_range(args, generics(function).identity.drop_front(generics(function).inherited));
+  return context_.types.substitute(signature(wanted->as<Function>()).params[index].type, args);
 }
 
 const Signature& Collector::signature(const Function& function) {
@@ -44,7 +57,12 @@ const Signature& Collector::signature(const Function& function) {
     if (is_of_trait && param.mode == Mode::Sink && builtin_of(type) == Builtin::Box &&
         type->args[0] == self_type(function))
       type = type->args[0];
-    const bool is_copy = param.mode == Mode::Lent && !is_self && is_copy_as_declared(type, function);
+    // `other: &Self` meets a trait's `other: Self`, and the body makes the view.
+    const bool is_viewed = param.mode == Mode::Lent && type->is(TypeKind::View) && !type->is_exclusive() &&
+                           type->args[0] == type_lent_by_trait(function, params.size());
+    if (is_viewed) type = type->args[0];
+    const bool is_copy =
+        param.mode == Mode::Lent && !is_self && !is_viewed && is_copy_as_declared(type, function);
     params.push_back({is_copy ? Mode::Sink : param.mode, type});
     const auto* name = param.pattern->try_as<ast::NamePattern>();
     named.emplace_back(name == nullptr ? Symbol() : name->name.symbol, type);
@@ -172,7 +190,7 @@ int64_t Collector::discriminant(const Variant& variant) {
     return entry->second.empty() ? variant.index : entry->second[variant.index];
 
   llvm::SmallVector<int64_t, 16> values;
-  Ty type = context_.types.primitive(TypeKind::I64);
+  Ty type = context_.types.primitive(TypeKind::Isize);
   if (const ast::Attribute* repr = adt.attribute("repr"); repr != nullptr && !repr->arguments.empty()) {
     if (Ty named = context_.primitive_named(repr->arguments[0].key.symbol);
         named != nullptr && named->is_integer())

@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "base/text.h"
+#include "sema/names/left_out.h"
 #include "sema/traits/inference.h"
 
 namespace tenure::sema {
@@ -166,7 +167,7 @@ TypeResolver::Prefix TypeResolver::first_segment(const ast::Segment& segment) {
 TypeResolver::Prefix TypeResolver::of_item(const Item& item, const ast::Segment& segment) {
   if (!item.is<Adt>() && !item.is<Alias>()) return {.item = &item};
   const Args args = resolve_arguments(item, &segment, {}, segment.name.span);
-  if (item.is<Adt>()) return {.type = context_.types.of_item(TypeKind::Adt, item, args)};
+  if (item.is<Adt>()) return {.type = context_.types.of_adt(item, args)};
   Ty aliased = context_.collector.type_of(item.as<Alias>());
   return {.type = aliased == nullptr ? context_.types.error() : context_.types.substitute(aliased, args)};
 }
@@ -239,22 +240,29 @@ Args TypeResolver::resolve_arguments(const Item& item, const ast::Segment* segme
   for (size_t i = 0; i < own.size(); ++i) {
     const GenericParam& param = *own[i];
     const ast::Type* fallback = param.syntax == nullptr ? nullptr : param.syntax->default_value;
+    auto by_default = [&] {
+      return context_.types.substitute(
+          TypeResolver(context_, item, *item.module).resolve_argument(*fallback, item, param), args);
+    };
     if (i < written.size()) {
       args.push_back(resolve_argument(*written[i], item, param));
     } else if (infers && (fallback == nullptr || written.empty())) {
-      args.push_back(inference_->fresh_for(param, span));
+      Ty variable = inference_->fresh_for(param, span);
+      if (fallback != nullptr && item.is<Adt>()) inference_->prefer(variable, by_default());
+      args.push_back(variable);
     } else if (fallback != nullptr) {
-      args.push_back(context_.types.substitute(
-          TypeResolver(context_, item, *item.module).resolve_argument(*fallback, item, param), args));
+      args.push_back(by_default());
     } else {
       is_miscounted = true;
       args.push_back(context_.types.error());
     }
   }
   if (is_miscounted) {
-    fail("generic-arguments", span,
-         concat("`", item.name, "` takes ", own.size(), " generic argument", own.size() == 1 ? "" : "s",
-                ", but has ", written.size(), " here"));
+    Diagnostic& error =
+        context_.diagnostics.error("generic-arguments", span,
+                                   concat("`", item.name, "` takes ", own.size(), " generic argument",
+                                          own.size() == 1 ? "" : "s", ", but has ", written.size(), " here"));
+    if (item.is_library) advise_on_left_out(error, item.name, item.name);
   }
   return context_.types.tuple(args)->args;
 }

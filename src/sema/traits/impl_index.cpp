@@ -14,6 +14,7 @@ namespace {
 const void* head_of(Ty type) {
   // Any distinct addresses serve for the kinds that have no item.
   static constexpr std::array<char, static_cast<size_t>(TypeKind::Params) + 1> kKinds{};
+  if (type != nullptr && type->is(TypeKind::Str) && type->owner != nullptr) return type->owner;
   switch (type == nullptr ? TypeKind::Param : type->kind) {
     case TypeKind::Adt: return type->owner;
     case TypeKind::Dyn: return type->args[0]->owner;
@@ -36,9 +37,9 @@ std::pair<Symbol, Symbol> shelf_spelled_by(const ast::ImplItem& impl) {
 
 ImplIndex::Shelf ImplIndex::shelf_for(const Trait* trait, Ty self) const {
   Shelf shelf{trait == nullptr ? Symbol() : trait->name, {}};
-  if (self != nullptr && self->is(TypeKind::Adt)) shelf.second = self->item<Adt>().name;
-  if (self != nullptr && self->kind <= TypeKind::Str)
-    shelf.second = Symbol(kPrimitiveNames[index_of(self->kind)]);
+  if (self == nullptr || (self->kind > TypeKind::Str && !self->is(TypeKind::Adt))) return shelf;
+  shelf.second =
+      self->owner != nullptr ? self->item<Adt>().name : Symbol(kPrimitiveNames[index_of(self->kind)]);
   return shelf;
 }
 
@@ -66,6 +67,8 @@ void ImplIndex::resolve_header(Impl& impl) {
   if (impl.module->is_library && !self->is(TypeKind::Error) &&
       shelf_spelled_by(syntax) != shelf_for(impl.trait, self))
     internal_error(concat("the library has an impl for `", to_string(self), "` that goes by an alias"));
+  if (impl.is_library && impl.attribute("fn_pointers") != nullptr)
+    self = context_.types.get(TypeKind::FnPointer);
   buckets_[{impl.trait, head_of(self)}].impls.push_back(&impl);
 }
 

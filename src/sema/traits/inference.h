@@ -92,7 +92,12 @@ class Inference {
   [[nodiscard]] Ty recall(Ty goal) const { return goals_.lookup(goal); }
   void remember(Ty goal, Ty value);
 
+  /// If nothing else decides `variable`, it is to be `type`.
+  void prefer(Ty variable, Ty type) { preferences_.emplace_back(variable, type); }
+  [[nodiscard]] List<std::pair<Ty, Ty>> preferences() const { return preferences_; }
+
  private:
+  std::vector<std::pair<Ty, Ty>> preferences_;
   [[nodiscard]] Snapshot snapshot() const { return {variables_.size(), changes_.size(), goal_order_.size()}; }
   void roll_back(Snapshot to);
   Variable& change(Ty variable);
