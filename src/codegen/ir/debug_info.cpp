@@ -140,7 +140,10 @@ void FunctionDebugInfo::declare(LocalId id, const Datum& storage) {
                                                  subprogram_->getFile(), line, type)
                : builder.createAutoVariable(own_scopes_.lookup_or(id, subprogram_), local.name.text(),
                                             subprogram_->getFile(), line, type);
-  if (b_.type(storage.type).is_copy || mode_of(function_, id) != Mode::Sink) {
+  // LLVM follows each such local through each block, so only the first few are shown as gone.
+  constexpr size_t kMostMovables = 64;
+  if (b_.type(storage.type).is_copy || mode_of(function_, id) != Mode::Sink ||
+      movables_.size() == kMostMovables) {
     builder.insertDeclare(slot.base, variable, builder.createExpression(path), location_in(variable),
                           b_.GetInsertBlock());
     return;

@@ -87,7 +87,7 @@ def main() -> int:
     parser.add_argument("--tenure", required=True, type=Path)
     parser.add_argument("--first", type=int, default=0, help="the first seed; odd ones use what Rust lacks")
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--batch", type=int, default=20, help="how many programs are compiled together")
+    parser.add_argument("--batch", type=int, default=40, help="how many programs are compiled together")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=["interpret", "debug", "release"])
     parser.add_argument("--rust", action="store_true", help="also compare with rustc")
     parser.add_argument("--shrink", action="store_true", help="print each failing program, made small")

@@ -94,12 +94,15 @@ class Trial:
     def refused(self, batch: Batch, repairs: bool = False) -> dict[str, str]:
         """Gives each refused program's first error. To repair is to blank the probes that are refused."""
         refused: dict[str, str] = {}
-        while errors := self.errors(without(batch, set(refused))):
+        repaired: Batch = {}
+        # What passes alone may still be refused among the others, whose types join its `dyn`s.
+        while errors := (repaired and self.errors(repaired)) or self.errors(without(batch, set(refused))):
             probes = [(name, line) for name, line, _ in errors if repairs and batch[name][line].endswith(PROBE)]
             for name, line in probes:
                 batch[name][line] = ""
+            repaired = {name: batch[name] for name, _ in probes}
             for name, line, message in errors:
-                if name not in dict(probes):
+                if name not in repaired:
                     refused.setdefault(name, f"{message}\n{batch[name][line]}")
         return refused
 

@@ -62,6 +62,8 @@ b1:
   _0 = cast(copy _2.Line.from)
   branch(bool true) [b2, b0]
 b2:
+  if_variant 1(lent _2) [b3, b0]
+b3:
   trap
 }
 )";
