@@ -3,8 +3,12 @@
 import subprocess
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+# Noise matters most to short runs, which get more rounds. A long one is a single sample.
+SHORT_S = 0.1
+LONG_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -46,22 +50,30 @@ def output_of(command: Command, cwd: Path) -> str:
     return result.stdout
 
 
-def peak_megabytes(command: Command, cwd: Path) -> float:
+def seconds_of(command: Command, cwd: Path) -> float:
+    command.prepare()
+    start = time.perf_counter()
+    output_of(command, cwd)
+    return time.perf_counter() - start
+
+
+def first_cost(command: Command, cwd: Path) -> Cost:
     # A child of Python would inherit Python's own peak, so GNU time stands between them.
     report = cwd / "peak.txt"
-    command.prepare()
-    output_of(Command(["/usr/bin/time", "-f", "%M", "-o", str(report), *command.words], command.env), cwd)
-    return int(report.read_text(encoding="utf-8")) / 1024
+    seconds = seconds_of(replace(command, words=["/usr/bin/time", "-f", "%M", "-o", str(report), *command.words]), cwd)
+    return Cost(seconds, int(report.read_text(encoding="utf-8")) / 1024)
 
 
-def compare(name: str, commands: Mapping[str, Command], cwd: Path, rounds: int) -> Comparison:
-    """Takes each command's best wall time."""
-    peaks = {language: peak_megabytes(command, cwd) for language, command in commands.items()}
-    best = dict.fromkeys(commands, float("inf"))
+def compare(
+    name: str, commands: Mapping[str, Command], cwd: Path, rounds: int, verify: Callable[[], object] = lambda: None
+) -> Comparison:
+    """Takes each command's best wall time. `verify` is called once each has run once."""
+    costs = {language: first_cost(command, cwd) for language, command in commands.items()}
+    verify()
+    if max(cost.seconds for cost in costs.values()) < SHORT_S:
+        rounds *= 5
     for _ in range(rounds):
         for language, command in commands.items():
-            command.prepare()
-            start = time.perf_counter()
-            output_of(command, cwd)
-            best[language] = min(best[language], time.perf_counter() - start)
-    return Comparison(name, {language: Cost(best[language], peaks[language]) for language in commands})
+            if (cost := costs[language]).seconds < LONG_S:
+                costs[language] = replace(cost, seconds=min(cost.seconds, seconds_of(command, cwd)))
+    return Comparison(name, costs)
