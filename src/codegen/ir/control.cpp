@@ -39,6 +39,17 @@ void merge_blocks(llvm::Function& function) {
   }
 }
 
+/// An unused `zext` of a condition would also keep LLVM's fast selector from fusing its comparison and its branch.
+void remove_unused(llvm::Function& function) {
+  for (BasicBlock& block : llvm::reverse(function)) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
+      if (instruction.use_empty() && llvm::isa<llvm::CastInst, llvm::LoadInst, llvm::GetElementPtrInst>(instruction) &&
+          !instruction.mayHaveSideEffects())
+        instruction.eraseFromParent();
+    }
+  }
+}
+
 }  // namespace
 
 Builder::Builder(Unit& unit, llvm::Function& function)
@@ -51,6 +62,7 @@ Builder::Builder(Unit& unit, llvm::Function& function)
 
 void Builder::finish() {
   for (BasicBlock* block : rare_blocks_) block->moveAfter(&function.back());
+  if (!plan.is_release()) remove_unused(function);
   merge_blocks(function);
 }
 

@@ -309,7 +309,10 @@ class Frame {
         return switch_on_variant(b_, find(exit.subject),
                                  [&](uint32_t variant) { return block(exit.targets[variant]); });
       case ExitKind::IfVariant: return test_variant(exit);
-      case ExitKind::IfPresent: return branch(b_.load(Scalar::I8, find_flag(exit.subject.place())), exit);
+      case ExitKind::IfPresent: {
+        Value* flag = find_flag(exit.subject.place());
+        return branch(flag == nullptr ? b_.getInt8(0) : b_.load(Scalar::I8, flag), exit);
+      }
       case ExitKind::Return:
         return_span_ = exit.span;
         b_.CreateBr(exit_ != nullptr ? exit_ : exit_ = b_.new_block());

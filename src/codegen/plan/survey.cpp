@@ -7,7 +7,7 @@
 namespace tenure::codegen {
 namespace {
 
-constexpr uint32_t kDebugInlineCost = 8;
+constexpr uint32_t kDebugInlineCost = 32;
 constexpr uint32_t kReleaseInlineCost = 16;
 constexpr uint32_t kSoleCallInlineCost = 120;
 constexpr uint8_t kMaxInlineDepth = 24;
@@ -147,6 +147,8 @@ class Survey {
   void survey(const Exit& exit) {
     result_.may_return |= exit.kind == ExitKind::Return;
     result_.may_panic |= exit.kind == ExitKind::Unwind;
+    // Generic code asks this of values that some instances need not drop.
+    if (exit.kind == ExitKind::IfPresent && !type_of(exit.subject).needs_drop) return reach(exit.targets[1]);
     if (exit.targets.size() > 1) result_.cost += exit.targets.size();
     if (exit.kind == ExitKind::IfPresent) {
       result_.flagged.push_back(exit.subject.place());
