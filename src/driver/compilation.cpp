@@ -19,6 +19,7 @@ Compilation::Compilation(Files& files, Request request)
       loader_(files, request_.packages, sources_, diagnostics_),
       sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_scalar(it); }),
       lowering_(sema_, program_, diagnostics_) {
+  if (request_.wants_only_verdict) lowering_.use_stand_ins();
   struct Stage {
     std::string_view activity;
     bool (Compilation::*run)();
@@ -96,6 +97,13 @@ bool Compilation::check_core() {
 }
 
 bool Compilation::check_ownership() {
+  if (request_.wants_only_verdict) {
+    // What passes with stand-ins passes without, but any complaint may be their doing.
+    Diagnostics complaints;
+    summaries_.emplace(ownership::check(program_, complaints));
+    if (complaints.all().empty()) return is_accepted();
+    lowering_.replace_stand_ins();
+  }
   summaries_.emplace(ownership::check(program_, diagnostics_));
   return is_accepted();
 }

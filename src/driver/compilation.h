@@ -27,6 +27,8 @@ struct Request {
   bool checks_library = false;
   /// Has the compiler check its own output.
   bool checks_core = false;
+  /// Only the diagnostics are wanted, so `program` may lack the bodies of library functions.
+  bool wants_only_verdict = false;
   /// Keeps `Sema::mentions`, for an editor.
   bool keeps_mentions = false;
   /// If set, it is told of each stage as it starts.

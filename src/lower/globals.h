@@ -52,10 +52,14 @@ class Globals {
   llvm::DenseMap<const sema::Value*, core::ConstantId> folded_;
 };
 
+/// What to do about a function whose address is only taken.
+enum class Pointers : uint8_t { Follow, Skip };
+
 /// Visits the functions that `function` may run and the globals that it names.
 void for_each_dependency(const core::Program& program, core::FunctionId function,
                          llvm::function_ref<void(core::FunctionId)> visit_function,
-                         llvm::function_ref<void(core::GlobalId)> visit_global);
+                         llvm::function_ref<void(core::GlobalId)> visit_global,
+                         Pointers pointers = Pointers::Follow);
 
 /// Fills `program.startup`, or reports a cycle.
 void order_startup(core::Program& program, Diagnostics& diagnostics);

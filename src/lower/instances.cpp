@@ -68,6 +68,8 @@ void Instances::complete(FunctionId function) {
   if (const auto* slots = std::get_if<FillSlots>(&job.work)) return fill_slots(function, *slots, site.env);
   if (const auto* walk = std::get_if<WriteCrossing>(&job.work)) return write_crossing(function, *walk, site);
   if (const auto* glue = std::get_if<WriteGlue>(&job.work)) return write_glue(function, glue->kind, site);
+  if (const auto* real = std::get_if<ReplaceStandIn>(&job.work))
+    return replace_stand_in(function, *real, job.site);
   if (std::holds_alternative<WriteRescuer>(job.work)) return write_rescuer(function, site);
   if (std::holds_alternative<FindGlue>(job.work)) {
     find_glue(function, dropped_places(*program_.functions[function].body), site);
@@ -133,7 +135,13 @@ FunctionId Instances::instance(const sema::Item& item, const sema::Closure* clos
       case sema::Function::Source::Host:
       case sema::Function::Source::Foreign: return external(*function, shape);
     }
+    if (may_stand_in(item, args, site)) return stand_in(item, args, shape, site);
   }
+  return written_instance(item, closure, args, shape, site);
+}
+
+FunctionId Instances::written_instance(const sema::Item& item, const sema::Closure* closure, Ty args,
+                                       const Shape& shape, const Site& site) {
   const Template& code = template_of(item, closure);
   return once(key(&code, args, site.env, shape.params), [&] {
     if (code.body == nullptr) return unknown(item, shape, site);
@@ -141,7 +149,7 @@ FunctionId Instances::instance(const sema::Item& item, const sema::Closure* clos
       return instantiate(item, code, args, shape, site);
     Shape declared = shape;
     for (const auto [param, own] : llvm::zip_equal(declared.params, code.params)) param.mode = own.mode;
-    return adapt(instance(item, closure, args, declared, site), shape, site);
+    return adapt(written_instance(item, closure, args, declared, site), shape, site);
   });
 }
 

@@ -43,6 +43,8 @@ class Instances {
   void add_entry(const sema::Function& main);
   FunctionId initializer_of(const sema::Callee& constant);
   void finish();
+  void use_stand_ins() { uses_stand_ins_ = true; }
+  void replace_stand_ins();
 
  private:
   /// As a pool is left, its bindings get `bulk_release` in place of `drop`.
@@ -72,8 +74,13 @@ class Instances {
     /// A tuple of the method's arguments, or the view or box that an upcast or a rescue gives.
     Ty types = nullptr;
   };
+  struct ReplaceStandIn {
+    const sema::Item* item;
+    Ty args;
+  };
   struct Job {
-    std::variant<std::monostate, FillSlots, WriteGlue, WriteRescuer, FindGlue, WriteCrossing, AddTargets>
+    std::variant<std::monostate, FillSlots, WriteGlue, WriteRescuer, FindGlue, WriteCrossing, AddTargets,
+                 ReplaceStandIn>
         work;
     Site site;
   };
@@ -120,6 +127,8 @@ class Instances {
   FunctionId resolve_anew(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
   FunctionId instance(const sema::Item& item, const sema::Closure* closure, Ty args, const Shape& shape,
                       const Site& site);
+  FunctionId written_instance(const sema::Item& item, const sema::Closure* closure, Ty args,
+                              const Shape& shape, const Site& site);
   FunctionId instantiate(const sema::Item& item, const Template& code, Ty args, const Shape& shape,
                          const Site& site);
   FunctionId external(const sema::Function& item, Shape shape);
@@ -128,6 +137,12 @@ class Instances {
   bool can_adopt(const Template& code, const Shape& shape) const;
   void fill_slots(FunctionId function, const FillSlots& job, const Env* env);
   FunctionId callee(const CalleeUse& use, sema::Args args, const Site& site);
+
+  // stand_ins.cpp
+  bool may_stand_in(const sema::Item& item, Ty args, const Site& site);
+  FunctionId stand_in(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
+  void replace_stand_in(FunctionId function, const ReplaceStandIn& job, const Site& site);
+  void replace_stand_ins_in_constants();
 
   // templates.cpp
   const Template& template_of(const sema::Item& item, const sema::Closure* closure);
@@ -220,6 +235,8 @@ class Instances {
   std::map<std::pair<std::string, std::vector<uintptr_t>>, const sema::Item*> generics_by_bounds_;
   FunctionId main_ = FunctionId::None;
   bool is_over_limit_ = false;
+  bool uses_stand_ins_ = false;
+  std::vector<FunctionId> stand_ins_;
 };
 
 }  // namespace tenure::lower

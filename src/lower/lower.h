@@ -28,6 +28,12 @@ class Lowering {
   /// checked.
   void finish();
 
+  /// From now on, library code that works only on the library's own data gets no body unless it needs one.
+  /// Such a program can be checked but not run, and the view check may refuse more of it.
+  void use_stand_ins();
+  /// Gives it all its bodies after all.
+  void replace_stand_ins();
+
  private:
   std::unique_ptr<Instances> instances_;
 };

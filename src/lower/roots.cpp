@@ -15,6 +15,8 @@ void Lowering::add_entry(const sema::Function& main) { instances_->add_entry(mai
 FunctionId Lowering::initializer_of(const sema::Callee& constant) {
   return instances_->initializer_of(constant);
 }
+void Lowering::use_stand_ins() { instances_->use_stand_ins(); }
+void Lowering::replace_stand_ins() { instances_->replace_stand_ins(); }
 void Lowering::finish() { instances_->finish(); }
 
 /// The instance of an item that is called as it is declared.
@@ -114,7 +116,9 @@ void Instances::finish() {
       drain();
     }
   }
-  finish_crossings();
+  if (uses_stand_ins_) replace_stand_ins_in_constants();
+  // The rules of pools ask what each call does with memory.
+  pooled_.empty() ? finish_crossings() : replace_stand_ins();
   program_.libraries = sema_.linked_libraries();
   // A type that can own itself through a share is refused even if no code mentions it.
   if (!services_.diagnostics.has_errors()) {

@@ -108,9 +108,9 @@ class Startup {
 
 void for_each_dependency(const core::Program& program, FunctionId id,
                          llvm::function_ref<void(FunctionId)> visit_function,
-                         llvm::function_ref<void(GlobalId)> visit_global) {
+                         llvm::function_ref<void(GlobalId)> visit_global, Pointers pointers) {
   const core::Function& function = program.functions[id];
-  for (const FunctionId callee : function.callees) visit_function(callee);
+  if (pointers == Pointers::Follow) llvm::for_each(function.callees, visit_function);
   for (const FunctionId target : function.targets) visit_function(target);
   if (function.kind == core::FunctionKind::Dispatch) {
     for (const core::Member& member : program.types[function.params[0].type].members) {
@@ -121,6 +121,9 @@ void for_each_dependency(const core::Program& program, FunctionId id,
   for (const core::Block& block : function.body->blocks) {
     for (const core::Instruction& instruction : block.instructions) {
       if (instruction.op == core::Op::ViewGlobal) visit_global(static_cast<GlobalId>(instruction.index));
+      if (pointers == Pointers::Skip &&
+          (instruction.op == core::Op::Call || instruction.op == core::Op::Spawn))
+        visit_function(function.callees[static_cast<core::CalleeSlot>(instruction.index)]);
       if (instruction.op != core::Op::Drop) continue;
       const TypeId dropped = program.operand_type(function, function.body->operands_of(instruction)[0]);
       if (program.types[dropped].glue != FunctionId::None) visit_function(program.types[dropped].glue);

@@ -157,6 +157,8 @@ bool Sema::needs_drop(Ty type, const Env* env) { return sema::needs_drop(*contex
 
 bool Sema::shows_view(Ty type, const Env* env) { return sema::shows_view(*context_, type, env); }
 
+bool Sema::is_library_data(Ty type) { return sema::is_library_data(*context_, type); }
+
 bool Sema::only_owns_memory(Ty type, const Env* env) { return sema::only_owns_memory(*context_, type, env); }
 
 }  // namespace tenure::sema

@@ -105,6 +105,8 @@ class Sema {
   /// As the reference defines these two under "Destruction".
   bool shows_view(Ty type, const Env* env);
   bool only_owns_memory(Ty type, const Env* env);
+  /// Whether it only owns memory, holds no view or pointer of any kind, and no type of the user's.
+  bool is_library_data(Ty type);
 
  private:
   friend class Browser;

@@ -52,13 +52,15 @@ Compiled compile(const Project& project, const std::string& root_file, const Sou
   {
     Progress progress(options.prints_times);
     // Never freed: the process is about to end.
-    compilation =
-        new driver::Compilation(disk, {.packages = project.rooted_at(root_file),
-                                       .entry = entry,
-                                       .checks_library = options.checks_library,
-                                       .checks_core = options.checks_core || kAlwaysChecksCore,
-                                       .keeps_mentions = options.keeps_mentions,
-                                       .on_stage = [&](std::string_view it) { progress.start(it); }});
+    compilation = new driver::Compilation(
+        disk, {.packages = project.rooted_at(root_file),
+               .entry = entry,
+               .checks_library = options.checks_library,
+               .checks_core = options.checks_core || kAlwaysChecksCore,
+               .wants_only_verdict = options.wants_only_verdict && !options.checks_core &&
+                                     !kAlwaysChecksCore && !options.checks_library,
+               .keeps_mentions = options.keeps_mentions,
+               .on_stage = [&](std::string_view it) { progress.start(it); }});
   }
   print_diagnostics(compilation->diagnostics(), compilation->sources(), options.format);
   if (compilation->sources().files().empty()) return {};

@@ -17,6 +17,7 @@ struct SourceOptions {
   Format format = Format::Text;
   bool checks_library = false;
   bool checks_core = false;
+  bool wants_only_verdict = false;
   bool keeps_mentions = false;
   bool prints_times = false;
 

@@ -10,10 +10,15 @@
 namespace tenure::sema {
 namespace {
 
-enum class Property : uint8_t { NeedsDrop, ShowsView, OwnsMoreThanMemory };
+enum class Property : uint8_t { NeedsDrop, ShowsView, OwnsMoreThanMemory, IsMoreThanLibraryData };
 
 /// What a type says by itself; nothing if its parts decide.
 std::optional<bool> own_answer(Context& context, Property property, Ty type, const Env* env) {
+  if (property == Property::IsMoreThanLibraryData) {
+    // The kinds before View are the primitive ones, tuples, arrays and slices.
+    if (!type->is(TypeKind::Adt)) return type->kind < TypeKind::View ? std::nullopt : std::optional(true);
+    if (!type->item<Adt>().is_library || own_answer(context, Property::ShowsView, type, env)) return true;
+  }
   if (type->kind <= TypeKind::Error || type->is(TypeKind::Raw) || type->is(TypeKind::FnPointer)) return false;
   if (type->is(TypeKind::View)) return property == Property::ShowsView;
   if (type->is(TypeKind::Param) || type->is(TypeKind::Projection) || type->is(TypeKind::Dyn) ||
@@ -92,6 +97,10 @@ bool shows_view(Context& context, Ty type, const Env* env) {
 
 bool only_owns_memory(Context& context, Ty type, const Env* env) {
   return !has_anywhere(context, Property::OwnsMoreThanMemory, type, env);
+}
+
+bool is_library_data(Context& context, Ty type) {
+  return !has_anywhere(context, Property::IsMoreThanLibraryData, type, nullptr);
 }
 
 std::optional<Callee> find_destructor(Context& context, Ty type) {

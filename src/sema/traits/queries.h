@@ -17,6 +17,7 @@ bool is_copy(Context& context, Ty type, const Env* env);
 bool needs_drop(Context& context, Ty type, const Env* env);
 bool shows_view(Context& context, Ty type, const Env* env);
 bool only_owns_memory(Context& context, Ty type, const Env* env);
+bool is_library_data(Context& context, Ty type);
 std::optional<Callee> find_destructor(Context& context, Ty type);
 
 bool is_fn_trait(Context& context, const Trait& trait);

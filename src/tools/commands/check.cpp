@@ -22,6 +22,7 @@ int check(const SourceOptions& options) {
 void add_check(Command& tenure) {
   tenure.add("check", "Report all errors and warnings, and make no code", check,
              [](Command& command, SourceOptions& options) {
+               options.wants_only_verdict = true;
                options.declare(command);
                command.flag("--library", options.checks_library, "");
              });
