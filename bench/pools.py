@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-from timing import Command, compare, output_of, peak_megabytes  # noqa: E402
+from timing import Command, compare, output_of, first_cost  # noqa: E402
 
 PROGRAMS = Path(__file__).parent / "pools"
 
@@ -37,7 +37,7 @@ def time_trees(tenure: Path, folder: Path, rounds: int, walks: bool) -> None:
 def weigh_loops(tenure: Path, folder: Path) -> None:
     for name in ("many_lines", "many_pools"):
         program = build(tenure, folder, name, (PROGRAMS / f"{name}.tn").read_text(encoding="utf-8"))
-        few, many = (peak_megabytes(Command([program, str(turns)]), folder) for turns in (1_000, 10_000_000))
+        few, many = (first_cost(Command([program, str(turns)]), folder).megabytes for turns in (1_000, 10_000_000))
         print(f"{name:28}{few:.1f} MB for a thousand turns, {many:.1f} MB for ten million", flush=True)
 
 
