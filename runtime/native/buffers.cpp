@@ -46,6 +46,7 @@ Text reallocated(const Text& text, size_t capacity) {
 
 Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t least, size_t element_size) {
   const size_t larger = grown(capacity, std::max(needed, least));
+  if (capacity == 0) return {tn_alloc(larger * element_size), larger};
   return {tn_resize(memory, capacity * element_size, larger * element_size), larger};
 }
 

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/native/large.h"
 #include "runtime/native/pages.h"
 #include "runtime/native/pool.h"
 
@@ -161,11 +162,15 @@ Page* next_page(Heap& heap, unsigned index) {
 
 bool is_small(size_t size) { return size - 1 < kMaxSmallSize && !tn_program.uses_system_allocator; }
 
-[[gnu::noinline]] void* resize_large(void* memory, size_t old_size, size_t new_size) {
-  if (tn_program.has_pools) return resize_marked(memory, old_size, new_size);
-  memory = std::realloc(memory, new_size);
-  if (memory == nullptr) out_of_memory(new_size);
-  return memory;
+void* resize_unpaged(void* memory, size_t old_size, size_t new_size) {
+  return tn_program.has_pools ? resize_marked(memory, old_size, new_size) : resize_large(memory, new_size);
+}
+
+/// Lists grow from a few elements, which are copied sooner than `memcpy` is called.
+void copy_between_blocks(void* to, const void* from, size_t size) {
+  if (size > 64 || tn_program.uses_system_allocator) return static_cast<void>(std::memcpy(to, from, size));
+  for (size_t at = 0; at < size; at += 8)
+    static_cast<volatile uint64_t*>(to)[at / 8] = static_cast<const uint64_t*>(from)[at / 8];
 }
 
 }  // namespace
@@ -183,7 +188,7 @@ Heap& ensure_heap() {
 
 using namespace tenure::runtime;
 
-void* tn_refill(size_t size_class) {
+[[gnu::noinline]] void* tn_refill(size_t size_class) {
   Heap& heap = ensure_heap();
   collect_incoming(heap);
   Page* page = heap.current[size_class];
@@ -199,14 +204,14 @@ void* tn_refill(size_t size_class) {
   return block;
 }
 
-void tn_review_page(PageHead* head) {
+[[gnu::noinline]] void tn_review_page(PageHead* head) {
   auto* page = static_cast<Page*>(head);
   if (page->state == PageState::Partial) unlink_partial(page);
   shelve(page);
 }
 
 void* tn_alloc(size_t size) {
-  if (!is_small(size)) return resize_large(nullptr, 0, size);
+  if (!is_small(size)) return resize_unpaged(nullptr, 0, size);
   if (is_pool_running()) return pool_allocate(size);
   const unsigned index = size_class(size);
   Block* block = tn_thread.free[index];
@@ -221,21 +226,21 @@ void tn_free(void* memory, size_t size) {
     auto* block = static_cast<Block*>(memory);
     return page->owner == tn_thread.heap ? free_own(page, block) : free_foreign(page, block);
   }
-  if (size != 0) tn_program.has_pools ? free_marked(memory) : std::free(memory);
+  if (size != 0) tn_program.has_pools ? free_marked(memory) : free_large(memory);
 }
 
-void* tn_resize(void* memory, size_t old_size, size_t new_size) {
+[[gnu::flatten]] void* tn_resize(void* memory, size_t old_size, size_t new_size) {
   if (new_size == 0) {
     tn_free(memory, old_size);
     return reinterpret_cast<void*>(alignof(max_align_t));
   }
   if (old_size == 0) return tn_alloc(new_size);
-  if (!is_small(old_size) && !is_small(new_size)) return resize_large(memory, old_size, new_size);
+  if (!is_small(old_size) && !is_small(new_size)) return resize_unpaged(memory, old_size, new_size);
   if (is_pool_running() && is_small(old_size) && is_small(new_size) &&
       pool_extend(memory, old_size, new_size))
     return memory;
   void* moved = tn_alloc(new_size);
-  std::memcpy(moved, memory, std::min(old_size, new_size));
+  copy_between_blocks(moved, memory, std::min(old_size, new_size));
   tn_free(memory, old_size);
   return moved;
 }

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "runtime/native/large.h"
+
 namespace tenure::runtime {
 namespace {
 
@@ -68,6 +70,7 @@ class PageStore {
   }
 
   void add_chunk() {
+    release_idle_large();
     constexpr size_t kSize = (kChunkPages + 1) * kPageSize;
     char* memory =
         static_cast<char*>(mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

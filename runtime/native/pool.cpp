@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/native/large.h"
 #include "runtime/native/pages.h"
 
 namespace tenure::runtime {
@@ -88,8 +89,7 @@ bool pool_extend(void* memory, size_t old_size, size_t new_size) {
 void* resize_marked(void* memory, size_t old_size, size_t new_size) {
   const bool may_move = memory != nullptr && !mark_of(memory)->is_pooled && !is_pool_running();
   auto* mark =
-      static_cast<Mark*>(std::realloc(may_move ? mark_of(memory) : nullptr, sizeof(Mark) + new_size));
-  if (mark == nullptr) out_of_memory(new_size);
+      static_cast<Mark*>(resize_large(may_move ? mark_of(memory) : nullptr, sizeof(Mark) + new_size));
   mark->is_pooled = is_pool_running();
   if (mark->is_pooled) mark->next = std::exchange(innermost->marked, mark);
   if (memory != nullptr && !may_move) {
@@ -100,7 +100,7 @@ void* resize_marked(void* memory, size_t old_size, size_t new_size) {
 }
 
 void free_marked(void* memory) {
-  if (!mark_of(memory)->is_pooled) std::free(mark_of(memory));
+  if (!mark_of(memory)->is_pooled) free_large(mark_of(memory));
 }
 
 void drop_spare_pools() {
@@ -131,7 +131,7 @@ void tn_pool_close() {
   Pool* pool = std::exchange(innermost, innermost->outer);
   tn_thread.pool_cursor = nullptr;
   tn_pool_resume();
-  while (pool->marked != nullptr) std::free(std::exchange(pool->marked, pool->marked->next));
+  while (pool->marked != nullptr) free_large(std::exchange(pool->marked, pool->marked->next));
   if (pool->pages == nullptr) return destroy(pool);
   while (pool->pages->next != nullptr) give_back_page(std::exchange(pool->pages, pool->pages->next));
   if (spare_count == kMaxSpares) return destroy(pool);

@@ -10,6 +10,9 @@ class Generated(ToolTest):
         script = ROOT / "tests/generate/source/compare.py"
         self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "24")
 
+    def test_loops(self) -> None:
+        self.call(sys.executable, "-B", ROOT / "tests/generate/loops.py", "--tenure", TENURE, "--count", "4")
+
     def test_n0_programs(self) -> None:
         script = ROOT / "tests/generate/n0/against_model.py"
         self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "60")

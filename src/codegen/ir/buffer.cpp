@@ -114,6 +114,12 @@ Value* Buffer::data() {
   llvm_unreachable("every layout is handled");
 }
 
+llvm::MDNode* Buffer::storage() const {
+  if (type_.layout == BufferLayout::Inline) return datum_.storage;
+  return type_.layout == BufferLayout::SmallText || !b_.plan.is_release() ? nullptr
+                                                                          : b_.unit.storage_of(element);
+}
+
 Value* Buffer::length() {
   switch (type_.layout) {
     case BufferLayout::Heap: return word(kLength);

@@ -26,6 +26,10 @@ class Buffer {
   Value* length();
   Value* capacity();
   Value* address_of(Value* index) { return b_.element_address(data(), element, index); }
+  [[nodiscard]] llvm::MDNode* storage() const;
+  [[nodiscard]] Datum at(Value* address) const {
+    return {.type = element, .base = address, .storage = storage()};
+  }
 
   /// Faults if the buffer could never hold so many more.
   void check_room(Value* more);

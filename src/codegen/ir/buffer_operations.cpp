@@ -43,8 +43,8 @@ Datum convert(Builder& b, const Datum& from, const Datum& wanted) {
 }
 
 /// Reads an element out before its place is reused.
-Datum take(Builder& b, Value* address, const Datum& wanted) {
-  const Datum element{wanted.type, address};
+Datum take(Builder& b, Datum element, const Datum& wanted) {
+  element.type = wanted.type;
   if (b.plan.in_registers(wanted.type)) return b.loaded(element);
   const Datum result = b.memory_for(wanted);
   b.store(result, element);
@@ -55,7 +55,7 @@ Datum pop(Builder& b, Buffer& buffer, bool from_front, const Datum& wanted) {
   Value* length = buffer.length();
   b.fault_if(b.CreateIsNull(length), Fault::Empty);
   Value* last = b.CreateNUWSub(length, b.getInt64(1));
-  const Datum result = take(b, from_front ? buffer.data() : buffer.address_of(last), wanted);
+  const Datum result = take(b, buffer.at(from_front ? buffer.data() : buffer.address_of(last)), wanted);
   from_front ? buffer.close_front() : buffer.set_length(last);
   return result;
 }
@@ -63,7 +63,7 @@ Datum pop(Builder& b, Buffer& buffer, bool from_front, const Datum& wanted) {
 Datum remove(Builder& b, Buffer& buffer, Value* at, const Datum& wanted) {
   Value* length = buffer.length();
   b.fault_if(b.CreateICmpUGE(at, length), Fault::RemoveIndex, at, length);
-  const Datum result = take(b, buffer.address_of(at), wanted);
+  const Datum result = take(b, buffer.at(buffer.address_of(at)), wanted);
   buffer.close_gap(at, b.getInt64(1));
   return result;
 }
@@ -97,10 +97,10 @@ void change(Builder& b, Buffer& buffer, Op op, List<Datum> operands) {
   switch (op) {
     case Op::BufferReserve: buffer.check_room(number(1)); return buffer.reserve(number(1));
     case Op::BufferShrink: return buffer.shrink();
-    case Op::BufferPush: return b.store({buffer.element, buffer.append(one)}, operands[1]);
-    case Op::BufferPushFront: return b.store({buffer.element, buffer.open_front()}, operands[1]);
+    case Op::BufferPush: return b.store(buffer.at(buffer.append(one)), operands[1]);
+    case Op::BufferPushFront: return b.store(buffer.at(buffer.open_front()), operands[1]);
     case Op::BufferInsert:
-      return b.store({buffer.element, open_checked_gap(b, buffer, number(1), one)}, operands[2]);
+      return b.store(buffer.at(open_checked_gap(b, buffer, number(1), one)), operands[2]);
     case Op::BufferExtend: return buffer.extend(operands[1]);
     case Op::BufferFill:
       buffer.check_room(number(1));
@@ -116,7 +116,10 @@ void change(Builder& b, Buffer& buffer, Op op, List<Datum> operands) {
 
 Datum buffer_elements(Builder& b, const Datum& datum) {
   Buffer buffer(b, datum);
-  return {b.plan.program.step_type(datum.type, {StepKind::Inner}), buffer.data(), 0, buffer.length()};
+  return {.type = b.plan.program.step_type(datum.type, {StepKind::Inner}),
+          .base = buffer.data(),
+          .extent = buffer.length(),
+          .storage = buffer.storage()};
 }
 
 Datum emit_buffer_operation(Builder& b, const Operation& operation) {

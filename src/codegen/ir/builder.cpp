@@ -2,6 +2,15 @@
 #include "codegen/ir/builder.h"
 
 namespace tenure::codegen {
+namespace {
+
+Value* in_storage(Value* access, const Datum& datum) {
+  if (datum.storage != nullptr)
+    llvm::cast<llvm::Instruction>(access)->setMetadata(llvm::LLVMContext::MD_tbaa, datum.storage);
+  return access;
+}
+
+}  // namespace
 
 Value* thread_field(llvm::IRBuilder<>& b, size_t offset) {
   llvm::Module& module = *b.GetInsertBlock()->getModule();
@@ -94,9 +103,9 @@ size_t Builder::part_index(TypeId type, uint64_t offset) const {
 }
 
 Value* Builder::read(const Datum& datum, Part part) {
-  if (datum.in_memory())
-    return load(part.scalar, address({datum.type, datum.base, datum.offset + part.offset}));
-  return coerce(datum.parts[part_index(datum.type, part.offset)], unit.type_of(part.scalar));
+  if (!datum.in_memory())
+    return coerce(datum.parts[part_index(datum.type, part.offset)], unit.type_of(part.scalar));
+  return in_storage(load(part.scalar, address({datum.type, datum.base, datum.offset + part.offset})), datum);
 }
 
 void Builder::write(Datum& datum, uint64_t offset, Value* value) {
@@ -104,7 +113,7 @@ void Builder::write(Datum& datum, uint64_t offset, Value* value) {
     Value*& part = datum.parts[part_index(datum.type, offset)];
     part = coerce(value, part->getType());
   } else if (!llvm::isa<llvm::UndefValue>(value)) {
-    CreateStore(value, address({datum.type, datum.base, datum.offset + offset}));
+    in_storage(CreateStore(value, address({datum.type, datum.base, datum.offset + offset})), datum);
   }
 }
 
@@ -116,7 +125,8 @@ Value* Builder::coerce(Value* value, llvm::Type* type) {
 }
 
 Datum Builder::within(const Datum& whole, uint64_t offset, TypeId type) {
-  if (whole.in_memory()) return {type, whole.base, whole.offset + offset};
+  if (whole.in_memory())
+    return {.type = type, .base = whole.base, .offset = whole.offset + offset, .storage = whole.storage};
   Datum inner{type};
   for (const auto [index, part] : llvm::enumerate(layout(type).parts)) {
     inner.parts[index] = read(whole, {offset + part.offset, part.scalar});
@@ -160,6 +170,12 @@ Value* Builder::element_address(Value* first, TypeId element, Value* index) {
   if (size == 0) return first;
   return CreateGEP(llvm::ArrayType::get(getInt8Ty(), size), first, index, "",
                    llvm::GEPNoWrapFlags::inBounds() | llvm::GEPNoWrapFlags::noUnsignedWrap());
+}
+
+Datum Builder::element(const Datum& list, Value* index) {
+  Datum found = element(address(list), type(list.type).element, index);
+  found.storage = list.storage;
+  return found;
 }
 
 Value* Builder::length(const Datum& list) {

@@ -20,6 +20,8 @@ struct Datum {
   /// A slice's length, or which member a Dyn holds.
   Value* extent = nullptr;
   std::array<Value*, kMaxParts> parts = {};
+  /// If it is known to lie in the storage of a buffer, the tag that `Unit::storage_of` gives.
+  llvm::MDNode* storage = nullptr;
 
   [[nodiscard]] bool in_memory() const { return base != nullptr; }
 };
@@ -76,6 +78,8 @@ class Builder : public llvm::IRBuilder<> {
   Datum element(Value* first, TypeId element, Value* index) {
     return {element, element_address(first, element, index)};
   }
+  /// Of a slice or an array, unchecked.
+  Datum element(const Datum& list, Value* index);
   /// Of a slice or an array.
   Value* length(const Datum& list);
   Value* size_in_bytes(TypeId element, Value* count);
@@ -93,6 +97,7 @@ class Builder : public llvm::IRBuilder<> {
   /// False after a call that never comes back.
   [[nodiscard]] bool is_reachable() const { return GetInsertBlock() != nullptr; }
   void end_unreachable();
+  void return_with(List<Value*> values);
   /// Goes on only if `condition` is false. The rare path is written by `leave`, which must end it.
   void unless(Value* condition, llvm::function_ref<void()> leave);
   void when(Value* condition, llvm::function_ref<void()> then);
@@ -127,6 +132,8 @@ class Builder : public llvm::IRBuilder<> {
   void branch_rarely(Value* condition, BasicBlock* rare, BasicBlock* usual);
 
   BasicBlock* slots_;
+  /// Where an optimised function gathers several results.
+  BasicBlock* exit_ = nullptr;
   /// They go at the end of the function.
   std::vector<BasicBlock*> rare_blocks_;
 };

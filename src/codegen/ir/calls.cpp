@@ -69,15 +69,6 @@ Values unpack(Builder& b, Value* result) {
   return values;
 }
 
-void return_values(Builder& b, Values& values) {
-  if (values.size() > 1) {
-    b.CreateAggregateRet(values.data(), values.size());
-  } else {
-    values.empty() ? b.CreateRetVoid() : b.CreateRet(values[0]);
-  }
-  b.ClearInsertionPoint();
-}
-
 Datum call_pointer(Builder& b, List<Datum> arguments, const Datum& wanted) {
   const TypeId pointer = arguments[0].type;
   const Type& type = b.type(pointer);
@@ -123,6 +114,14 @@ Datum choose(Builder& b, List<Datum> arguments, const Datum& wanted) {
   if (auto* select = llvm::dyn_cast<llvm::SelectInst>(chosen))
     select->setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(b.getContext(), {}));
   return {.type = wanted.type, .parts = {chosen}};
+}
+
+Datum prefetch(Builder& b, const Datum& address, const Datum& wanted) {
+  // Data, for reading, into every level.
+  b.CreateIntrinsic(
+      b.getVoidTy(), llvm::Intrinsic::prefetch,
+      {b.CreateIntToPtr(b.scalar(address), b.getPtrTy()), b.getInt32(0), b.getInt32(3), b.getInt32(1)});
+  return wanted;
 }
 
 /// Every lock asks for it, so only a thread's first call is a real one.
@@ -186,6 +185,8 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
   }
   if (function.kind == FunctionKind::Host && function.name == "tn_choose")
     return choose(b, arguments, wanted);
+  if (function.kind == FunctionKind::Host && function.name == "tn_prefetch")
+    return prefetch(b, arguments[0], wanted);
   if (function.kind == FunctionKind::Host && function.name == "tn_thread_id") return thread_id(b, id, wanted);
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {
@@ -219,7 +220,7 @@ void emit_return(Builder& b, const Signature& signature, const Datum& value) {
     send(b, signature.result, value, values);
   }
   if (signature.may_panic) values.push_back(b.getFalse());
-  return_values(b, values);
+  b.return_with(values);
 }
 
 void emit_unwind(Builder& b, const Signature& signature) {
@@ -232,7 +233,7 @@ void emit_unwind(Builder& b, const Signature& signature) {
     for (llvm::Type* carrier : signature.result.carriers) values.push_back(llvm::PoisonValue::get(carrier));
   }
   values.push_back(b.getTrue());
-  return_values(b, values);
+  b.return_with(values);
 }
 
 void define_with(Builder& b, const Signature& signature,

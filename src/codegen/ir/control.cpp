@@ -1,6 +1,9 @@
 // The builder's handling of control flow and panics.
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "base/diagnostic.h"
 #include "codegen/ir/builder.h"
@@ -50,6 +53,18 @@ void remove_unused(llvm::Function& function) {
   }
 }
 
+/// LLVM would make a loop with several ways back into nested ones, whose turns it cannot count.
+void join_back_edges(llvm::Function& function) {
+  llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> edges;
+  llvm::FindFunctionBackedges(function, edges);
+  llvm::MapVector<BasicBlock*, llvm::SmallSetVector<BasicBlock*, 4>> latches;
+  for (const auto [from, to] : edges)
+    latches[const_cast<BasicBlock*>(to)].insert(const_cast<BasicBlock*>(from));
+  for (const auto& [header, sources] : latches) {
+    if (sources.size() > 1) llvm::SplitBlockPredecessors(header, sources.getArrayRef(), "");
+  }
+}
+
 }  // namespace
 
 Builder::Builder(Unit& unit, llvm::Function& function)
@@ -64,6 +79,7 @@ void Builder::finish() {
   for (BasicBlock* block : rare_blocks_) block->moveAfter(&function.back());
   if (!plan.is_release()) remove_unused(function);
   merge_blocks(function);
+  if (plan.is_release()) join_back_edges(function);
 }
 
 void Builder::begin(BasicBlock* block) {
@@ -73,6 +89,27 @@ void Builder::begin(BasicBlock* block) {
 
 void Builder::end_unreachable() {
   CreateUnreachable();
+  ClearInsertionPoint();
+}
+
+void Builder::return_with(List<Value*> values) {
+  if (values.size() <= 1) {
+    values.empty() ? CreateRetVoid() : CreateRet(values[0]);
+  } else if (!plan.is_release()) {
+    CreateAggregateRet(values.data(), values.size());
+  } else {
+    // Were whole tuples joined, a caller that inlines this would go on testing for a panic that it has just
+    // seen.
+    if (exit_ == nullptr) {
+      const InsertPointGuard guard(*this);
+      begin(exit_ = new_block());
+      llvm::SmallVector<Value*, 4> joined;
+      for (const Value* value : values) joined.push_back(CreatePHI(value->getType(), 2));
+      CreateAggregateRet(joined.data(), joined.size());
+    }
+    for (const auto [phi, value] : llvm::zip(exit_->phis(), values)) phi.addIncoming(value, GetInsertBlock());
+    CreateBr(exit_);
+  }
   ClearInsertionPoint();
 }
 

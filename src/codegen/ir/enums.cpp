@@ -8,6 +8,18 @@ llvm::ConstantInt* tag_constant(Builder& b, const Tag& tag, uint64_t value) {
   return b.getInt(llvm::APInt(size_of(tag.part.scalar) * 8, value, false, true));
 }
 
+/// Whether the tag is less than a word, of which the variant leaves the rest unused.
+bool has_word_to_itself(Builder& b, TypeId type, uint32_t variant) {
+  const Layout& layout = b.layout(type);
+  if (layout.align < 8 || size_of(layout.tag.part.scalar) >= 8) return false;
+  const uint64_t start = layout.tag.part.offset / 8 * 8;
+  return llvm::all_of(llvm::zip(b.type(type).variants[variant].fields, layout.offsets[variant]),
+                      [&](const auto& each) {
+                        const auto& [field, offset] = each;
+                        return offset >= start + 8 || offset + b.layout(field.type).size <= start;
+                      });
+}
+
 }  // namespace
 
 Datum make_variant(Builder& b, const Datum& wanted, uint32_t variant, List<Datum> fields) {
@@ -15,7 +27,13 @@ Datum make_variant(Builder& b, const Datum& wanted, uint32_t variant, List<Datum
   for (const auto [index, field] : llvm::enumerate(fields)) b.set_field(whole, variant, index, field);
   const Tag& tag = b.layout(whole.type).tag;
   if (const std::optional<uint64_t> value = tag_value(b.type(whole.type), tag, variant)) {
-    b.write(whole, tag.part.offset, b.coerce(tag_constant(b, tag, *value), b.unit.type_of(tag.part.scalar)));
+    llvm::ConstantInt* bits = tag_constant(b, tag, *value);
+    if (whole.in_memory() && b.plan.is_release() && has_word_to_itself(b, whole.type, variant)) {
+      // When the value is moved, loading that word would stall on a store of less.
+      b.write(whole, tag.part.offset / 8 * 8, b.getInt64(bits->getZExtValue() << (tag.part.offset % 8 * 8)));
+    } else {
+      b.write(whole, tag.part.offset, b.coerce(bits, b.unit.type_of(tag.part.scalar)));
+    }
   } else if (b.plan.is_release() && tag.kind == Tag::Kind::Niche && tag.part.scalar == Scalar::Pointer &&
              !whole.in_memory()) {
     // LLVM loses track of this in a loop, and would test each item of an iterator for null.

@@ -59,6 +59,9 @@ void add_runtime_attributes(const Plan& plan, llvm::Function& function) {
 
   if (name == "tn_fault" || name == "tn_blame") {
     function.addFnAttr(Attribute::Cold);
+    // A check should not keep a function from being inlined: this makes up for its test and its path.
+    function.addFnAttr("call-inline-cost", "0");
+    function.addFnAttr("call-threshold-bonus", "20");
     function.setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
     function.setWillReturn();
   } else if (name == "tn_copy_into_room") {

@@ -27,6 +27,7 @@ class IntegerMath {
 
   Value* checked(Op op, Fault fault) {
     // LLVM reasons far better about a plain comparison than about an overflow flag.
+    if (op != Op::Sub && llvm::isa<ConstantInt>(left_)) std::swap(left_, right_);
     auto* step = llvm::dyn_cast<ConstantInt>(right_);
     if (!is_signed_ && op == Op::Sub) {
       b_.fault_if(b_.CreateICmpULT(left_, right_), fault);
@@ -35,6 +36,11 @@ class IntegerMath {
     if (!is_signed_ && op == Op::Add && step != nullptr && b_.plan.is_release()) {
       b_.fault_if(b_.CreateICmpUGT(left_, b_.getInt(~step->getValue())), fault);
       return b_.CreateNUWAdd(left_, right_);
+    }
+    if (!is_signed_ && op == Op::Mul && step != nullptr && !step->isZero() && b_.plan.is_release()) {
+      b_.fault_if(b_.CreateICmpUGT(left_, b_.getInt(APInt::getAllOnes(width()).udiv(step->getValue()))),
+                  fault);
+      return b_.CreateNUWMul(left_, right_);
     }
     const auto [wrapped, overflows] = with_overflow(op);
     b_.fault_if(overflows, fault);

@@ -9,10 +9,8 @@ namespace {
 /// The address of `size` bytes at `at`, all of which must be in the slice.
 Value* checked_bytes(Builder& b, const Datum& bytes, Value* at, uint64_t size) {
   Value* length = b.length(bytes);
-  // Adding may wrap only if `at` is out of range already.
-  Value* end = b.CreateAdd(at, b.getInt64(size));
-  b.fault_if(b.CreateOr(b.CreateICmpUGT(at, length), b.CreateICmpUGT(end, length)), Fault::RangeEnd, end,
-             length);
+  Value* starts = b.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, length, b.getInt64(size - 1));
+  b.fault_if(b.CreateICmpUGE(at, starts), Fault::RangeEnd, b.CreateAdd(at, b.getInt64(size)), length);
   return b.CreateInBoundsPtrAdd(b.address(bytes), at);
 }
 
@@ -76,7 +74,7 @@ bool is_all_zeros(Builder& b, const Datum& value) {
 
 Datum checked_element(Builder& b, const Datum& list, Value* index) {
   b.fault_if(b.CreateICmpUGE(index, b.length(list)), Fault::Index, index, b.length(list));
-  return b.element(b.address(list), b.type(list.type).element, index);
+  return b.element(list, index);
 }
 
 void check_range(Builder& b, Value* start, Value* end, Value* length) {
@@ -86,8 +84,10 @@ void check_range(Builder& b, Value* start, Value* end, Value* length) {
 
 Datum checked_range(Builder& b, const Datum& list, TypeId slice, Value* start, Value* end) {
   check_range(b, start, end, b.length(list));
-  return {slice, b.element_address(b.address(list), b.type(list.type).element, start), 0,
-          b.CreateNUWSub(end, start)};
+  Datum part = b.element(list, start);
+  part.type = slice;
+  part.extent = b.CreateNUWSub(end, start);
+  return part;
 }
 
 void swap_places(Builder& b, const Datum& first, const Datum& second) {

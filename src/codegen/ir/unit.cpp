@@ -1,5 +1,7 @@
 #include "codegen/ir/unit.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "codegen/ir/debug_info.h"
 #include "codegen/ir/emit.h"
 
@@ -198,6 +200,15 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
     });
   }
   return llvm::cast<llvm::Constant>(callee->address);
+}
+
+llvm::MDNode* Unit::storage_of(TypeId element) {
+  // A box of an array may become a box of a slice.
+  while (program.types[element].kind == TypeKind::Array) element = program.types[element].element;
+  llvm::MDBuilder nodes(context);
+  llvm::MDNode* kind = nodes.createTBAAScalarTypeNode(std::to_string(index_of(plan.shapes[element].twin)),
+                                                      nodes.createTBAARoot("storage"));
+  return nodes.createTBAAStructTagNode(kind, kind, 0);
 }
 
 llvm::GlobalVariable* Unit::global(GlobalId id) {

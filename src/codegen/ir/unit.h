@@ -46,6 +46,8 @@ class Unit {
   /// What a pointer of the type `fn_pointer` to `function` holds.
   llvm::Constant* pointer_to(FunctionId function, TypeId fn_pointer);
   llvm::GlobalVariable* global(GlobalId id);
+  /// Tells LLVM that buffers of different elements never overlap, so changing `rows[i][j]` leaves `rows[i]`.
+  llvm::MDNode* storage_of(TypeId element);
 
   const Plan& plan;
   const Program& program;

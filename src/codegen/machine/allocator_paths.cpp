@@ -1,4 +1,5 @@
 // The inline copies of `tn_alloc` and `tn_free` in runtime/native/heap.cpp.
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "codegen/ir/builder.h"
@@ -16,7 +17,7 @@ void FastPath::allocate() {
   auto from_heap = [&] { return take_listed(runtime::size_class(size)); };
   Value* result = nullptr;
   if (unit_.plan.has_pools) {
-    Value* cursor = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_cursor)));
+    Value* cursor = CreateLoad(getPtrTy(), hot_field(offsetof(ThreadState, pool_cursor)));
     result =
         choose(CreateIsNull(cursor), false, from_heap, [&] { return bump(cursor, llvm::alignTo(size, 8)); });
   } else {
@@ -61,8 +62,18 @@ void FastPath::free() {
   replace_call(nullptr);
 }
 
+/// A field of the thread's state that each allocation stores and the next one loads. That takes twice as long
+/// by way of a segment, so the address is hidden from LLVM, which then keeps it in a register.
+llvm::Value* FastPath::hot_field(size_t offset) {
+  auto* hide =
+      llvm::InlineAsm::get(llvm::FunctionType::get(getPtrTy(), {getPtrTy()}, false), "", "=r,0", false);
+  llvm::CallInst* state = CreateCall(hide, {thread_field(*this, 0)});
+  state->setDoesNotAccessMemory();
+  return CreatePtrAdd(state, getInt64(offset));
+}
+
 llvm::Value* FastPath::take_listed(unsigned size_class) {
-  Value* list = thread_field(*this, offsetof(ThreadState, free) + (size_class * sizeof(void*)));
+  Value* list = hot_field(offsetof(ThreadState, free) + (size_class * sizeof(void*)));
   Value* block = CreateLoad(getPtrTy(), list);
   return choose(
       CreateIsNull(block), true,
@@ -77,7 +88,7 @@ llvm::Value* FastPath::bump(Value* cursor, uint64_t size) {
   Value* limit = CreateLoad(getPtrTy(), thread_field(*this, offsetof(ThreadState, pool_limit)));
   return choose(
       CreateICmpUGT(end, limit), true, [&] { return Insert(call_->clone()); },
-      [&] { return CreateStore(end, thread_field(*this, offsetof(ThreadState, pool_cursor))), block; });
+      [&] { return CreateStore(end, hot_field(offsetof(ThreadState, pool_cursor))), block; });
 }
 
 }  // namespace tenure::codegen

@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint64_t kVectorSize = 16;
 constexpr uint64_t kSystemPage = 4096;
+constexpr uint64_t kMaxMovedByWords = 64;
 
 }  // namespace
 
@@ -46,6 +47,23 @@ void FastPath::compare(bool needs_order) {
   };
   replace_call(
       choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
+}
+
+/// A value that is moved has often just been made, field by field, and a load stalls if it spans two stores.
+void FastPath::move_words() {
+  const auto* size = llvm::dyn_cast<llvm::ConstantInt>(call_->getArgOperand(2));
+  if (size == nullptr || size->getZExtValue() > kMaxMovedByWords || size->getZExtValue() % 8 != 0 ||
+      call_->getParamAlign(1).valueOrOne() < 8)
+    return;
+  if (!llvm::isa<llvm::AllocaInst, llvm::Argument>(call_->getArgOperand(1)->stripInBoundsConstantOffsets()))
+    return;
+  for (uint64_t at = 0; at < size->getZExtValue(); at += 8) {
+    auto word = [&](unsigned operand) { return CreatePtrAdd(call_->getArgOperand(operand), getInt64(at)); };
+    // Volatile, or the loads would be joined again.
+    Value* content = CreateAlignedLoad(getInt64Ty(), word(1), llvm::Align(8), true);
+    CreateAlignedStore(content, word(0), llvm::Align(1));
+  }
+  replace_call(nullptr);
 }
 
 void FastPath::copy() {

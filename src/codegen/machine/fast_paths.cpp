@@ -22,7 +22,8 @@ constexpr std::pair<const char*, Expand> kExpansions[] = {
     {"tn_free", [](FastPath&& path) { path.free(); }},
     {"memcmp", [](FastPath&& path) { path.compare(true); }},
     {"bcmp", [](FastPath&& path) { path.compare(false); }},
-    {"tn_copy_into_room", [](FastPath&& path) { path.copy(); }}};
+    {"tn_copy_into_room", [](FastPath&& path) { path.copy(); }},
+    {"llvm.memcpy.p0.p0.i64", [](FastPath&& path) { path.move_words(); }}};
 
 void keep_frequent(llvm::Function& function, std::vector<CallInst*>& calls) {
   const llvm::DominatorTree dominators(function);

@@ -22,6 +22,7 @@ class FastPath : protected llvm::IRBuilder<> {
   // byte_paths.cpp
   void compare(bool needs_order);
   void copy();
+  void move_words();
 
  private:
   using Value = llvm::Value;
@@ -35,6 +36,7 @@ class FastPath : protected llvm::IRBuilder<> {
   void leave_to_call_if(Value* condition);
   void replace_call(Value* result);
 
+  Value* hot_field(size_t offset);
   Value* take_listed(unsigned size_class);
   Value* bump(Value* cursor, uint64_t size);
   Value* is_not_short(Value* size, List<Value*> addresses);

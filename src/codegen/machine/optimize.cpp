@@ -1,8 +1,11 @@
 #include "codegen/machine/optimize.h"
 
+#include <llvm/Analysis/ReplayInlineAdvisor.h>
 #include <llvm/Passes/PassBuilder.h>
 
 #include "codegen/ir/unit.h"
+#include "codegen/machine/inlining.h"
+#include "codegen/machine/loops/checks.h"
 #include "codegen/machine/wide_versions.h"
 
 namespace tenure::codegen {
@@ -30,6 +33,20 @@ constexpr llvm::StringLiteral kSimplify =
     "function-attrs,function(require<should-not-run-function-passes>)),"
     "deadargelim,globalopt,globaldce";
 
+/// A change that LLVM has no pass for, with the passes that it needs first and those that tidy up after it.
+struct Rewrite {
+  bool (*apply)(llvm::Function&, llvm::FunctionAnalysisManager&);
+  llvm::StringLiteral before;
+  llvm::StringLiteral after;
+};
+
+constexpr Rewrite kRewrites[] = {
+    {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return unroll_recursion(function); },
+     "no-op-function", "early-cse," COMBINE ",jump-threading,correlated-propagation," TIDY},
+    {flatten_checked_arms, "loop-simplify", TIDY},
+    {add_unchecked_loops, "loop-simplify,lcssa",
+     "sroa<modify-cfg>,early-cse," COMBINE "," TIDY ",loop-mssa(loop-rotate,licm),loop(indvars,loop-idiom)"}};
+
 /// Vectorises and unrolls.
 constexpr llvm::StringLiteral kTune =
     "function<eager-inv>(drop-unnecessary-assumes,lower-constant-intrinsics,loop(loop-rotate,loop-deletion),"
@@ -50,6 +67,7 @@ class Pipelines {
  public:
   Pipelines(llvm::Module& module, llvm::TargetMachine& machine)
       : module_(module), builder_(&machine, tuning()) {
+    modules_.registerPass([] { return llvm::PluginInlineAdvisorAnalysis(make_inline_advisor); });
     builder_.registerModuleAnalyses(modules_);
     builder_.registerCGSCCAnalyses(call_graph_);
     builder_.registerFunctionAnalyses(functions_);
@@ -63,6 +81,32 @@ class Pipelines {
     passes.run(module_, modules_);
     // The module is about to be changed behind the analyses' backs.
     modules_.clear();
+  }
+
+  void run(List<Rewrite> rewrites) {
+    // This is what makes clearing the module's analyses clear its functions' too.
+    modules_.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module_);
+    for (const Rewrite& rewrite : rewrites) {
+      llvm::FunctionPassManager before;
+      llvm::FunctionPassManager after;
+      llvm::cantFail(builder_.parsePassPipeline(before, rewrite.before));
+      llvm::cantFail(builder_.parsePassPipeline(after, rewrite.after));
+      for (llvm::Function& function : module_) {
+        if (function.isDeclaration() || function.hasOptNone()) continue;
+        before.run(function, functions_);
+        if (!rewrite.apply(function, functions_)) continue;
+        functions_.invalidate(function, llvm::PreservedAnalyses::none());
+        after.run(function, functions_);
+      }
+    }
+    modules_.clear();
+  }
+
+  /// Holds for the next pipeline.
+  void use_own_inliner() {
+    modules_.getResult<llvm::InlineAdvisorAnalysis>(module_).tryCreate(
+        {}, llvm::InliningAdvisorMode::Default, {},
+        {llvm::ThinOrFullLTOPhase::None, llvm::InlinePass::CGSCCInliner});
   }
 
  private:
@@ -98,7 +142,9 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine, const Options&
   if (options.profile == Profile::Debug && options.sanitizer == Sanitizer::None) return;
   Pipelines pipelines(module, machine);
   if (options.profile == Profile::Release) {
+    pipelines.use_own_inliner();
     pipelines.run(kSimplify);
+    pipelines.run(kRewrites);
     std::optional<WideVersions> versions;
     if (options.cpu == Cpu::Baseline) versions.emplace(module);
     pipelines.run(kTune);

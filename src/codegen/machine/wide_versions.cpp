@@ -8,6 +8,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "codegen/machine/loops/checks.h"
+
 namespace tenure::codegen {
 namespace {
 
@@ -41,7 +43,12 @@ bool may_vectorize(const Loop& loop) {
   auto prevents = [](const Instruction& instruction) {
     const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
     if (intrinsic != nullptr && intrinsic->isAssumeLikeIntrinsic()) return false;
-    return llvm::isa<llvm::WithOverflowInst>(instruction) || instruction.isAtomic() ||
+    // A loop whose checks can go has a version without them by now.
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&instruction);
+    if (branch != nullptr) return rare_successor(*branch).has_value();
+    return llvm::isa<llvm::WithOverflowInst>(instruction) ||
+           (instruction.isIntDivRem() && instruction.getType()->getScalarSizeInBits() >= 64) ||
+           instruction.isAtomic() ||
            (llvm::isa<llvm::CallInst>(instruction) && instruction.mayReadOrWriteMemory());
   };
   auto walks = [&](const Instruction& instruction) {
