@@ -17,7 +17,7 @@ namespace tenure::driver {
 Compilation::Compilation(Files& files, Request request)
     : request_(std::move(request)),
       loader_(files, request_.packages, sources_, diagnostics_),
-      sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_scalar(it); }),
+      sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_early(it); }),
       lowering_(sema_, program_, diagnostics_) {
   if (request_.wants_only_verdict) lowering_.use_stand_ins();
   struct Stage {
@@ -122,13 +122,20 @@ bool Compilation::evaluate_constants() {
 }
 
 /// Types need these in the middle of their checking, as in `[T; N]`.
-std::optional<Uint128> Compilation::evaluate_scalar(const sema::Callee& constant) {
+std::optional<sema::Evaluated> Compilation::evaluate_early(const sema::Callee& constant) {
   const core::FunctionId initializer = lowering_.initializer_of(constant);
   if (initializer == core::FunctionId::None) return std::nullopt;
   const interp::Evaluation result =
       interp::evaluate(program_, sources_, initializer, constant.item->span, diagnostics_);
   if (result.kind != interp::Evaluation::Kind::Plain) return std::nullopt;
-  return program_.constants[result.value].bits;
+  auto convert = [&](auto& self, core::ConstantId id) -> sema::Evaluated {
+    const core::Constant& data = program_.constants[id];
+    sema::Evaluated value{data.bits};
+    for (const core::ConstantId part : data.parts) value.parts.push_back(self(self, part));
+    for (const uint8_t byte : data.bytes) value.parts.push_back({byte});
+    return value;
+  };
+  return convert(convert, result.value);
 }
 
 }  // namespace tenure::driver

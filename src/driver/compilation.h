@@ -61,7 +61,7 @@ class Compilation {
   bool check_ownership();
   bool evaluate_constants();
 
-  std::optional<Uint128> evaluate_scalar(const sema::Callee& constant);
+  std::optional<sema::Evaluated> evaluate_early(const sema::Callee& constant);
   [[nodiscard]] bool is_in_doubt() const;
 
   Request request_;

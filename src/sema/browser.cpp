@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "sema/context.h"
+#include "sema/traits/queries.h"
+#include "sema/traits/solver.h"
 
 namespace tenure::sema {
 namespace {
@@ -22,6 +24,14 @@ void gather_names(const Module& module, llvm::DenseSet<const Module*>& seen, std
   }
 }
 
+/// The variables of a body's own inference mean nothing once it is over.
+Ty with_own_variables(Context& context, Inference& inference, Ty type) {
+  if (type->is(TypeKind::Variable)) return inference.fresh({});
+  return context.types.with_args(type, llvm::map_to_vector(type->args, [&](Ty part) {
+                                   return with_own_variables(context, inference, part);
+                                 }));
+}
+
 }  // namespace
 
 List<const Item*> Browser::items() const { return context_.modules.items(); }
@@ -34,24 +44,27 @@ std::vector<const Item*> Browser::members(const Item& item) {
   return {adt->variants.begin(), adt->variants.end()};
 }
 
-std::vector<const Item*> Browser::members_of(Ty type) {
+std::vector<const Item*> Browser::members_of(Ty type, const Item& within) {
+  Inference inference(context_, env_of(context_, within));
+  Solver solver(context_, inference, env_of(context_, within), false);
+  type = with_own_variables(context_, inference, type);
   std::vector<const Item*> all;
+  if (type->is(TypeKind::Variable)) return all;
   if (type->is(TypeKind::Adt)) all = members(type->item<Adt>());
-  if (type->is(TypeKind::Dyn)) {
-    for (Ty bound : type->args) llvm::append_range(all, bound->item<Trait>().members);
+  context_.library_item("seldom");
+  for (const Impl* impl : context_.impls.candidates(nullptr, type, inference.numbers_of(type))) {
+    const bool fits = inference.probe([&] {
+      return inference.unify(context_.types.substitute(impl->args[0], inference.fresh_args(*impl, {})), type);
+    });
+    if (fits) llvm::append_range(all, members(*impl));
   }
-  const NumberSet numbers = type->kind <= TypeKind::F64 ? 1U << index_of(type->kind) : 0;
-  for (const Impl* impl : context_.impls.candidates(nullptr, type, numbers))
-    llvm::append_range(all, members(*impl));
   for (size_t i = 0; i < items().size(); ++i) {
     const auto* trait = items()[i]->try_as<Trait>();
     if (trait == nullptr || trait->visibility == ast::Visibility::Package) continue;
     if (trait->is_library && trait->visibility == ast::Visibility::Private) continue;
-    // Whether a blanket impl applies takes the solver, and the bounds in force where the type is used.
-    auto is_specific = [](const Impl* impl) { return !impl->args[0]->is(TypeKind::Param); };
-    if (llvm::any_of(context_.impls.candidates(trait, type, numbers), is_specific)) {
-      llvm::append_range(all, trait->members);
-    }
+    const bool is_met = inference.probe(
+        [&] { return solver.evaluate({trait, inference.fresh_args(*trait, {}, type)}) != Answer::No; });
+    if (is_met) llvm::append_range(all, trait->members);
   }
   return all;
 }

@@ -22,8 +22,9 @@ class Browser {
   [[nodiscard]] List<const Item*> items() const;
   /// Of a trait, an impl or an enum.
   std::vector<const Item*> members(const Item& item);
-  /// The variants, methods and associated items that `type` may have, with those of its traits.
-  std::vector<const Item*> members_of(Ty type);
+  /// The variants, methods and associated items that `type` may have, with those of the traits that it
+  /// implements under the bounds of `within`.
+  std::vector<const Item*> members_of(Ty type, const Item& within);
   /// What `container::` may be followed by, anywhere.
   std::vector<Export> public_names(const Item& container);
   /// What a path may start with in `scope`.

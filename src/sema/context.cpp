@@ -66,9 +66,14 @@ const Body* Context::body(const Item& item) {
 }
 
 std::optional<Uint128> Context::evaluate(const Callee& constant) {
+  const std::optional<Evaluated> whole = evaluate_whole(constant);
+  return whole ? std::optional(whole->bits) : std::nullopt;
+}
+
+std::optional<Evaluated> Context::evaluate_whole(const Callee& constant) {
   const Body* checked = body(*constant.item);
   if (checked == nullptr) return std::nullopt;
-  if (const auto* literal = checked->code.expr->try_as<LiteralExpr>()) return literal->bits;
+  if (const auto* literal = checked->code.expr->try_as<LiteralExpr>()) return Evaluated{literal->bits};
   return evaluate_(constant);
 }
 

@@ -57,6 +57,7 @@ struct Context {
   const Body* body(const Item& item);
   /// The value of a scalar constant, or nothing after an error.
   std::optional<Uint128> evaluate(const Callee& constant);
+  std::optional<Evaluated> evaluate_whole(const Callee& constant);
 
  private:
   struct BodyEntry {

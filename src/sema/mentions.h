@@ -29,6 +29,8 @@ struct Miss {
   /// Their members: after a `.`, a receiver and all that it dereferences to.
   std::vector<Ty> types;
   bool follows_dot = false;
+  /// The item whose bounds hold for `types`.
+  const Item* within = nullptr;
 };
 
 /// What name resolution found, for editors. It is kept only if asked for.

@@ -50,11 +50,19 @@ struct Target {
 
 struct Context;
 
+/// As much of a constant's value as a type or a pattern can use.
+struct Evaluated {
+  /// A scalar as in a LiteralExpr, or the number of a variant.
+  Uint128 bits = 0;
+  /// Fields or elements, or the target of a view.
+  std::vector<Evaluated> parts;
+};
+
 /// Names, types and traits of one program. Everything is computed on demand, once.
 class Sema {
  public:
-  /// Gives the value of a scalar constant as in a LiteralExpr, or reports why it cannot.
-  using Evaluate = std::function<std::optional<Uint128>(const Callee& constant)>;
+  /// Gives the value of a constant, or reports why it cannot.
+  using Evaluate = std::function<std::optional<Evaluated>(const Callee& constant)>;
 
   Sema(Sources& sources, ModuleLoader& loader, Diagnostics& diagnostics, Evaluate evaluate);
   ~Sema();

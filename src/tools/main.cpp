@@ -9,6 +9,7 @@ void add_commands(Command& tenure) {
   add_run(tenure);
   add_build(tenure);
   add_check(tenure);
+  add_debug(tenure);
   add_explain(tenure);
   add_verify(tenure);
   add_core(tenure);

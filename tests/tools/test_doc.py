@@ -1,8 +1,9 @@
 """`tenure doc`."""
 
 import re
+from itertools import pairwise
 
-from harness import ToolTest
+from harness import ROOT, ToolTest
 
 
 class Doc(ToolTest):
@@ -47,6 +48,13 @@ class Doc(ToolTest):
         self.document()
         page = self.browse((self.folder / "build/doc/geo/index.html").as_uri() + "?search=shift")
         self.assertIn('#Point::shift">geo::shapes::Point::shift</a></dt><dd>Moves it right</dd>', page)
+
+    def test_every_public_item_of_the_library_has_a_comment(self) -> None:
+        public = re.compile(r"\s*pub (unsafe )?(fn|struct|enum|trait|type|const|newtype|static) ")
+        for file in (ROOT / "std").rglob("*.tn"):
+            lines = [line.strip() for line in file.read_text(encoding="utf-8").splitlines()]
+            pairs = pairwise(line for line in lines if not line.startswith("#["))
+            self.assertEqual([line for above, line in pairs if public.match(line) and above[:3] != "///"], [], file)
 
     def test_the_library_has_no_broken_link(self) -> None:
         self.tenure("doc", "--std", "-o", "site")

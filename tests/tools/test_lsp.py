@@ -154,6 +154,17 @@ class Session(ToolTest):
     def test_renaming_a_type(self) -> None:
         self.assertNotIn("Point", "".join(self.renamed("Point::at", "Spot").values()))
 
+    def test_renaming_reaches_contracts_and_bindings(self) -> None:
+        self.write("main.tn", """
+            struct Book { title: String }
+            trait Source { type Piece; }
+            fn name(book: Book, other: dyn Source<Piece = u8>) -> &str from book.title { &book.title }
+            """)
+        self.open("main.tn")
+        self.assertIn("from work.title { &work.title }", self.renamed("book:", "work")["main.tn"])
+        self.assertIn("from book.label { &book.label }", self.renamed("title:", "label")["main.tn"])
+        self.assertIn("Source<Part = u8>", self.renamed("Piece;", "Part")["main.tn"])
+
     def test_renamings_that_are_refused(self) -> None:
         for at, name in (("other", "point"), ("other", "fn"), ("other", "a b"), ("println", "say")):
             self.assertIn("message", self.ask("rename", at, newName=name))
@@ -166,6 +177,14 @@ class Session(ToolTest):
         self.assertIn("at", self.completions("Point::^;"))
         self.assertIn("swap", self.completions("std::mem::^;"))
         self.assertLessEqual({"other", "Point", "println", "while"}, self.completions("ot^;"))
+
+    def test_completion_follows_bounds_and_blanket_impls(self) -> None:
+        self.assertLessEqual({"to_string", "pow", "unbounded_shl"}, self.completions("other.^;"))
+        self.assertNotIn("powi", self.completions("other.^;"))
+        self.assertNotIn("to_string", self.completions("point.^;"))
+        members = self.completions("fn inner<T: Named + Iterator>(item: T) { item.^; }")
+        self.assertLessEqual({"name", "next", "into_iter"}, members)
+        self.assertNotIn("clone", members)
 
     def test_symbols(self) -> None:
         self.open("shapes.tn")

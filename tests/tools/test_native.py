@@ -1,6 +1,6 @@
 """What a built program offers to sanitizers, debuggers and the system."""
 
-from harness import ToolTest
+from harness import HELLO, TENURE, ToolTest
 
 DEBUGGED = """
     enum Shape { Dot, Line { length: i64 } }
@@ -46,10 +46,7 @@ class SanitizerTest(ToolTest):
 class DebuggerTest(ToolTest):
     def gdb(self, *commands: str) -> str:
         self.write("main.tn", DEBUGGED)
-        self.tenure("build", "--debug", "main.tn", "-o", "main")
-        steps = [word for command in commands for word in ("-ex", command)]
-        trust = f"add-auto-load-safe-path {self.folder}"
-        return self.call("gdb", "-nx", "-batch", "-iex", trust, *steps, "./main").stdout
+        return self.tenure("debug", "main.tn", stdin="\n".join(["set width 0", *commands, ""])).stdout
 
     def test_locals(self) -> None:
         shown = self.gdb("break main.tn:14", "run", "info locals", "print count")
@@ -66,6 +63,26 @@ class DebuggerTest(ToolTest):
 
 
 class ExecutableTest(ToolTest):
+    def test_a_profiler_finds_the_names_of_an_optimised_program(self) -> None:
+        self.write("main.tn", """
+            struct Counter(usize);
+            impl Counter {
+                #[inline(never)]
+                fn doubled(self) -> usize { self.0 * 2 }
+            }
+            fn main() { println(Counter(std::env::args().count()).doubled()); }
+            """)
+        self.tenure("build", "main.tn", "-o", "main")
+        self.assertRegex(self.call("nm", "--print-size", "main").stdout, r"\w+ \w+ [tT] Counter::doubled")
+
+    def test_a_build_shows_its_stages_on_a_terminal_and_wipes_them(self) -> None:
+        self.write("main.tn", HELLO)
+        self.environment["TERM"] = "xterm"
+        shown = self.call("script", "--quiet", "--command", f"'{TENURE}' build main.tn", "/dev/null").stdout
+        self.assertRegex(shown, r"^(\w[^\n]*…\n\x1b\[K)+$")
+        self.assertIn("generating code", shown)
+        self.assertEqual(self.tenure("build", "main.tn").stderr, "")
+
     def test_a_panic_has_a_backtrace_on_request(self) -> None:
         self.write("main.tn", """
             fn inner(list: [i64]) -> i64 { *list.first().unwrap() }

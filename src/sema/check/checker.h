@@ -274,6 +274,8 @@ class Checker {
   Pattern* check_value_pattern(Syntax& syntax, Ty type);
   Pattern* check_range_pattern(const ast::RangePattern& syntax, Ty type);
   Pattern* pattern_of(const Expr* value, Ty type, Span span);
+  std::optional<Callee> constant_of(const Expr* value);
+  Expr* spell(const Evaluated& value, Ty type, Span span);
   const LiteralExpr* scalar_of(const Expr* value, Span span);
 
   // format.cpp

@@ -25,10 +25,12 @@ std::optional<Callable> Checker::expected_callable(Ty hint, Span span) {
   auto is_call = [&](const Predicate& bound) { return is_fn_trait(context_, *bound.trait); };
   // A trait such as a text pattern has one impl for all closures, whose bounds give the signature.
   if (bounds.size() == 1 && !is_call(bounds[0])) {
-    for (const Impl* impl : context_.impls.blanket(*bounds[0].trait)) {
-      const Generics& generics = context_.collector.generics(*impl);
-      if (generics.params.size() == 1) llvm::append_range(bounds, generics.predicates);
-    }
+    auto impls = context_.impls.blanket(*bounds[0].trait);
+    llvm::erase_if(impls, [&](const Impl* impl) {
+      return llvm::none_of(context_.collector.generics(*impl).predicates, is_call);
+    });
+    if (impls.size() == 1 && context_.collector.generics(*impls[0]).params.size() == 1)
+      llvm::append_range(bounds, context_.collector.generics(*impls[0]).predicates);
   }
   std::optional<Callable> found;
   for (const Predicate& bound : bounds) {

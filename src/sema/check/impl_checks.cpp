@@ -298,9 +298,9 @@ class ImplChecker {
                              is_copy(context_, prover.inference.resolve(type), env);
       const bool dismantles = function.is_library && function.attribute("dismantles") != nullptr;
       if (is_same_type && (mode == own.params[i].mode || is_either || dismantles)) continue;
-      const std::string_view spelled = mode == Mode::Inout  ? "as `inout`"
-                                       : mode == Mode::Sink ? "as `sink`"
-                                                            : "lent";
+      const std::string_view spelled = mode == Mode::Inout                          ? "as `inout`"
+                                       : wanted.decl().params[i].mode == Mode::Sink ? "as `sink`"
+                                                                                    : "lent";
       return differs(function.decl().params[i].span,
                      concat("takes a `", prover.inference.describe(type), "` here, ", spelled));
     }

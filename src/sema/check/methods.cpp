@@ -197,7 +197,12 @@ Expr* Checker::check_method_call(const ast::MethodCallExpr& syntax, Ty hint) {
 
 void Checker::note_miss(List<Ty> types, ast::Name name, bool follows_dot) {
   if (!context_.mentions.is_wanted) return;
-  context_.mentions.note({.span = name.span, .types = inference_.resolve(types), .follows_dot = follows_dot});
+  // A number of unknown type offers the members of the type that it would get by default.
+  std::vector<Ty> known = inference_.resolve(types);
+  if (const NumberSet numbers = inference_.numbers_of(known.back());
+      numbers != 0 && known.back()->is(TypeKind::Variable))
+    known.back() = types_.primitive((numbers & kIntegers) != 0 ? TypeKind::I64 : TypeKind::F64);
+  context_.mentions.note({.span = name.span, .types = known, .follows_dot = follows_dot, .within = &owner_});
 }
 
 void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {

@@ -1,5 +1,7 @@
 // Patterns that compare with literals and constants.
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <bit>
 
 #include "base/text.h"
@@ -9,28 +11,57 @@
 
 namespace tenure::sema {
 
+/// The `const` that `value` names, if it does and no generic parameter has a say in it.
+std::optional<Callee> Checker::constant_of(const Expr* value) {
+  if (const auto* global = value->try_as<GlobalExpr>(); global != nullptr && !global->value->is_static)
+    return Callee{global->value, {}};
+  const auto* call = value->try_as<CallExpr>();
+  if (call == nullptr || !call->callee.item->is<Value>()) return std::nullopt;
+  obligations_.settle();
+  const Args args = inference_.resolve(call->callee.args);
+  if (types_.tuple(args)->has(Type::HasParam | Type::HasVariable)) return std::nullopt;
+  const Target target = resolve_callee(context_, {call->callee.item, args}, nullptr);
+  return target.kind == Target::Kind::Item ? std::optional(Callee{target.item, target.args}) : std::nullopt;
+}
+
 /// The literal that a scalar constant comes to; null after an error.
 const LiteralExpr* Checker::scalar_of(const Expr* value, Span span) {
   if (value->type->has(Type::HasError)) return nullptr;
   if (value->is<LiteralExpr>()) return &value->as<LiteralExpr>();
-  std::optional<Callee> constant;
-  if (const auto* global = value->try_as<GlobalExpr>(); global != nullptr && !global->value->is_static)
-    constant = Callee{global->value, {}};
-  if (const auto* call = value->try_as<CallExpr>(); call != nullptr && call->callee.item->is<Value>()) {
-    obligations_.settle();
-    const Args args = inference_.resolve(call->callee.args);
-    if (!types_.tuple(args)->has(Type::HasParam | Type::HasVariable)) {
-      const Target target = resolve_callee(context_, {call->callee.item, args}, nullptr);
-      if (target.kind == Target::Kind::Item) constant = Callee{target.item, target.args};
-    }
-  }
+  const std::optional<Callee> constant = constant_of(value);
   if (!constant || !is_scalar(settled(value->type))) {
-    error("bad-pattern", span, "a pattern needs a literal here, or a constant made of literals")
+    error("bad-pattern", span, "a pattern needs a literal here, or a constant made of numbers and texts")
         .help("bind a name, and compare it in a guard");
     return nullptr;
   }
   const std::optional<Uint128> bits = context_.evaluate(*constant);
   return bits ? &build_.literal(*bits, value->type, span)->as<LiteralExpr>() : nullptr;
+}
+
+/// The expression of literals that gives this value; null if there is none.
+Expr* Checker::spell(const Evaluated& value, Ty type, Span span) {
+  if (type->kind <= TypeKind::Char) return build_.literal(value.bits, type, span);
+  if (type->is(TypeKind::View)) {
+    Ty target = type->args[0];
+    if (!target->is(TypeKind::Str) && (target->kind < TypeKind::Array || target->kind > TypeKind::Slice ||
+                                       !target->args[0]->is(TypeKind::U8)))
+      return nullptr;
+    std::string bytes;
+    for (const Evaluated& byte : value.parts[0].parts) bytes += static_cast<char>(byte.bits);
+    Expr* text = build_.text(context_.arena.copy_text(bytes), span);
+    text->type = type;
+    return text;
+  }
+  if (!type->is(TypeKind::Adt) && !type->is(TypeKind::Tuple) && !type->is(TypeKind::Array)) return nullptr;
+  const auto variant = static_cast<uint32_t>(value.bits);
+  llvm::SmallVector<Expr*, 4> parts;
+  for (const auto [index, part] : llvm::enumerate(value.parts)) {
+    Ty own = type->is(TypeKind::Adt)
+                 ? field_type({type->item<Adt>().variants[variant], type->args}, index, span)
+                 : type->args[type->is(TypeKind::Array) ? 0 : index];
+    parts.push_back(spell(part, inference_.resolve(own), span));
+  }
+  return llvm::is_contained(parts, nullptr) ? nullptr : build_.construct(type, variant, parts, span);
 }
 
 Pattern* Checker::check_value_pattern(Syntax& syntax, Ty type) {
@@ -39,10 +70,17 @@ Pattern* Checker::check_value_pattern(Syntax& syntax, Ty type) {
 
 Pattern* Checker::pattern_of(const Expr* value, Ty type, Span span) {
   type = settled(type);
-  if (const auto* global = value->try_as<GlobalExpr>();
-      global != nullptr && !global->value->is_static && !is_scalar(settled(value->type))) {
-    const Body* body = context_.body(*global->value);
-    value = body == nullptr ? build_.error(span) : body->code.expr;
+  if (const std::optional<Callee> constant = constant_of(value)) {
+    Ty own = inference_.resolve(value->type);
+    const std::optional<Evaluated> whole =
+        needs_drop(context_, own, nullptr) ? std::nullopt : context_.evaluate_whole(*constant);
+    if (const Expr* spelled = whole ? spell(*whole, own, span) : nullptr) {
+      value = spelled;
+    } else if (const Body* body = context_.body(*constant->item);
+               body != nullptr && constant->args.empty() && !is_scalar(own)) {
+      // Such as the `None` of an `Option<String>`.
+      value = body->code.expr;
+    }
   }
   if (const auto* text = value->try_as<TextExpr>()) {
     Ty own = text->type->args[0];
@@ -58,7 +96,15 @@ Pattern* Checker::pattern_of(const Expr* value, Ty type, Span span) {
     node->text = text->text;
     return node;
   }
-  if (const auto* made = value->try_as<MakeExpr>(); made != nullptr && !made->type->is(TypeKind::Array)) {
+  if (const auto* made = value->try_as<MakeExpr>(); made != nullptr && made->type->is(TypeKind::Array)) {
+    expect_pattern_type(type, made->type, span);
+    auto* node = build_.make<SlicePattern>(type, span);
+    node->before = context_.arena.copy(llvm::map_to_vector(made->parts, [&](const MakeExpr::Part& part) {
+      return pattern_of(part.value, part.value->type, span);
+    }));
+    return node;
+  }
+  if (const auto* made = value->try_as<MakeExpr>()) {
     expect_pattern_type(type, made->type, span);
     llvm::SmallVector<PartsPattern::Part, 4> parts;
     for (const MakeExpr::Part& part : made->parts)

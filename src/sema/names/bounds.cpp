@@ -46,6 +46,7 @@ void TypeResolver::resolve_bindings(const ast::Path& path, const Predicate& trai
   }
   for (const ast::AssociatedBinding& binding : last.bindings) {
     std::optional<Predicate> owner = find_associated(trait, binding.name.symbol);
+    if (owner) context_.mentions.note(binding.name.span, owner->associated);
     if (!owner) {
       fail("unknown-name", binding.name.span,
            concat("`", trait.trait->name, "` has no associated type `", binding.name.symbol, "`"));

@@ -33,7 +33,7 @@ class Collector {
   int64_t discriminant(const Variant& variant);
 
   /// Null without a clause, and after an error.
-  const Contract* contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params);
+  const Contract* contract(const ast::FromClause* clause, List<std::pair<ast::Name, Ty>> params);
   /// Gives equal contracts one address, so that one can be part of a type.
   const Contract* intern(const Contract* contract);
 

@@ -42,7 +42,7 @@ const Signature& Collector::signature(const Function& function) {
   TypeResolver resolver(context_, function, *function.module);
 
   llvm::SmallVector<Param, 6> params;
-  llvm::SmallVector<std::pair<Symbol, Ty>, 6> named;
+  llvm::SmallVector<std::pair<ast::Name, Ty>, 6> named;
   for (const ast::Param& param : decl.params) {
     Ty type = param.type != nullptr ? resolver.resolve(*param.type) : self_type(function);
     if (type == nullptr) {
@@ -65,7 +65,7 @@ const Signature& Collector::signature(const Function& function) {
         param.mode == Mode::Lent && !is_self && !is_viewed && is_copy_as_declared(type, function);
     params.push_back({is_copy ? Mode::Sink : param.mode, type});
     const auto* name = param.pattern->try_as<ast::NamePattern>();
-    named.emplace_back(name == nullptr ? Symbol() : name->name.symbol, type);
+    named.emplace_back(name == nullptr ? ast::Name() : name->name, type);
   }
 
   llvm::SmallVector<const ast::ImplType*, 1> hidden;
@@ -88,17 +88,19 @@ const Signature& Collector::signature(const Function& function) {
   return *function.cached_signature;
 }
 
-const Contract* Collector::contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params) {
+const Contract* Collector::contract(const ast::FromClause* clause, List<std::pair<ast::Name, Ty>> params) {
   if (clause == nullptr) return nullptr;
   llvm::SmallVector<Contract::Source, 2> sources;
   for (const ast::FromSource& source : clause->sources) {
     const ast::Name first = source.path.front();
-    const auto* param = llvm::find_if(params, [&](const auto& each) { return each.first == first.symbol; });
+    const auto* param =
+        llvm::find_if(params, [&](const auto& each) { return each.first.symbol == first.symbol; });
     if (param == params.end()) {
       context_.diagnostics.error("unknown-name", first.span,
                                  concat("there is no parameter `", first.symbol, "`"));
       return nullptr;
     }
+    context_.mentions.note(first.span, Local{first.symbol, param->first.span, param->second, 0});
     llvm::SmallVector<Projection, 2> path;
     Ty type = param->second;
     for (const ast::Name name : source.path.drop_front()) {
@@ -111,6 +113,7 @@ const Contract* Collector::contract(const ast::FromClause* clause, List<std::pai
                                    concat("`", to_string(type), "` has no field `", name.symbol, "`"));
         return nullptr;
       }
+      context_.mentions.note(name.span, field->decl, field->type);
       path.push_back({field->index, type});
       type = field->type;
     }

@@ -70,12 +70,12 @@ Ty TypeResolver::resolve_signature(const ast::FnType& syntax, TypeKind kind) {
   }
   llvm::SmallVector<Ty, 4> parts;
   // A call's first operand is what is called.
-  llvm::SmallVector<std::pair<Symbol, Ty>, 4> operands(1);
+  llvm::SmallVector<std::pair<ast::Name, Ty>, 4> operands(1);
   uint64_t value = (syntax.is_unsafe ? Type::kUnsafeFn : 0) | (syntax.has_c_abi ? Type::kCAbiFn : 0);
   for (const ast::FnType::Param& param : syntax.params) {
     value |= mode_bits(parts.size(), param.mode);
     parts.push_back(param.mode == Mode::Sink ? resolve_sized(*param.type) : resolve(*param.type));
-    operands.emplace_back(param.name.symbol, parts.back());
+    operands.emplace_back(param.name, parts.back());
   }
   if (kind == TypeKind::FnPointer)
     parts.push_back(syntax.result == nullptr ? context_.types.unit() : resolve_sized(*syntax.result));

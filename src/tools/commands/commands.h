@@ -2,10 +2,11 @@
 
 #include "tools/command.h"
 
-/// Each adds one command, and has a file of its own in this folder.
+/// Each adds one command, which this folder has a file for.
 namespace tenure::tools {
 
 void add_run(Command& tenure);
+void add_debug(Command& tenure);
 void add_build(Command& tenure);
 void add_check(Command& tenure);
 void add_verify(Command& tenure);

@@ -1,9 +1,11 @@
 #include <fcntl.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -74,7 +76,35 @@ int run(const RunOptions& options) {
   return become(executable, machine.arguments);
 }
 
+int debug(const RunOptions& options) {
+  const llvm::ErrorOr<std::string> gdb = llvm::sys::findProgramByName("gdb");
+  if (!gdb) return fail(kWrongCall, "`gdb` is not installed");
+  const auto [compilation, status] = compile(options.source, driver::Entry::Main);
+  if (status != kSuccess) return status;
+  NativeOptions native = options.native;
+  native.codegen.debug_info = true;
+  const Scratch scratch;
+  const std::string path = scratch.path("program");
+  if (!scratch || !generate(*compilation, options.source, native, codegen::Profile::Debug, path))
+    return kRefused;
+  // gdb is to trust the printers in this one file, which was made just now.
+  std::vector<std::string> words{"gdb", "-q", "-iex", "add-auto-load-safe-path " + path, "--args", path};
+  llvm::append_range(words, options.machine.arguments);
+  // An interrupt is meant for gdb. Unlike ignoring it, a handler is not handed down.
+  std::signal(SIGINT, [](int) {});
+  return run_as_child(*gdb, words);
+}
+
 }  // namespace
+
+void add_debug(Command& tenure) {
+  tenure.add("debug", "Build for debugging, and open the program in gdb", debug,
+             [](Command& command, RunOptions& options) {
+               options.source.declare(command);
+               command.rest("ARGS", options.machine.arguments, "The program's arguments, after `--`");
+               options.native.declare(command);
+             });
+}
 
 void add_run(Command& tenure) {
   tenure.add("run", "Build for a quick start, and run", run, [](Command& command, RunOptions& options) {

@@ -95,7 +95,10 @@ class Site {
   /// Under its type, or else under its trait. An impl for a primitive type stands on its file's page.
   void place_impl(const sema::Impl& impl) {
     if (impl.args.empty()) return;
-    const Item* type = impl.args[0]->is(sema::TypeKind::Adt) ? &impl.args[0]->item<Item>() : nullptr;
+    const sema::Ty self = impl.args[0];
+    const Item* type = self->is(sema::TypeKind::Adt) || self->is(sema::TypeKind::Str)
+                           ? static_cast<const Item*>(self->owner)
+                           : nullptr;
     const bool hides_trait = impl.trait != nullptr && impl.trait->visibility != ast::Visibility::Public;
     if (hides_trait || (type != nullptr && type->visibility != ast::Visibility::Public)) return;
     if (links_.contains(type) || links_.contains(impl.trait)) {

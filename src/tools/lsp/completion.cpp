@@ -54,7 +54,7 @@ class Offers {
 
   void add(const sema::Miss& miss) {
     for (const Symbol local : miss.locals) add(local.text(), Kind::Variable);
-    for (sema::Ty type : miss.types) add_members(type, miss.follows_dot);
+    for (sema::Ty type : miss.types) add_members(type, miss.follows_dot, *miss.within);
     if (miss.scope != nullptr) {
       for (const sema::Export& name : browser_.names_in_scope(*miss.scope)) add(name.name, *name.item);
       for (const char* word : {"defer", "inout", "nodrop", "pool", "sink", "std"}) add(word, Kind::Keyword);
@@ -75,10 +75,10 @@ class Offers {
            (visibility == ast::Visibility::Package && !home.is_library);
   }
 
-  void add_members(sema::Ty type, bool follows_dot) {
+  void add_members(sema::Ty type, bool follows_dot, const sema::Item& within) {
     if (follows_dot && type->is(sema::TypeKind::Adt) && !type->item<sema::Adt>().is_enum)
       add_fields(*type->item<sema::Adt>().variants[0]);
-    for (const sema::Item* member : browser_.members_of(type)) {
+    for (const sema::Item* member : browser_.members_of(type, within)) {
       if ((!follows_dot || is_method(*member)) && is_visible(member->visibility, member->span))
         add(member->name, *member);
     }

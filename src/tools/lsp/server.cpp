@@ -182,6 +182,7 @@ class Server {
                        {"params", json::Object{{"uri", uri}, {"diagnostics", std::move(diagnostics)}}}});
     }
     is_stale_ = false;
+    workspace_.free_stale_analyses();
   }
 
   Connection connection_;

@@ -43,7 +43,11 @@ class Workspace {
   void set_text(const std::string& path, std::string text);
   void close(const std::string& path);
   /// For when files have changed on disk.
-  void forget_analyses() { analyses_.clear(); }
+  void forget_analyses() {
+    if (!analyses_.empty()) stale_ = std::exchange(analyses_, {});
+  }
+  /// Freeing an analysis takes time, which is better spent once the user has an answer.
+  void free_stale_analyses() { stale_.clear(); }
 
   /// Of the program that the file is a part of, or else of the file alone. It fails if the package does.
   llvm::Expected<Analysis&> analysis_of(const std::string& path);
@@ -54,6 +58,7 @@ class Workspace {
   Documents documents_;
   /// By root file.
   std::map<std::string, std::unique_ptr<Analysis>> analyses_;
+  decltype(analyses_) stale_;
 };
 
 /// Whether `path` is one of the copies of `std` that `location_of` makes.
