@@ -18,8 +18,9 @@ Parser::Preamble Parser::preamble() {
   if (!eat(Tok::Pub)) return result;
 
   result.visibility = ast::Visibility::Public;
+  if (!at(Tok::OpenParen)) return result;
   const Token scope = peek();
-  const bool has_scope = at(Tok::OpenParen) && (scope.kind == Tok::Crate || scope.kind == Tok::Super);
+  const bool has_scope = scope.kind == Tok::Crate || scope.kind == Tok::Super;
   if (const Token closer = lexer_.after(scope); has_scope && closer.kind == Tok::CloseParen) {
     result.visibility = ast::Visibility::Package;
     while (previous_end_ < closer.span.end) advance();

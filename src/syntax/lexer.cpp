@@ -29,6 +29,11 @@ constexpr auto kWordBytes = [] {
 
 constexpr bool is_word_byte(char byte) { return kWordBytes[static_cast<unsigned char>(byte)]; }
 
+/// The word before it may be a literal's prefix, or go on in another script.
+constexpr bool may_extend_word(char byte) {
+  return byte == '"' || byte == '#' || byte == '\'' || !is_ascii(byte);
+}
+
 struct Keyword {
   std::string_view text;
   Tok kind = Tok::Name;
@@ -51,9 +56,10 @@ constexpr auto kKeywords = [] {
   return table;
 }();
 
-Tok word_kind(std::string_view word) {
+[[gnu::always_inline]] inline Tok word_kind(std::string_view word) {
   uint8_t slot = keyword_slot(word);
-  while (!kKeywords[slot].text.empty() && kKeywords[slot].text != word) ++slot;
+  while (!kKeywords[slot].text.empty() && !std::ranges::equal(kKeywords[slot].text, word, std::equal_to<>()))
+    ++slot;
   return kKeywords[slot].kind;
 }
 
@@ -74,7 +80,7 @@ Punctuation dots_at(const char* at) {
   return at[2] == '.' ? Punctuation{Tok::Ellipsis, 3} : Punctuation{Tok::DotDot, 2};
 }
 
-Punctuation punctuation_at(const char* at) {
+[[gnu::always_inline]] inline Punctuation punctuation_at(const char* at) {
   auto pair_or = [&](char second, Tok pair, Punctuation single) {
     return at[1] == second ? Punctuation{pair, 2} : single;
   };
@@ -128,9 +134,21 @@ uint32_t Lexer::code_start() const {
   return has_shebang ? offset_of(std::find(pointer(start_), end(), '\n')) : start_;
 }
 
+/// Nine tokens in ten are a plain word or a mark, which need no call. Flawed for any other.
+[[gnu::always_inline]] inline Lexer::Scan Lexer::scan_common(const char* at) {
+  if (!is_word_byte(*at)) {
+    const Punctuation found = *at == '/' ? Punctuation{Tok::Flawed} : punctuation_at(at);
+    return {found.kind, at + found.size};
+  }
+  const char* next = at + 1;
+  while (is_word_byte(*next)) ++next;
+  return {is_digit(*at) || may_extend_word(*next) ? Tok::Flawed : word_kind({at, next}), next};
+}
+
 Token Lexer::token_at(uint32_t offset) const {
   const char* at = skip_trivia(pointer(offset));
-  const Scan found = scan(at, 0);
+  Scan found = scan_common(at);
+  if (found.kind == Tok::Flawed) found = scan(at, 0);
   return {found.kind, found.flaw, {offset_of(at), offset_of(found.end)}};
 }
 
@@ -233,7 +251,6 @@ Lexer::Scan Lexer::scan(const char* at, unsigned depth) const {
 Lexer::Scan Lexer::scan_word(const char* at, unsigned depth) const {
   const char* next = name_end(at);
   const std::string_view word(at, next);
-  if (*next != '"' && *next != '#' && *next != '\'') return {word_kind(word), next};
   if (word == "r" && *next == '#' && is_name_start(next + 1)) return {Tok::Name, name_end(next + 1)};
   if ((word == "r" || word == "br" || word == "cr") && next[std::strspn(next, "#")] == '"') {
     return scan_raw_text(next);

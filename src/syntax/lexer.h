@@ -53,6 +53,7 @@ class Lexer {
   [[nodiscard]] const char* name_end(const char* at) const;
   [[nodiscard]] bool is_name_start(const char* at) const;
 
+  [[nodiscard]] static Scan scan_common(const char* at);
   /// `depth` counts the f-strings around `at`.
   [[nodiscard]] Scan scan(const char* at, unsigned depth) const;
   [[nodiscard]] Scan scan_word(const char* at, unsigned depth) const;
