@@ -26,6 +26,26 @@ void Arguments::find(const core::Instruction& instruction) {
   if (instruction.result != core::PlaceId::None) result_ = frame_.find(instruction.result);
 }
 
+void Arguments::probe(bool is_call) {
+  auto read = [&](const Place& place, Span span) {
+    frame_.doing(Action::Read, span);
+    frame_.read_shell(place);
+  };
+  for (const Argument& argument : list_) {
+    const bool is_passed = is_call && !argument.is_value() && argument.place.is_indirect;
+    if (is_passed || argument.place.is_indexed) read(argument.place, argument.span);
+  }
+  if (is_result_indexed()) read(result_, span_);
+}
+
+void Arguments::read_copies() {
+  for (const Argument& argument : list_) {
+    if (argument.kind != OperandKind::Copy) continue;
+    frame_.doing(Action::Read, argument.span);
+    frame_.access(argument.place, Access::Read);
+  }
+}
+
 void Arguments::take(uint32_t index, Access moving) {
   Argument& argument = list_[index];
   if (!argument.is_value()) return;
@@ -36,7 +56,6 @@ void Arguments::take(uint32_t index, Access moving) {
   const Event context = frame_.now;
   const bool is_move = argument.kind == OperandKind::Move;
   if (context.action != Action::Drop) frame_.doing(is_move ? Action::Move : Action::Read, argument.span);
-  check_guards(argument.place);
   frame_.access(argument.place, is_move ? moving : Access::Read);
   argument.value = frame_.load(argument.place);
   if (is_move) {
@@ -77,7 +96,7 @@ void Arguments::check() {
   for (const Argument& argument : list_) {
     if (!argument.is_touched) continue;
     frame_.now.span = argument.span;
-    check_guards(argument.place);
+    frame_.check_guards(argument.place);
   }
   frame_.now = context;
   if (touched_.empty()) return;
@@ -106,13 +125,6 @@ void Arguments::check_pairs() {
   }
 }
 
-void Arguments::check_guards(const Place& place) {
-  for (uint32_t guard = 0; guard < place.guard_count; ++guard) {
-    const LoansId view = frame_.guard(place.first_guard + guard);
-    if (frame_.loans.is_ended(view)) frame_.report({.kind = ProblemKind::Followed, .loans = view});
-  }
-}
-
 void Arguments::check_overlap(const Touched& touched, const Touched& other) {
   if (touched.index == other.index || !(touched.is_write || other.is_write)) return;
   if (!frame_.names.overlap(touched.written, other.written)) return;
@@ -126,7 +138,6 @@ void Arguments::check_overlap(const Touched& touched, const Touched& other) {
 void Arguments::store_result(Value value) {
   if (!has_result()) return;
   frame_.doing(Action::Assign, span_);
-  check_guards(result_);
   frame_.store(result_, value);
   if (frame_.slots_of(value.type).empty() || !is_users(*frame_.function)) return;
   // An ended view may pass through temporaries, on its way to being dropped.

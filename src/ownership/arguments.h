@@ -36,14 +36,19 @@ class Arguments {
   Argument& operator[](uint32_t index) { return list_[index]; }
   [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(list_.size()); }
   [[nodiscard]] bool has_result() const { return result_.written != NameId::None; }
+  [[nodiscard]] bool is_result_indexed() const { return has_result() && result_.is_indexed; }
   [[nodiscard]] core::TypeId result_type() const { return result_.type; }
 
+  /// Checks the indices before anything changes. A call also finds the way to each place that it passes.
+  void probe(bool is_call);
   /// Takes the value of an argument, if it is one. A move accesses its place as `moving` says.
   void take(uint32_t index, Access moving = Access::Write);
   /// Accesses a place, as written, that lies within an argument's or behind its exclusive views.
   void touch(uint32_t index, NameId written, Access how);
   /// Takes each value, reads each lent place, writes each `inout` one, and checks them.
   void use_all();
+  /// Reads the operands that are copied.
+  void read_copies();
   /// Requires that the accesses so far have left each other's places alone.
   void check();
   void store_result(Value value);
@@ -59,7 +64,6 @@ class Arguments {
   };
 
   void check_pairs();
-  void check_guards(const Place& place);
   void check_overlap(const Touched& touched, const Touched& other);
 
   Frame& frame_;

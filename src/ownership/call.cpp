@@ -6,6 +6,18 @@ namespace tenure::ownership {
 
 using core::TypeId;
 
+/// The first of the slots of a type that overlap one of its parts, and how many there are.
+static std::pair<uint32_t, uint32_t> slots_under(const Frame& frame, TypeId type, List<Part> parts) {
+  uint32_t first = 0;
+  for (const Part part : parts) {
+    if (frame.shapes[type].is_folded || part.kind > PartKind::Element) break;
+    const core::Step step = step_of(part);
+    first += frame.shapes.offset_of(type, step);
+    type = frame.program.step_type(type, step);
+  }
+  return {first, frame.slots_of(type).size()};
+}
+
 Call::Call(Frame& frame, Arguments& arguments, core::FunctionId callee)
     : frame_(frame),
       arguments_(arguments),
@@ -16,7 +28,6 @@ Call::Call(Frame& frame, Arguments& arguments, core::FunctionId callee)
   frame_.now.callee = callee;
   do_effects(summary_.writes, Claim::Write);
   do_effects(summary_.reads, Claim::Read);
-  read_untouched();
   claim(Claim::Use, PathId::None);
   arguments_.check();
   for (const PathId used : summary_.uses) {
@@ -31,6 +42,10 @@ Call::Call(Frame& frame, Arguments& arguments, core::FunctionId callee)
   record_effects(summary_.reads, Claim::Read);
   on_return_ = changes(summary_.on_return);
   on_unwind_ = changes(summary_.on_unwind);
+  for (const PathId written : summary_.writes) {
+    stir(written, on_return_, true);
+    stir(written, on_unwind_, false);
+  }
 }
 
 void Call::claim(Claim claim, PathId path) {
@@ -73,21 +88,6 @@ void Call::do_effects(List<PathId> paths, Claim effect) {
     claim(effect, path);
     arguments_.touch(base.argument, written(base.written, path),
                      effect == Claim::Read ? Access::Read : Access::Write);
-  }
-}
-
-/// Finding a place reads the boxes and lengths on the way, even if the callee then ignores it.
-void Call::read_untouched() {
-  for (uint32_t index = 0; index < arguments_.size(); ++index) {
-    const Argument& argument = arguments_[index];
-    if (argument.is_value() || argument.is_touched || !argument.place.is_indirect) continue;
-    Place cell = argument.place;
-    cell.written = frame_.names.child(cell.written, {PartKind::Cell});
-    for (NameId& name : cell.names) name = frame_.names.extend(name, {PartKind::Cell});
-    const Event context = frame_.now;
-    frame_.doing(Action::Read, argument.span);
-    frame_.access(cell, Access::Read);
-    frame_.now = context;
   }
 }
 
@@ -221,6 +221,23 @@ Call::Changes Call::changes(List<Output> outputs) {
     }
   }
   return all;
+}
+
+/// A slot that the callee may write and yet keeps counts as taken out and put back, at any of its homes.
+void Call::stir(PathId written, Changes& changes, bool is_return) {
+  const PathId base = paths_[written].root;
+  const TypeId type = root(base).type;
+  if (type == TypeId::None || frame_.slots_of(type).empty() ||
+      frame_.is_one_home(frame_.loans[loans_of(base)], type))
+    return;
+  const auto [first, count] = slots_under(frame_, type, paths_.steps(written));
+  for (uint32_t slot = first; slot < first + count; ++slot) {
+    auto replaces = [&](const Change& change) {
+      return change.root == base && change.slot == slot && !change.is_kept;
+    };
+    if (!is_return || llvm::none_of(changes, replaces))
+      changes.push_back({base, slot, held_in(base, slot), true});
+  }
 }
 
 void Call::apply(const Changes& changes) {

@@ -45,7 +45,6 @@ class Call {
   void take_values();
   [[nodiscard]] bool needs_exclusive_views(uint32_t argument);
   void do_effects(List<PathId> paths, Claim claim);
-  void read_untouched();
   void record_effects(List<PathId> paths, Claim claim);
   void claim(Claim claim, PathId path);
 
@@ -60,6 +59,7 @@ class Call {
   LoansId rename(PathId loan);
 
   Changes changes(List<Output> outputs);
+  void stir(PathId written, Changes& changes, bool is_return);
   void apply(const Changes& changes);
   [[nodiscard]] bool is_result(PathId root) const { return paths_[root].part == Part{PartKind::Local, 0}; }
 

@@ -104,14 +104,24 @@ class Inference {
       }
     }
     std::deque<FunctionId> pending(functions.rbegin(), functions.rend());
-    for (; !pending.empty(); pending.pop_front()) {
-      const FunctionId function = pending.front();
-      const SummaryId grown = intern(join(summaries_[function], analysis_.run(function), summaries_.paths));
-      members[function].is_pending = false;
-      members[function].has_problem = analysis_.frame().has_problem;
-      if (std::exchange(summaries_.ids[function], grown) == grown) continue;
+    auto grow = [&](FunctionId function, const Summary& more) {
+      const SummaryId grown = intern(join(summaries_[function], more, summaries_.paths));
+      if (std::exchange(summaries_.ids[function], grown) == grown) return;
       for (const FunctionId caller : members[function].callers) {
         if (!std::exchange(members[caller].is_pending, true)) pending.push_back(caller);
+      }
+    };
+    while (!pending.empty()) {
+      for (; !pending.empty(); pending.pop_front()) {
+        const FunctionId function = pending.front();
+        const Summary found = analysis_.run(function);
+        members[function].is_pending = false;
+        members[function].has_problem = analysis_.frame().has_problem;
+        grow(function, found);
+      }
+      // The code after a call that never returns is checked too.
+      for (const FunctionId function : functions) {
+        if (!summaries_[function].can_return) grow(function, {.can_return = true});
       }
     }
     for (const FunctionId function : functions) {

@@ -31,6 +31,13 @@ NameId Frame::exact_home(List<NameId> list, TypeId type) const {
   return home;
 }
 
+bool Frame::is_one_home(List<NameId> list, TypeId type) const {
+  auto is_home = [&](NameId name) { return names[name].is_home(); };
+  const NameId* home = llvm::find_if(list, is_home);
+  return home == list.end() || (std::none_of(home + 1, list.end(), is_home) && !names[*home].is_inside &&
+                                are_alike(names[*home].region, type));
+}
+
 Key Frame::key_of(const Name& home, uint32_t slot) const {
   const ViewKind kind = slots_of(home.region)[slot].kind;
   const bool is_incoming = home.is_outside || names.is_parameter(home.root);

@@ -39,7 +39,14 @@ void Frame::start(core::BlockId block, uint32_t position) {
 void Frame::access(const Place& place, Access how) {
   now.place = place.written;
   if (!place.is_detached) end_conflicts(place.written, how);
+  check_guards(place);
   for (const NameId name : place.names) record(name, how == Access::Read ? Claim::Read : Claim::Write);
+}
+
+void Frame::read_shell(Place place) {
+  place.written = names.child(place.written, {PartKind::Cell});
+  for (NameId& name : place.names) name = names.extend(name, {PartKind::Cell});
+  access(place, Access::Read);
 }
 
 void Frame::end_conflicts(NameId written, Access how) {

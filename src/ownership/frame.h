@@ -26,6 +26,8 @@ struct Place {
   bool is_detached = false;
   /// Finding it read a box, a buffer or a length.
   bool is_indirect = false;
+  /// Finding it checked an index.
+  bool is_indexed = false;
 };
 
 /// A value in flight within one instruction: a run of the frame's values, one for each slot of the type.
@@ -57,11 +59,15 @@ class Frame {
   // Places (places.cpp).
   Place find(core::PlaceId place);
   Place find(core::LocalId local, List<core::Step> steps = {});
+  /// Requires that the views on the way to a place have not ended since it was found.
+  void check_guards(const Place& place);
   /// Learns that the enum at a place holds the variant.
   void learn_variant(core::PlaceId id, const Place& place, uint32_t variant);
 
   // Accesses.
   void access(const Place& place, Access how);
+  /// Reads `p.#`, and nothing that the place holds.
+  void read_shell(Place place);
   /// Ends the views that conflict with an access to a place as written.
   void end_conflicts(NameId written, Access how);
   /// Adds to the summary, if the name is a home of the caller's.
@@ -74,7 +80,6 @@ class Frame {
   // Contents.
   Value new_value(core::TypeId type);
   LoansId& slot_of(Value value, uint32_t slot) { return values_[value.first + slot].loans; }
-  [[nodiscard]] LoansId guard(uint32_t index) const { return values_[index].loans; }
   /// The same views in a value of another type: slot for slot if the two are alike, and otherwise by kind.
   Value convert(Value value, core::TypeId type);
   Value load(const Place& place);
@@ -82,6 +87,9 @@ class Frame {
   void store(const Place& place, Value value);
   void clear(const Place& place);
   void add(const Place& place, Value value);
+  /// Whether views that are taken from these names and put back are sure to end up in the slots that they
+  /// left.
+  [[nodiscard]] bool is_one_home(List<NameId> names, core::TypeId type) const;
 
   /// These take one slot of a value of `type` that lies at any of the homes among `names`.
   LoansId held(List<NameId> names, core::TypeId type, uint32_t slot);

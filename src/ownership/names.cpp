@@ -26,6 +26,17 @@ Part part_of(Step step, const core::Type& base) {
   internal_error("a range is no part of a name");
 }
 
+Step step_of(Part part) {
+  switch (part.kind) {
+    case PartKind::Field: return {StepKind::Field, part.first};
+    case PartKind::Payload: return {StepKind::Payload, part.first, part.second};
+    case PartKind::Inner: return {StepKind::Inner};
+    case PartKind::Element: return {StepKind::Element};
+    case PartKind::Through: return {StepKind::Target};
+    default: internal_error("a part of a name that is no step");
+  }
+}
+
 void Names::reset(const core::Function& function) {
   names_.clear();
   index_.clear();
@@ -135,14 +146,7 @@ NameId Names::add_step(NameId parent, Part part) {
   }
   name.closed = static_cast<NameId>(names_.size());
   ++name.depth;
-  switch (part.kind) {
-    case PartKind::Field: locate(name, base, {StepKind::Field, part.first}); break;
-    case PartKind::Payload: locate(name, base, {StepKind::Payload, part.first, part.second}); break;
-    case PartKind::Inner: locate(name, base, {StepKind::Inner}); break;
-    case PartKind::Element: locate(name, base, {StepKind::Element}); break;
-    case PartKind::Through: locate(name, base, {StepKind::Target}); break;
-    default: break;
-  }
+  if (part.kind != PartKind::Cell) locate(name, base, step_of(part));
   return names_.add(name);
 }
 

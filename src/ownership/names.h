@@ -54,6 +54,8 @@ struct Name {
 };
 
 Part part_of(core::Step step, const core::Type& base);
+/// Of a part from Field to Through. An Element step has no index.
+core::Step step_of(Part part);
 
 /// The names of one function: a trie of places that knows their types and numbers their slots.
 class Names {

@@ -11,9 +11,12 @@ using core::TypeId;
 using core::TypeKind;
 
 Value Transfer::operate(const core::Instruction& instruction) {
+  if (instruction.op == Op::SliceSwap ||
+      (instruction.op >= Op::BufferReserve && instruction.op <= Op::BufferMove))
+    stir_lists();
   switch (instruction.op) {
+    case Op::Unsize: return unsize();
     case Op::Use:
-    case Op::Unsize:
     case Op::BufferConvert:
     case Op::Cast:
     case Op::RawOffset:
@@ -195,6 +198,27 @@ Value Transfer::view() {
     frame_.slot_of(result, slot) = frame_.mark_made(names, place.written);
   }
   return result;
+}
+
+/// A wide view is made through the thin one.
+Value Transfer::unsize() {
+  const core::Type& wide = frame_.program.types[arguments_.result_type()];
+  if (wide.kind == TypeKind::View) {
+    const LoansId thin = frame_.slot_of(arguments_[0].value, 0);
+    frame_.follow(thin);
+    for (const NameId name : frame_.loans[thin])
+      frame_.record(name, wide.is_exclusive ? Claim::Write : Claim::Read);
+  }
+  return converted(arguments_[0].value);
+}
+
+/// The elements of a list that changes count as taken out and put back, at any of its homes.
+void Transfer::stir_lists() {
+  for (uint32_t index = 0; index < arguments_.size(); ++index) {
+    const Place& list = arguments_[index].place;
+    if (arguments_[index].kind == core::OperandKind::Inout && !frame_.is_one_home(list.names, list.type))
+      frame_.add(list, frame_.load(list));
+  }
 }
 
 Value Transfer::exchange() {

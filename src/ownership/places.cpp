@@ -22,6 +22,7 @@ Place Frame::find(LocalId local, List<Step> steps) {
     const Step step = steps[taken];
     if (step.kind == StepKind::Payload) require_variant(place, local, steps.take_front(taken), step.second);
     if (step.kind == StepKind::Element || step.kind == StepKind::Range) {
+      place.is_indexed = true;
       access(find(static_cast<LocalId>(step.first)), Access::Read);
       if (step.kind == StepKind::Range) access(find(static_cast<LocalId>(step.second)), Access::Read);
     }
@@ -33,8 +34,8 @@ Place Frame::find(LocalId local, List<Step> steps) {
 }
 
 void Frame::take_step(Place& place, Step step) {
-  if (step.kind == StepKind::Target) return follow_step(place);
   place.is_indirect |= step.kind != StepKind::Field && step.kind != StepKind::Payload;
+  if (step.kind == StepKind::Target) return follow_step(place);
   if (step.kind == StepKind::Range) return;
   const Part part = part_of(step, program.types[place.type]);
   const NameId written = names.child(place.written, part);
@@ -57,6 +58,7 @@ void Frame::follow_step(Place& place) {
 
   const NameId written = names.child(place.written, {PartKind::Through});
   if (is_raw || !pointer.is_exclusive) {
+    check_guards(place);
     place.names.clear();
     place.is_detached = true;
     place.guard_count = 0;
@@ -69,6 +71,12 @@ void Frame::follow_step(Place& place) {
 
   if (place.guard_count++ == 0) place.first_guard = values_.size();
   values_.push_back({view, ViewKind::of(place.type, pointer.is_exclusive)});
+}
+
+void Frame::check_guards(const Place& place) {
+  for (const Carried& guard : List<Carried>(values_).slice(place.first_guard, place.guard_count)) {
+    if (loans.is_ended(guard.loans)) report({.kind = ProblemKind::Followed, .loans = guard.loans});
+  }
 }
 
 /// A route through a local that is never used again can end nothing. Leaving those out changes no verdict,
@@ -109,7 +117,8 @@ void Frame::learn_variant(core::PlaceId id, const Place& place, uint32_t variant
   const std::vector<core::Variant>& variants = program.types[place.type].variants;
   const NameId home = exact_home(place.names, place.type);
   const Shape& shape = shapes[place.type];
-  if (home != NameId::None && !names[home].is_outside && !shape.field_starts.empty()) {
+  // A view with one home may point to a constant instead, whose variant says nothing of that home.
+  if (home == place.written && !names[home].is_outside && !shape.field_starts.empty()) {
     auto start_of = [&](uint32_t index) -> uint32_t {
       const bool has_fields =
           index < variants.size() && shape.variant_starts[index] < shape.field_starts.size();

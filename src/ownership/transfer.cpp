@@ -48,6 +48,7 @@ void Transfer::run_dispatch() {
     frame_.state = State::Empty;
     frame_.start(BlockId::Entry, member++);
     frame_.doing(Action::Call, function.span);
+    if (function.params.front().mode != Mode::Sink) frame_.read_shell(frame_.find(core::Body::param(0)));
     arguments_.clear();
     for (uint32_t param = is_pointer ? 1 : 0; param < function.params.size(); ++param) {
       const Mode mode = frame_.program.functions[target].params[arguments_.size()].mode;
@@ -93,28 +94,48 @@ bool Transfer::run_instruction(const core::Instruction& instruction, Flow flow) 
     const FunctionId glue = frame_.program.types[arguments_[0].place.type].glue;
     if (glue != FunctionId::None) return call(instruction, glue, flow);
   }
-  if (instruction.on_panic != BlockId::None && instruction.op != Op::Drop)
-    flow(instruction.on_panic, frame_.state);
+  auto fault = [&] {
+    if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, frame_.state);
+  };
+  if (instruction.op != Op::Drop) fault();
   if (instruction.op == Op::Drop || instruction.op == Op::End || instruction.op == Op::BoxFree) {
     discard(instruction.op == Op::End ? Action::End : Action::Drop, instruction.span);
     // In another instance this drop may run code that panics.
-    if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, frame_.state);
+    fault();
     return true;
+  }
+  if (!only_computes(instruction)) {
+    arguments_.probe(/*is_call=*/false);
+    if (core::can_fault(instruction.op)) {
+      const State before = frame_.state;
+      arguments_.read_copies();
+      fault();
+      frame_.state = before;
+    }
   }
   frame_.doing(instruction.op == Op::View ? Action::View : Action::Change, instruction.span);
   arguments_.use_all();
+  if (instruction.op == Op::Use && only_computes(instruction) && arguments_.is_result_indexed()) fault();
   arguments_.store_result(operate(instruction));
   return true;
+}
+
+/// It changes nothing before it stores a copy or a scalar, so it need not check its indices beforehand.
+bool Transfer::only_computes(const core::Instruction& instruction) const {
+  auto changes = [](const core::Operand& operand) {
+    return operand.kind == OperandKind::Move || operand.kind == OperandKind::Inout;
+  };
+  if (llvm::any_of(frame_.function->body->operands_of(instruction), changes)) return false;
+  return instruction.op == Op::Use || !arguments_.has_result() ||
+         frame_.program.types[arguments_.result_type()].is_scalar();
 }
 
 bool Transfer::call(const core::Instruction& instruction, FunctionId callee, Flow flow) {
   // A bad index faults before anything is moved.
   for (uint32_t index = 0; index < arguments_.size(); ++index) {
-    const core::Operand& operand = frame_.function->body->operands_of(instruction)[index];
-    if (arguments_[index].place.is_indirect && frame_.function->body->is_indexed(operand.place())) {
-      flow(instruction.on_panic, frame_.state);
-    }
+    if (arguments_[index].place.is_indexed) flow(instruction.on_panic, frame_.state);
   }
+  arguments_.probe(/*is_call=*/true);
   frame_.doing(instruction.op == Op::Drop ? Action::Drop : Action::Call, instruction.span);
   Call call(frame_, arguments_, callee);
   if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, call.unwound());
@@ -179,7 +200,8 @@ static void unpin_absent(Frame& frame, core::PlaceId absent) {
 static void unpin_other_variants(Frame& frame, const Place& place, uint32_t present) {
   const List<Slot> slots = frame.slots_of(place.type);
   auto is_pinned = [](const Slot& slot) { return slot.kind.is_pinned(); };
-  if (frame.shapes[place.type].is_folded || llvm::none_of(slots, is_pinned)) return;
+  // A shared view may point to a constant rather than to its home.
+  if (place.is_detached || frame.shapes[place.type].is_folded || llvm::none_of(slots, is_pinned)) return;
   llvm::SmallVector<bool, 8> is_kept(slots.size());
   for (const auto [index, field] :
        llvm::enumerate(frame.program.types[place.type].variants[present].fields)) {

@@ -35,6 +35,7 @@ class Transfer {
 
   /// These give false if the instruction never completes.
   bool run_instruction(const core::Instruction& instruction, Flow flow);
+  [[nodiscard]] bool only_computes(const core::Instruction& instruction) const;
   bool call(const core::Instruction& instruction, core::FunctionId callee, Flow flow);
 
   void spawn(const core::Instruction& instruction);
@@ -42,6 +43,8 @@ class Transfer {
   Value operate(const core::Instruction& instruction);
   Value make(uint32_t variant);
   Value view();
+  Value unsize();
+  void stir_lists();
   Value exchange();
   void swap();
   void share(Value value);
