@@ -137,7 +137,7 @@ Diagnostic& Parser::report_flaw() {
           .help("a `\"` is missing here or in an earlier string");
     case Flaw::OpenChar: return give_up(span, "this character literal is never closed");
     case Flaw::OpenHole:
-      return give_up(span, "a hole of this f-string is never closed")
+      return give_up(span, "a hole of this f-string is never closed, or nests too deep")
           .help("end the hole with `}`, or write `{{` for a brace; quotes inside a hole need no `\\`");
     case Flaw::None:
     case Flaw::StrayCharacter: break;

@@ -140,10 +140,10 @@ void FunctionDebugInfo::declare(LocalId id, const Datum& storage) {
                                                  subprogram_->getFile(), line, type)
                : builder.createAutoVariable(own_scopes_.lookup_or(id, subprogram_), local.name.text(),
                                             subprogram_->getFile(), line, type);
-  // LLVM follows each such local through each block, so only the first few are shown as gone.
-  constexpr size_t kMostMovables = 64;
-  if (b_.type(storage.type).is_copy || mode_of(function_, id) != Mode::Sink ||
-      movables_.size() == kMostMovables) {
+  // LLVM follows each such local through each block, so in a huge function few are shown as gone.
+  constexpr size_t kMostWork = 20'000;
+  const bool is_affordable = (movables_.size() + 1) * function_.body->blocks.size() <= kMostWork;
+  if (b_.type(storage.type).is_copy || mode_of(function_, id) != Mode::Sink || !is_affordable) {
     builder.insertDeclare(slot.base, variable, builder.createExpression(path), location_in(variable),
                           b_.GetInsertBlock());
     return;

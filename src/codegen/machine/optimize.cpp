@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include "codegen/ir/unit.h"
+#include "codegen/machine/giants.h"
 #include "codegen/machine/inlining.h"
 #include "codegen/machine/loops/checks.h"
 #include "codegen/machine/wide_versions.h"
@@ -66,7 +67,8 @@ constexpr llvm::StringLiteral kTune =
 class Pipelines {
  public:
   Pipelines(llvm::Module& module, llvm::TargetMachine& machine)
-      : module_(module), builder_(&machine, tuning()) {
+      : module_(module), builder_(&machine, tuning(), std::nullopt, &callbacks_) {
+    callbacks_.registerShouldRunOptionalPassCallback(is_optimised);
     modules_.registerPass([] { return llvm::PluginInlineAdvisorAnalysis(make_inline_advisor); });
     builder_.registerModuleAnalyses(modules_);
     builder_.registerCGSCCAnalyses(call_graph_);
@@ -110,6 +112,13 @@ class Pipelines {
   }
 
  private:
+  static bool is_optimised(llvm::StringRef /*pass*/, const llvm::Any& code) {
+    if (const auto* loop = llvm::any_cast<const llvm::Loop*>(&code))
+      return !(*loop)->getHeader()->getParent()->hasOptNone();
+    const auto* function = llvm::any_cast<const llvm::Function*>(&code);
+    return function == nullptr || !(*function)->hasOptNone();
+  }
+
   static llvm::PipelineTuningOptions tuning() {
     llvm::PipelineTuningOptions options;
     options.SLPVectorization = true;
@@ -117,6 +126,7 @@ class Pipelines {
   }
 
   llvm::Module& module_;
+  llvm::PassInstrumentationCallbacks callbacks_;
   llvm::PassBuilder builder_;
   llvm::LoopAnalysisManager loops_;
   llvm::FunctionAnalysisManager functions_;
@@ -140,6 +150,7 @@ void hide_drops_from_call_stack(llvm::Module& module) {
 
 void optimize(llvm::Module& module, llvm::TargetMachine& machine, const Options& options) {
   if (options.profile == Profile::Debug && options.sanitizer == Sanitizer::None) return;
+  if (options.profile == Profile::Release) exempt_giants(module);
   Pipelines pipelines(module, machine);
   if (options.profile == Profile::Release) {
     pipelines.use_own_inliner();

@@ -84,7 +84,7 @@ class Campaign:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tenure", required=True, type=Path)
+    parser.add_argument("--tenure", required=True, type=lambda path: Path(path).resolve())
     parser.add_argument("--first", type=int, default=0, help="the first seed; odd ones use what Rust lacks")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=40, help="how many programs are compiled together")

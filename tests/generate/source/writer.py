@@ -74,9 +74,12 @@ class Writer(Statements):
         mode = self.choice(["lent", "inout", "inout", "sink"])
         if mode == "sink":
             return self.pick(True, self.can_take), mode
+
         # A lent parameter of a Copy type is a copy, and one that is an exclusive view is an error.
-        fits = (lambda p: p.is_writable) if mode == "inout" else (lambda p: not p.type.is_copy)
-        return self.pick(mode == "inout", lambda p: fits(p) and p.type.kind != "&mut"), mode
+        def fits(place: Place) -> bool:
+            return place.type.kind != "&mut" and (place.is_writable if mode == "inout" else not place.type.is_copy)
+
+        return self.pick(mode == "inout", fits), mode
 
     def add_parameter(self, place: Place, mode: str, declared: Type) -> None:
         held = Variable("", declared, is_outside=True)
