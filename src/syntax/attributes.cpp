@@ -20,10 +20,12 @@ Parser::Preamble Parser::preamble() {
   result.visibility = ast::Visibility::Public;
   if (!at(Tok::OpenParen)) return result;
   const Token scope = peek();
-  const bool has_scope = scope.kind == Tok::Crate || scope.kind == Tok::Super;
-  if (const Token closer = lexer_.after(scope); has_scope && closer.kind == Tok::CloseParen) {
-    result.visibility = ast::Visibility::Package;
-    while (previous_end_ < closer.span.end) advance();
+  const bool is_word = scope.kind == Tok::Crate || scope.kind == Tok::Super || scope.kind == Tok::Self;
+  // In a tuple struct, the parentheses may be a field's type.
+  if (scope.kind == Tok::In || (is_word && lexer_.after(scope).kind == Tok::CloseParen)) {
+    result.visibility = scope.kind == Tok::Self ? ast::Visibility::Private : ast::Visibility::Package;
+    const uint32_t end = lexer_.closer_for(token_).span.end;
+    while (previous_end_ < end && !at(Tok::End)) advance();
   }
   return result;
 }

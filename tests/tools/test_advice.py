@@ -25,3 +25,9 @@ class Advice(ToolTest):
         for statements, cure in ADVICE:
             with self.subTest(statements):
                 self.assertIn(cure, self.errors(f"fn main() {{ {statements} }}")[0]["help"])
+
+    def test_an_alignment_is_accepted_with_a_warning(self) -> None:
+        self.write("main.tn", "#[repr(align(64))] struct Line(u64); fn main() { println(align_of::<Line>()); }")
+        result = self.tenure("run", "main.tn")
+        self.assertEqual(result.stdout, "8\n")
+        self.assertIn("warning[bad-attribute]: `repr(align)` has no effect", result.stderr)

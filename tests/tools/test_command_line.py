@@ -37,7 +37,7 @@ class Calls(ToolTest):
 
     def test_run_leaves_no_file_behind(self) -> None:
         self.environment["TMPDIR"] = str(self.folder)
-        self.tenure("run", self.write("main.tn", HELLO))
+        self.tenure("run", "--no-cache", self.write("main.tn", HELLO))
         self.assertEqual(os.listdir(self.folder), ["main.tn"])
 
     def test_a_failed_build_leaves_the_output_as_it_was(self) -> None:

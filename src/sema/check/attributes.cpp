@@ -22,10 +22,14 @@ void check_repr(Context& context, const ast::Attribute& repr) {
     if (word.symbol == "C" || word.symbol == "Rust" || word.symbol == "transparent" ||
         (number != nullptr && number->is_integer()))
       continue;
-    context.diagnostics.error("bad-attribute", word.span, concat("there is no `repr(", word.symbol, ")`"))
-        .help(
-            "`repr` knows `C`, `transparent` and the integer types; to keep values apart, add a field of "
-            "padding");
+    // Alone, it is mostly a wish for speed. Beside `C` it is a promise to other code.
+    if (word.symbol == "align" && repr.arguments.size() == 1) {
+      context.diagnostics.warning("bad-attribute", word.span, "`repr(align)` has no effect")
+          .help("to keep values apart, add a field of padding");
+    } else {
+      context.diagnostics.error("bad-attribute", word.span, concat("there is no `repr(", word.symbol, ")`"))
+          .help("`repr` knows `C`, `transparent` and the integer types");
+    }
   }
 }
 

@@ -118,6 +118,7 @@ Found Modules::in_scope(const Module& scope, Symbol name, Namespace space) {
   if (space == Namespace::Values || scope.is_library) return {};
   const Module* own = child(*scope.package, name);
   if (own == nullptr) own = dependency(*scope.package, name);
+  if (own == nullptr) own = child(*scope.file, name);
   return found(own == nullptr && (name == "core" || name == "alloc") ? &library() : own);
 }
 
