@@ -1,6 +1,7 @@
 // One kind of library work for each name. The argument chooses it, and the output is a checksum.
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
+use std::io::{BufRead, BufReader};
 
 struct Rng {
     state: u64,
@@ -222,7 +223,101 @@ fn texts(name: &str) -> Option<u64> {
     })
 }
 
+fn short_inputs(name: &str) -> Option<u64> {
+    let random = numbers(24000, 1 << 30);
+    let text = prose();
+    let lines: Vec<&str> = text.lines().collect();
+    let on_lists =
+        |rounds: u64, work: fn(&[u64]) -> u64| repeat(rounds, |_| random.chunks(6).map(|part| work(part)).sum());
+    let on_lines = |rounds: u64, work: fn(&str) -> usize| {
+        repeat(rounds, |_| lines.iter().map(|line| work(&line[..line.len().min(14)]) as u64).sum())
+    };
+    Some(match name {
+        "short_scan" => {
+            on_lists(2000, |part| part.contains(&7) as u64 + part.iter().max().unwrap() + part.iter().sum::<u64>())
+        }
+        "short_search" => on_lists(3000, |part| part.partition_point(|n| *n < part[0]) as u64),
+        "short_collect" => {
+            on_lists(1000, |part| part.iter().map(|n| n / 3).filter(|n| n % 4 != 0).collect::<Vec<u64>>().len() as u64)
+        }
+        "short_heap" => on_lists(200, |part| {
+            let mut heap = BinaryHeap::new();
+            for n in part {
+                heap.push(*n);
+            }
+            heap.pop().unwrap() - heap.pop().unwrap()
+        }),
+        "short_deque" => on_lists(400, |part| {
+            let mut queue = VecDeque::new();
+            for n in part {
+                if n % 2 == 0 { queue.push_back(*n) } else { queue.push_front(*n) }
+            }
+            queue[2]
+        }),
+        "short_split" => on_lines(600, |line| line.split(' ').collect::<Vec<&str>>().join("-").len()),
+        "short_find" => on_lines(1500, |line| line.find("a ").unwrap_or(0) + line.rfind(',').unwrap_or(0)),
+        "short_case" => on_lines(2000, |line| line.to_uppercase().len()),
+        "short_replace" => on_lines(1000, |line| line.replace(' ', "__").len()),
+        "short_utf8" => on_lines(4000, |line| std::str::from_utf8(line.as_bytes()).unwrap().chars().count()),
+        _ => return None,
+    })
+}
+
+trait Step {
+    fn after(&self, value: u64) -> u64;
+}
+
+impl Step for u64 {
+    fn after(&self, value: u64) -> u64 {
+        value ^ self
+    }
+}
+
+impl Step for u32 {
+    fn after(&self, value: u64) -> u64 {
+        value.rotate_left(*self)
+    }
+}
+
+fn fail_below(depth: u64) -> u64 {
+    let held = depth.to_string();
+    if depth == 0 {
+        panic!("too deep");
+    }
+    fail_below(depth - 1) + held.len() as u64
+}
+
+fn calls(name: &str) -> Option<u64> {
+    Some(match name {
+        "dyn_calls" => {
+            let boxed = |n: u64| -> Box<dyn Step> { if n % 2 == 0 { Box::new(n) } else { Box::new(n as u32) } };
+            let steps: Vec<Box<dyn Step>> = numbers(1000, 64).into_iter().map(boxed).collect();
+            repeat(40000, |round| steps.iter().fold(round, |value, step| step.after(value)))
+        }
+        "panics" => {
+            std::panic::set_hook(Box::new(|_| {}));
+            repeat(20000, |round| std::panic::catch_unwind(|| fail_below(round % 8)).is_err() as u64)
+        }
+        "read_lines" => {
+            std::fs::write("lines.txt", prose().repeat(10)).unwrap();
+            repeat(50, |_| {
+                let file = BufReader::new(std::fs::File::open("lines.txt").unwrap());
+                file.lines().map(|line| line.unwrap().len() as u64).sum()
+            })
+        }
+        _ => return None,
+    })
+}
+
 fn main() {
     let name = std::env::args().nth(1).expect("the name of an operation");
-    println!("{}", sorting(&name).or_else(|| collections(&name)).or_else(|| texts(&name)).expect("a known name"));
+    println!(
+        "{}",
+        sorting(&name)
+            .or_else(|| collections(&name))
+            .or_else(|| texts(&name))
+            .or_else(|| short_inputs(&name))
+            .or_else(|| calls(&name))
+            .expect("a known name")
+    );
 }

@@ -60,6 +60,7 @@ class Loop:
         left, right = self.value(kind, depth - 1), self.value(kind, self.pick(range(depth)))
         return "({})".format(self.pick([
             f"{left} + {right}", f"{left} + {right}", f"{left} - {right}", f"{left} * {right}", f"{left} * 3",
+            f"{left} * 2", f"{left}.abs()" if kind[0] == "i" else left,
             f"{left} + 100", f"{left} - 1", f"{left} / 4", f"{left} >> 2", f"{left} << 3", f"{left} ^ {right}",
             f"{left}.max({right})", f"{left}.wrapping_add({right})",
             f"{self.value(self.pick(TYPES), depth - 1)} as {kind}",
@@ -81,6 +82,7 @@ class Loop:
             f"for i in m..n {{ {body} }}", f"for i in 1..=n {{ {body} }}", f"for i in (m..n).rev() {{ {body} }}",
             f"for i in (m..=n).rev() {{ {body} }}", f"let mut i = m; while i < n {{ {body} i += 1; }}",
             f"for (i, _) in b.iter().enumerate().take(n) {{ {body} }}",
+            f"for (i, _) in (m..n).zip(b) {{ {body} }}",
         ])
         kind = self.element
         return (f"fn {name}(inout a: [{kind}], b: [{kind}], n: usize, m: usize, k: {kind}) -> {self.total} {{\n"

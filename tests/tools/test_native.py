@@ -1,5 +1,7 @@
 """What a built program offers to sanitizers, debuggers and the system."""
 
+from pathlib import Path
+
 from harness import HELLO, TENURE, ToolTest
 
 DEBUGGED = """
@@ -20,6 +22,13 @@ DEBUGGED = """
         println(f"{weight} {numbers.len()} {words.len()}");
     }
     """
+
+MEGABYTES = """
+            fn megabytes() -> usize {
+                let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+                pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() / 256
+            }
+"""
 
 
 class SanitizerTest(ToolTest):
@@ -112,11 +121,7 @@ class ExecutableTest(ToolTest):
             self.assertEqual((self.folder / "first").read_bytes(), (self.folder / "second").read_bytes())
 
     def test_memory_moves_between_sizes_and_goes_back_after_a_peak(self) -> None:
-        self.write("main.tn", """
-            fn megabytes() -> usize {
-                let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
-                pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() / 256
-            }
+        self.write("main.tn", MEGABYTES + """
             fn main() {
                 let blocks: Vec<Vec<u8>> = (0..200_000).map(|_| Vec::filled(1, 1000)).collect();
                 println(megabytes());
@@ -130,3 +135,63 @@ class ExecutableTest(ToolTest):
         self.assertGreater(peak, 190)
         self.assertLess(after, 40)
         self.assertLess(again, peak + 20)
+
+    def test_large_blocks_go_back_after_a_peak_though_later_ones_stay(self) -> None:
+        self.write("main.tn", MEGABYTES + """
+            fn main() {
+                let mut blocks: Vec<Vec<u8>> = (0..6000).map(|_| Vec::filled(1, 50_000)).collect();
+                println(megabytes());
+                let last = blocks.pop();
+                drop(blocks);
+                println(megabytes());
+            }
+            """)
+        peak, after = map(int, self.tenure("run", "main.tn").stdout.split())
+        self.assertGreater(peak, 280)
+        self.assertLess(after, 80)
+
+    def test_memory_moves_between_threads(self) -> None:
+        self.write("main.tn", """
+            fn main() {
+                let made: std::sync::Channel<Vec<u8>> = std::sync::Channel::bounded(1000);
+                let maker = std::thread::spawn(|| {
+                    for turn in 0..400_000 { made.send(Vec::filled(1, 100 + turn / 200)); }
+                    made.close();
+                });
+                while let Some(block) = made.recv() { drop(block); }
+                maker.join().unwrap();
+                for _ in 0..50 {
+                    let work = || (0..10_000).map(|_| Vec::filled(1u8, 1000)).collect::<Vec<Vec<u8>>>();
+                    drop(std::thread::spawn(work).join());
+                }
+                println(std::fs::read_to_string("/proc/self/status").unwrap());
+            }
+            """)
+        status = self.tenure("run", "main.tn").stdout
+        # Nearly 1,000 MB are allocated by one thread and freed by another.
+        self.assertLess(int(status.split("VmHWM:")[1].split()[0]), 40_000)
+
+
+class ProcessorTest(ToolTest):
+    SOURCE = """
+        fn main() {
+            let mut values: Vec<f32> = (0..1000 + std::env::args().count()).map(|n| n as f32).collect();
+            for value in &mut values { *value = (*value * 0.5).floor(); }
+            println(values.iter().map(|value| *value as i64).sum::<i64>());
+        }
+        """
+
+    def functions_with_avx(self, *options: str) -> list[str]:
+        self.write("main.tn", self.SOURCE)
+        self.tenure("build", *options, "main.tn", "-o", "main")
+        self.assertEqual(self.call("./main").stdout, "250000\n")
+        functions = self.call("objdump", "-d", "--no-addresses", "--no-show-raw-insn", "main").stdout.split("\n\n")
+        return [function.split(">:")[0] for function in functions if "\n\tv" in function]
+
+    def test_only_the_versions_that_are_chosen_at_run_time_need_avx(self) -> None:
+        self.assertEqual({name.rsplit(".")[-1] for name in self.functions_with_avx()}, {"wide"})
+
+    def test_a_native_build_has_no_second_versions(self) -> None:
+        names = self.functions_with_avx("--cpu=native")
+        self.assertEqual(bool(names), "avx" in Path("/proc/cpuinfo").read_text(encoding="utf-8").split())
+        self.assertEqual([name for name in names if name.endswith(".wide")], [])

@@ -31,6 +31,8 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Plan& plan) {
   }
   llvm::TargetOptions options;
   options.UseInitArray = true;
+  // A short loop that straddles two cache lines can take nearly twice as long.
+  if (plan.is_release()) options.LoopAlignment = 64;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, is_native ? llvm::sys::getHostCPUName() : "x86-64", features.getString(), options,
       llvm::Reloc::PIC_, llvm::CodeModel::Small,

@@ -7,6 +7,7 @@
 #include "codegen/machine/giants.h"
 #include "codegen/machine/inlining.h"
 #include "codegen/machine/loops/checks.h"
+#include "codegen/machine/tail_calls.h"
 #include "codegen/machine/wide_versions.h"
 
 namespace tenure::codegen {
@@ -42,6 +43,8 @@ struct Rewrite {
 };
 
 constexpr Rewrite kRewrites[] = {
+    {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return expose_tail_calls(function); },
+     "no-op-function", "tailcallelim," TIDY "," COMBINE ",loop-mssa(loop-rotate,licm)"},
     {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return unroll_recursion(function); },
      "no-op-function", "early-cse," COMBINE ",jump-threading,correlated-propagation," TIDY},
     {flatten_checked_arms, "loop-simplify", TIDY},

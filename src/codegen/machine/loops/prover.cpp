@@ -14,6 +14,8 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr unsigned kMaxGrowthDepth = 6;
+/// Narrower limits may be those of an index.
+constexpr int64_t kLeastLimit = 1 << 22;
 
 bool is_word(const Value* value) {
   return value->getType()->isIntegerTy() && value->getType()->getIntegerBitWidth() <= 64;
@@ -38,6 +40,20 @@ std::optional<Operation> as_operation(Value* value) {
 }
 
 }  // namespace
+
+std::optional<SignedLimits> SignedLimits::of(CmpInst::Predicate fails_if, Value* left, Value* right) {
+  const APInt* constant = nullptr;
+  if (!is_word(left) || !match(right, m_APInt(constant))) return std::nullopt;
+  llvm::ConstantRange passing = llvm::ConstantRange::makeExactICmpRegion(fails_if, *constant).inverse();
+  if (Value* inner = nullptr; match(left, m_Add(m_Value(inner), m_APInt(constant)))) {
+    passing = passing.subtract(*constant);
+    left = inner;
+  }
+  if (passing.isEmptySet() || passing.isSignWrappedSet()) return std::nullopt;
+  const SignedLimits limits{left, passing.getSignedMin().getSExtValue(),
+                            passing.getSignedMax().getSExtValue()};
+  return limits.least < -kLeastLimit && limits.most > kLeastLimit ? std::optional(limits) : std::nullopt;
+}
 
 Prover::Prover(const llvm::Loop& loop, Instruction* place, Value* last_turn, Measure measure)
     : loop_(loop),
@@ -84,6 +100,10 @@ Value* Prover::never_compares(CmpInst::Predicate predicate, Value* left, Value* 
   }
   // Two values that both change are likely to be related in a way that intervals do not show.
   if (!loop_.isLoopInvariant(right) || predicate == CmpInst::ICMP_NE) return nullptr;
+  if (const auto limits = SignedLimits::of(predicate, left, right)) {
+    const Bounds found = within(bounds(limits->value, true), limits->least, limits->most);
+    return found ? found->holds : nullptr;
+  }
   const bool is_signed =
       CmpInst::isSigned(predicate) || (predicate == CmpInst::ICMP_EQ && match(right, m_SignMask()));
   const Bounds all = exact(left, is_signed);
@@ -125,7 +145,8 @@ Prover::Bounds Prover::derive(Instruction& instruction, bool is_signed) {
     return of_operation(operation->opcode, operation->left, operation->right, is_signed);
   if (match(&instruction, m_Trunc(m_Value(first)))) return bounds(first, is_signed);
   if (match(&instruction, m_ZExtOrSExt(m_Value(first)))) {
-    const bool extends_sign = llvm::isa<llvm::SExtInst>(instruction);
+    const bool extends_sign =
+        llvm::isa<llvm::SExtInst>(instruction) || (is_signed && instruction.hasNonNeg());
     const unsigned width = first->getType()->getIntegerBitWidth();
     if (width > (is_in_step_ ? 8 : 1)) return exact(first, extends_sign);
     return hull(point(b_.getInt(extends_sign ? APInt::getSignedMinValue(width) : APInt::getZero(width)),
@@ -212,8 +233,12 @@ Prover::Interval Prover::point(Value* value, bool is_signed) {
 Prover::Bounds Prover::fitting(const Bounds& bounds, llvm::Type* type, bool is_signed) {
   if (!bounds) return std::nullopt;
   const unsigned width = type->getIntegerBitWidth();
-  const int64_t least = is_signed ? llvm::minIntN(width) : 0;
-  const uint64_t most = is_signed || width == 64 ? llvm::maxIntN(width) : llvm::maxUIntN(width);
+  if (is_signed) return within(bounds, llvm::minIntN(width), llvm::maxIntN(width));
+  return within(bounds, 0, llvm::maxIntN(std::min(width + 1, 64U)));
+}
+
+Prover::Bounds Prover::within(const Bounds& bounds, int64_t least, int64_t most) {
+  if (!bounds) return std::nullopt;
   Value* fits = b_.CreateICmpSGE(bounds->low, b_.getInt64(least));
   fits = b_.CreateAnd(fits, b_.CreateICmpSLE(bounds->high, b_.getInt64(most)));
   return Interval{bounds->low, bounds->high, b_.CreateAnd(bounds->holds, fits)};

@@ -7,6 +7,16 @@
 
 namespace tenure::codegen {
 
+/// A comparison that LLVM has made of a signed overflow check: `value` must be from `least` to `most`.
+struct SignedLimits {
+  static std::optional<SignedLimits> of(llvm::CmpInst::Predicate fails_if, llvm::Value* left,
+                                        llvm::Value* right);
+
+  llvm::Value* value;
+  int64_t least;
+  int64_t most;
+};
+
 /// Writes code outside a loop that bounds the loop's integers over all its turns, by interval arithmetic.
 class Prover {
  public:
@@ -47,6 +57,7 @@ class Prover {
 
   Interval point(Value* value, bool is_signed);
   Bounds fitting(const Bounds& bounds, llvm::Type* type, bool is_signed);
+  Bounds within(const Bounds& bounds, int64_t least, int64_t most);
   Bounds combine(unsigned opcode, const Bounds& left, const Bounds& right);
   Bounds hull(const Bounds& left, const Bounds& right);
 

@@ -40,7 +40,7 @@ class Surveyor {
     if (!llvm::all_of(loop_.blocks(), [&](BasicBlock* block) { return note(*block); }) ||
         survey_.checks.empty())
       return std::nullopt;
-    for (BasicBlock* exit : exits_) count_turns(exit);
+    for (const Check& exit : survey_.exits) count_turns(exit.branch->getParent());
     if (survey_.last_turn == nullptr) return std::nullopt;
     survey_.is_regular =
         survey_.is_regular &&
@@ -58,7 +58,7 @@ class Surveyor {
     if (rare && !loop_.contains(branch->getSuccessor(*rare))) {
       survey_.checks.push_back({branch, *rare == 0});
     } else if (loop_.isLoopExiting(&block)) {
-      exits_.push_back(&block);
+      survey_.exits.push_back({branch, !loop_.contains(branch->getSuccessor(0))});
     }
     survey_.is_regular &= dominators_.dominates(&block, loop_.getLoopLatch());
     for (Instruction& instruction : llvm::drop_end(block)) {
@@ -119,8 +119,11 @@ class Surveyor {
       return dominators_.properlyDominates(exit, each->getParent());
     };
     if (llvm::all_of(accesses_, comes_later) &&
-        llvm::all_of(survey_.checks, [&](const Check& check) { return comes_later(check.branch); }))
+        llvm::all_of(survey_.checks, [&](const Check& check) { return comes_later(check.branch); })) {
       count = evolution_.getMinusSCEV(count, evolution_.getOne(word_));
+    } else if (exit != loop_.getLoopLatch()) {
+      has_whole_turns_ = false;
+    }
     survey_.last_turn =
         survey_.last_turn == nullptr ? count : evolution_.getUMinExpr(survey_.last_turn, count);
   }
@@ -149,6 +152,7 @@ class Surveyor {
       (llvm::isa<llvm::LoadInst>(access) ? loads : stores).push_back(*stream);
     }
     survey_.has_stores = !stores.empty();
+    if (survey_.has_stores && !has_whole_turns_) return false;
     return loads.size() * stores.size() <= kMaxGaps && llvm::all_of(stores, [&](const Stream& store) {
              return llvm::all_of(loads, [&](const Stream& load) { return add_gap(load, store); });
            });
@@ -184,8 +188,8 @@ class Surveyor {
   llvm::ScalarEvolution& evolution_;
   const llvm::DominatorTree& dominators_;
   llvm::Type* word_;
-  /// The blocks that leave the loop and are not checks.
-  std::vector<BasicBlock*> exits_;
+  /// No exit comes in the middle of a turn.
+  bool has_whole_turns_ = true;
   std::vector<Instruction*> accesses_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace tenure::codegen {
 
-/// A branch that hardly ever leaves its loop.
+/// A branch that may leave its loop.
 struct Check {
   llvm::BranchInst* branch;
   /// The value of its condition with which it leaves.
@@ -19,7 +19,9 @@ struct LoopSurvey {
                                       const llvm::DominatorTree& dominators);
 
   llvm::Loop* loop;
+  /// Those that hardly ever do, and the others.
   std::vector<Check> checks = {};
+  std::vector<Check> exits = {};
   size_t size = 0;
   /// An i64: no check or access of memory runs on a later turn, counting from 0.
   const llvm::SCEV* last_turn = nullptr;

@@ -35,15 +35,16 @@ bool is_arithmetic(const Check& check) {
   using namespace llvm::PatternMatch;
   Value* condition = check.branch->getCondition();
   Value* inner = nullptr;
-  if (match(condition, m_CombineOr(m_LogicalAnd(m_Value(), m_Value(inner)), m_Not(m_Value(inner)))))
-    condition = inner;
+  const bool is_negated = match(condition, m_Not(m_Value(inner)));
+  if (is_negated || match(condition, m_LogicalAnd(m_Value(), m_Value(inner)))) condition = inner;
   if (match(condition, m_ExtractValue<1>(m_Value()))) return true;
-  // Unsigned arithmetic with a constant is checked against a limit, which is larger than any array.
-  llvm::CmpPredicate predicate;
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(condition);
   const llvm::APInt* limit = nullptr;
-  return match(condition, m_ICmp(predicate, m_Value(), m_APInt(limit))) &&
-         !llvm::CmpInst::isSigned(predicate) &&
-         limit->getActiveBits() > (limit->getBitWidth() == 32 ? 31 : 48);
+  if (test == nullptr || !match(test->getOperand(1), m_APInt(limit))) return false;
+  const auto fails_if = check.fails_if != is_negated ? test->getPredicate() : test->getInversePredicate();
+  // Unsigned arithmetic with a constant is checked against a limit, which is larger than any array.
+  return SignedLimits::of(fails_if, test->getOperand(0), test->getOperand(1)) ||
+         (!test->isSigned() && limit->getActiveBits() > (limit->getBitWidth() == 32 ? 28 : 48));
 }
 
 class Versions {
@@ -155,7 +156,42 @@ class Versions {
   /// Gives its first block. If the proof holds it goes on to `then`, or with no `then` to the loop's exits.
   BasicBlock* write_trial(BasicBlock* then) {
     llvm::ValueToValueMapTy map;
-    const llvm::SmallVector<BasicBlock*> blocks = copy(map, survey_.checks);
+    std::vector<Check> needless = survey_.checks;
+    if (then != nullptr) llvm::append_range(needless, survey_.exits);
+    const llvm::SmallVector<BasicBlock*> blocks = copy(map, needless);
+    measure(blocks, map);
+    if (then != nullptr)
+      count_turns(blocks.front(), llvm::cast<BasicBlock>(map[loop_.getLoopLatch()]), proof_before(then));
+    for (const auto [from, to] : exits()) {
+      auto* twin = llvm::cast<BasicBlock>(map[from]);
+      if (!llvm::is_contained(llvm::successors(twin), to)) continue;
+      BasicBlock* proof = proof_before(to);
+      twin->getTerminator()->replaceSuccessorWith(to, proof);
+      to->replacePhiUsesWith(twin, proof);
+    }
+    return blocks.front();
+  }
+
+  BasicBlock* proof_before(BasicBlock* next) {
+    BasicBlock* proof = BasicBlock::Create(next->getContext(), "", next->getParent());
+    go_on_if(prove_from_data(llvm::BranchInst::Create(next, proof)), proof, next);
+    return proof;
+  }
+
+  /// Gives a loop that has no exit just one, without which what it gathers could not be vectorised.
+  void count_turns(BasicBlock* preheader, BasicBlock* latch, BasicBlock* after) {
+    BasicBlock* header = preheader->getSingleSuccessor();
+    llvm::IRBuilder<> b(&header->front());
+    llvm::PHINode* turn = b.CreatePHI(b.getInt64Ty(), 2);
+    b.SetInsertPoint(latch->getTerminator());
+    turn->addIncoming(b.getInt64(0), preheader);
+    turn->addIncoming(b.CreateNUWAdd(turn, b.getInt64(1)), latch);
+    llvm::ReplaceInstWithInst(latch->getTerminator(),
+                              llvm::BranchInst::Create(after, header, b.CreateICmpEQ(turn, last_turn_)));
+  }
+
+  /// Has a copy of the loop gather magnitudes, and change nothing else.
+  void measure(llvm::ArrayRef<BasicBlock*> blocks, llvm::ValueToValueMapTy& map) {
     for (BasicBlock* block : blocks) {
       for (Instruction& instruction : llvm::make_early_inc_range(*block)) {
         // What LLVM has learnt from the checks does not hold without them.
@@ -171,17 +207,6 @@ class Versions {
       Value* bits = Prover::magnitude_bits(b, value, measured.getInt());
       b.CreateStore(b.CreateOr(bits, b.CreateLoad(value->getType(), slot)), slot);
     }
-    for (const auto [from, to] : exits()) {
-      auto* twin = llvm::cast<BasicBlock>(map[from]);
-      if (!llvm::is_contained(llvm::successors(twin), to)) continue;
-      BasicBlock* proof = BasicBlock::Create(to->getContext(), "", to->getParent());
-      twin->getTerminator()->replaceSuccessorWith(to, proof);
-      to->replacePhiUsesWith(twin, proof);
-      Value* holds = prove_from_data(llvm::BranchInst::Create(to, proof));
-      if (then != nullptr) to->removePredecessor(proof, true);
-      go_on_if(holds, proof, then != nullptr ? then : to);
-    }
-    return blocks.front();
   }
 
   LoopSurvey survey_;
