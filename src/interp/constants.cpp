@@ -109,6 +109,7 @@ bool Machine::view_global() {
 }
 
 ConstantId Machine::to_constant(core::Program& program, Cells value, core::TypeId type, uint32_t extent) {
+  if (program.types[type].has_any_bytes) return ConstantId::None;
   const Shape& shape = shapes_.of(type);
   Constant constant{.kind = Constant::Kind::Aggregate};
   auto add_part = [&](Cells part, core::TypeId part_type, uint32_t part_extent = 0) {

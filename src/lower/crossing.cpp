@@ -213,17 +213,17 @@ void Instances::write_visit(Shim& shim, const Shape& shape, const Site& site) {
   } else if (type.kind == TypeKind::Box ||
              (type.kind == TypeKind::Buffer && type.layout != core::BufferLayout::Inline)) {
     postpone_content();
+  } else if (type.kind == TypeKind::Raw || type.has_any_bytes) {
+    refuse_crossing(site.caller,
+                    concat("a `", core::describe_type(program_, self),
+                           "` hides an `Rc` or `Shared` from the crossing check"),
+                    "keep the value in a `Box`, or use an `Arc`");
   } else if (type.kind == TypeKind::Struct) {
     writer.fields(type);
   } else if (type.kind == TypeKind::Enum) {
     writer.payloads(type);
   } else if (type.kind == TypeKind::Array || type.kind == TypeKind::Slice) {
     writer.elements(kValue, program_.scalar_type(TypeKind::Int, 64));
-  } else if (type.kind == TypeKind::Raw) {
-    refuse_crossing(site.caller,
-                    concat("a `", core::describe_type(program_, self),
-                           "` hides an `Rc` or `Shared` from the crossing check"),
-                    "keep the value in a `Box`, or use an `Arc`");
   } else {
     visit(Path(kValue).then(type.kind == TypeKind::View ? StepKind::Target : StepKind::Inner));
   }

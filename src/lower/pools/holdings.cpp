@@ -31,7 +31,7 @@ uint8_t Holdings::own_flags(TypeId id) const {
   const Type& type = program_.types[id];
   if (type.is_guard) return kMemory | kGuard | kReach;
   if (is_share(type)) return kShare;
-  if (type.kind == TypeKind::Raw) return kRaw;
+  if (type.kind == TypeKind::Raw || type.has_any_bytes) return kRaw;
   return type.kind == TypeKind::Box || type.kind == TypeKind::Buffer ? kMemory : 0;
 }
 

@@ -89,7 +89,7 @@ void Instances::check_rescued(const PooledInstance& instance, Holdings& holdings
       const TypeId error = program_.place_type(program_.functions[instance.function], call.result);
       if (!holdings.holds_raw(error) || !reported.insert(call.span.begin).second) continue;
       services_.diagnostics.error("escapes-pool", call.span, "this error cannot be carried out of its pool")
-          .here("it holds a raw pointer, so its memory cannot be moved to the heap")
+          .here("it holds a raw pointer or a `MaybeUninit`, so its memory cannot be moved to the heap")
           .help("match on the result, and return an error that is made in the `return` itself");
     }
   }

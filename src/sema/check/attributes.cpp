@@ -27,7 +27,8 @@ void check_repr(Context& context, const ast::Attribute& repr) {
       context.diagnostics.warning("bad-attribute", word.span, "`repr(align)` has no effect")
           .help("to keep values apart, add a field of padding");
     } else {
-      context.diagnostics.error("bad-attribute", word.span, concat("there is no `repr(", word.symbol, ")`"))
+      context.diagnostics
+          .error("bad-attribute", repr.span, concat("there is no `repr(", word.symbol, value, ")`"))
           .help("`repr` knows `C`, `transparent` and the integer types");
     }
   }

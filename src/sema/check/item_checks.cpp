@@ -29,8 +29,10 @@ void check_sized(Context& context, Ty type, Span span, std::string_view what) {
   context.diagnostics
       .error("unsized", span,
              concat("the size of `", to_string(type), "` is not known, so it cannot be ", what))
-      .help(concat("use a view, `&", to_string(type), "`, or an owner such as `",
-                   type->is(TypeKind::Str) ? "String" : concat("Box<", to_string(type), ">"), "`"));
+      .help(concat(
+          "use a view, `&", to_string(type), "`, or an owner such as `",
+          type == context.types.primitive(TypeKind::Str) ? "String" : concat("Box<", to_string(type), ">"),
+          "`"));
 }
 
 /// Whether a value of `type` holds an `adt` with no pointer in between.

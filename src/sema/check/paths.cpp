@@ -48,6 +48,7 @@ Expr* Checker::check_path(const ast::Path& path, Ty hint) {
   }
   if (variant->parent->as<Adt>().builtin != Builtin::None) {
     error("private", path.span, concat("a `", variant->name, "` is made by its functions, such as `new`"));
+    return build_.error(path.span);
   }
   return build_.construct(type_of_variant(named), variant->index, {}, path.span);
 }

@@ -72,8 +72,9 @@ Pattern* Checker::pattern_of(const Expr* value, Ty type, Span span) {
   type = settled(type);
   if (const std::optional<Callee> constant = constant_of(value)) {
     Ty own = inference_.resolve(value->type);
-    const std::optional<Evaluated> whole =
-        needs_drop(context_, own, nullptr) ? std::nullopt : context_.evaluate_whole(*constant);
+    const bool is_plain = !own->has(Type::HasFnType) && !needs_drop(context_, own, nullptr);
+    const std::optional<Evaluated> whole = is_plain ? context_.evaluate_whole(*constant) : std::nullopt;
+    if (!whole && context_.diagnostics.has_errors()) return build_.make<WildPattern>(types_.error(), span);
     if (const Expr* spelled = whole ? spell(*whole, own, span) : nullptr) {
       value = spelled;
     } else if (const Body* body = context_.body(*constant->item);
