@@ -60,7 +60,7 @@ void Arguments::take(uint32_t index, Access moving) {
   argument.value = frame_.load(argument.place);
   if (is_move) {
     frame_.clear(argument.place);
-    touched_.push_back({index, argument.place.written, true, frame_.now});
+    touched_.push_back({index, argument.place.written, true, frame_.now, true});
   }
   frame_.now = context;
 }
@@ -100,6 +100,13 @@ void Arguments::check() {
   }
   frame_.now = context;
   if (touched_.empty()) return;
+  if (llvm::any_of(touched_, [](const Touched& touched) { return touched.is_move; })) {
+    for (const auto [index, argument] : llvm::enumerate(list_)) {
+      if (argument.is_value() || argument.place.is_detached) continue;
+      const Event passing{.action = Action::Read, .span = argument.span, .place = argument.place.written};
+      touched_.push_back({static_cast<uint32_t>(index), argument.place.written, false, passing, false, true});
+    }
+  }
   if (list_.size() > 1) check_pairs();
   // The result's place was found first, so what it was found in must stay as it is.
   if (has_result() && result_.anchor != NameId::None) {
@@ -115,8 +122,8 @@ void Arguments::check() {
 void Arguments::check_pairs() {
   auto root_of = [&](const Touched& touched) { return frame_.names[touched.written].root; };
   llvm::sort(touched_, [&](const Touched& a, const Touched& b) {
-    return std::tuple(root_of(a), a.index, a.written, a.is_write) <
-           std::tuple(root_of(b), b.index, b.written, b.is_write);
+    return std::tuple(root_of(a), a.index, a.is_only_passed, a.written, a.is_write) <
+           std::tuple(root_of(b), b.index, b.is_only_passed, b.written, b.is_write);
   });
   for (size_t later = 1, first = 0; later < touched_.size(); ++later) {
     if (root_of(touched_[later]) != root_of(touched_[first])) first = later;
@@ -127,6 +134,7 @@ void Arguments::check_pairs() {
 
 void Arguments::check_overlap(const Touched& touched, const Touched& other) {
   if (touched.index == other.index || !(touched.is_write || other.is_write)) return;
+  if ((touched.is_only_passed && !other.is_move) || (other.is_only_passed && !touched.is_move)) return;
   if (!frame_.names.overlap(touched.written, other.written)) return;
   const Event context = std::exchange(frame_.now, touched.event);
   frame_.now.block = context.block;

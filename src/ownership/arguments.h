@@ -61,6 +61,9 @@ class Arguments {
     NameId written;
     bool is_write;
     Event event;
+    bool is_move = false;
+    /// The place is only passed, which nothing but a move conflicts with.
+    bool is_only_passed = false;
   };
 
   void check_pairs();

@@ -37,6 +37,7 @@ fn drop_noisy(sink self: Noisy) -> () glue { let y: i64 b0: y = use(copy self.r.
 fn write(inout a: i64) -> () library { b0: a = use(i64 1) return }
 fn read(a: i64) -> i64 library { b0: _0 = use(copy a) return }
 fn ignore(a: i64) -> () library { b0: return }
+fn ignore_and_drop(a: Boxed, sink b: Boxed) -> () library { b0: drop(move b) return }
 fn relay(inout a: i64) -> () library { b0: call write(inout a) panic b1 return b1: unwind }
 fn write_then_read(inout a: i64, b: i64) -> i64 library { b0: a = use(i64 1) _0 = use(copy b) return }
 fn write_while_viewing(inout a: i64, b: i64) -> i64 library {
@@ -257,6 +258,12 @@ TEST(Rules, RefuseWhatTheInterpreterStops) {
 TEST(Rules, RefuseWhatCouldGoWrongOutsideTheInterpreter) {
   for (const Case& unsafe : kUnsafe)
     EXPECT_EQ(Checked(unsafe.instructions, "library").codes(), unsafe.code) << unsafe.rule;
+}
+
+TEST(Rules, APlaceMayNotBeBothPassedAndMoved) {
+  constexpr std::string_view kCall =
+      "first = box_new(i64 1) call ignore_and_drop(lent first, move first) panic bad";
+  EXPECT_EQ(Checked(kCall, "library").codes(), "overlap");
 }
 
 TEST(Rules, OnlyTheUserMayNotStoreAnEndedView) {
