@@ -34,6 +34,8 @@ class Globals {
 
   /// The data of a tree of literals; None for any other expression.
   core::ConstantId constant(const sema::Expr& expr);
+  /// A view of these bytes.
+  core::ConstantId text(std::string_view bytes);
 
  private:
   core::ConstantId constant_of(const sema::Value& value);
@@ -50,10 +52,14 @@ class Globals {
   llvm::DenseMap<const sema::Value*, core::ConstantId> folded_;
 };
 
+/// What to do about a function whose address is only taken.
+enum class Pointers : uint8_t { Follow, Skip };
+
 /// Visits the functions that `function` may run and the globals that it names.
 void for_each_dependency(const core::Program& program, core::FunctionId function,
                          llvm::function_ref<void(core::FunctionId)> visit_function,
-                         llvm::function_ref<void(core::GlobalId)> visit_global);
+                         llvm::function_ref<void(core::GlobalId)> visit_global,
+                         Pointers pointers = Pointers::Follow);
 
 /// Fills `program.startup`, or reports a cycle.
 void order_startup(core::Program& program, Diagnostics& diagnostics);

@@ -15,16 +15,20 @@ void Lowering::add_entry(const sema::Function& main) { instances_->add_entry(mai
 FunctionId Lowering::initializer_of(const sema::Callee& constant) {
   return instances_->initializer_of(constant);
 }
+void Lowering::use_stand_ins() { instances_->use_stand_ins(); }
+void Lowering::replace_stand_ins() { instances_->replace_stand_ins(); }
 void Lowering::finish() { instances_->finish(); }
 
 /// The instance of an item that is called as it is declared.
 FunctionId Instances::root(const sema::Item& item, Ty args, const Env* env) {
   const auto* function = item.try_as<sema::Function>();
-  const Shape shape =
-      function != nullptr
-          ? shape_of(sema_.signature(*function).params, sema_.signature(*function).result, args->args, env)
-          : shape_of({}, sema_.type_of(item.as<sema::Value>()), args->args, env);
-  // A trait's own default is meant here, not whatever a call through the trait would find.
+  Shape shape = function != nullptr ? shape_of(sema_.signature(*function).params,
+                                               sema_.signature(*function).result, args->args, env)
+                                    : shape_of({}, sema_.type_of(item.as<sema::Value>()), args->args, env);
+  // A trait's own default is meant here, with its own `impl Trait`, not whatever a call through the trait
+  // would find.
+  if (env != nullptr && template_of(item, nullptr).body != nullptr)
+    shape.result = types_.of(template_of(item, nullptr).result, args->args, env);
   return env != nullptr ? instance(item, nullptr, args, shape, {env}) : resolve(item, args, shape, {});
 }
 
@@ -112,7 +116,10 @@ void Instances::finish() {
       drain();
     }
   }
-  finish_crossings();
+  if (uses_stand_ins_) replace_stand_ins_in_constants();
+  // The rules of pools ask what each call does with memory.
+  pooled_.empty() ? finish_crossings() : replace_stand_ins();
+  program_.libraries = sema_.linked_libraries();
   // A type that can own itself through a share is refused even if no code mentions it.
   if (!services_.diagnostics.has_errors()) {
     for (const Ty type : sema_.program_types()) types_.of(type, nullptr);

@@ -50,11 +50,19 @@ struct Target {
 
 struct Context;
 
+/// As much of a constant's value as a type or a pattern can use.
+struct Evaluated {
+  /// A scalar as in a LiteralExpr, or the number of a variant.
+  Uint128 bits = 0;
+  /// Fields or elements, or the target of a view.
+  std::vector<Evaluated> parts;
+};
+
 /// Names, types and traits of one program. Everything is computed on demand, once.
 class Sema {
  public:
-  /// Gives the value of a scalar constant as in a LiteralExpr, or reports why it cannot.
-  using Evaluate = std::function<std::optional<Uint128>(const Callee& constant)>;
+  /// Gives the value of a constant, or reports why it cannot.
+  using Evaluate = std::function<std::optional<Evaluated>(const Callee& constant)>;
 
   Sema(Sources& sources, ModuleLoader& loader, Diagnostics& diagnostics, Evaluate evaluate);
   ~Sema();
@@ -66,6 +74,8 @@ class Sema {
   std::vector<const Body*> check_program(List<std::string> library_modules = {});
   /// The structs and enums of the user's that have no generic parameters.
   std::vector<Ty> program_types();
+  /// What the program's `#[link]` attributes name, in their order.
+  std::vector<std::string> linked_libraries();
   /// Null if the root file has none.
   const Function* main_function();
   /// Adds a file to a checked program, and gives its `main`. It may name private items, such as tests.
@@ -103,6 +113,8 @@ class Sema {
   /// As the reference defines these two under "Destruction".
   bool shows_view(Ty type, const Env* env);
   bool only_owns_memory(Ty type, const Env* env);
+  /// Whether it only owns memory, holds no view or pointer of any kind, and no type of the user's.
+  bool is_library_data(Ty type);
 
  private:
   friend class Browser;

@@ -1,5 +1,7 @@
 #include "codegen/ir/unit.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "codegen/ir/debug_info.h"
 #include "codegen/ir/emit.h"
 
@@ -124,6 +126,7 @@ void Unit::declare_own(FunctionId id, Callee& callee) {
   callee.address = declared;
   if (function.is_glue) declared->addFnAttr(kDropAttribute);
   if (function.wants_inlining) declared->addFnAttr(Attribute::InlineHint);
+  if (function.forbids_inlining) declared->addFnAttr(Attribute::NoInline);
   if (function.is_cold || (planned.may_panic && !planned.may_return && function.is_library)) {
     declared->addFnAttr(Attribute::Cold);
     declared->addFnAttr(Attribute::NoInline);
@@ -197,6 +200,15 @@ llvm::Constant* Unit::pointer_to(FunctionId id, TypeId fn_pointer) {
     });
   }
   return llvm::cast<llvm::Constant>(callee->address);
+}
+
+llvm::MDNode* Unit::storage_of(TypeId element) {
+  // A box of an array may become a box of a slice.
+  while (program.types[element].kind == TypeKind::Array) element = program.types[element].element;
+  llvm::MDBuilder nodes(context);
+  llvm::MDNode* kind = nodes.createTBAAScalarTypeNode(std::to_string(index_of(plan.shapes[element].twin)),
+                                                      nodes.createTBAARoot("storage"));
+  return nodes.createTBAAStructTagNode(kind, kind, 0);
 }
 
 llvm::GlobalVariable* Unit::global(GlobalId id) {

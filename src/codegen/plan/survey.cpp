@@ -7,7 +7,7 @@
 namespace tenure::codegen {
 namespace {
 
-constexpr uint32_t kDebugInlineCost = 8;
+constexpr uint32_t kDebugInlineCost = 32;
 constexpr uint32_t kReleaseInlineCost = 16;
 constexpr uint32_t kSoleCallInlineCost = 120;
 constexpr uint8_t kMaxInlineDepth = 24;
@@ -78,7 +78,7 @@ class Survey {
   }
 
   [[nodiscard]] int64_t inline_limit() const {
-    if (function_.is_cold || plan_.is_debugged(function_)) return -1;
+    if (function_.is_cold || function_.forbids_inlining || plan_.is_debugged(function_)) return -1;
     // A chain of iterators is many functions, each called once. Joining them at once spares LLVM both their
     // overhead and cleaning up after each in turn. The user's keep what their parameters promise it.
     const bool is_closure = !function_.params.empty() && program_.types[function_.params[0].type].is_closure;
@@ -147,6 +147,8 @@ class Survey {
   void survey(const Exit& exit) {
     result_.may_return |= exit.kind == ExitKind::Return;
     result_.may_panic |= exit.kind == ExitKind::Unwind;
+    // Generic code asks this of values that some instances need not drop.
+    if (exit.kind == ExitKind::IfPresent && !type_of(exit.subject).needs_drop) return reach(exit.targets[1]);
     if (exit.targets.size() > 1) result_.cost += exit.targets.size();
     if (exit.kind == ExitKind::IfPresent) {
       result_.flagged.push_back(exit.subject.place());

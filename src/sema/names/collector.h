@@ -33,7 +33,7 @@ class Collector {
   int64_t discriminant(const Variant& variant);
 
   /// Null without a clause, and after an error.
-  const Contract* contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params);
+  const Contract* contract(const ast::FromClause* clause, List<std::pair<ast::Name, Ty>> params);
   /// Gives equal contracts one address, so that one can be part of a type.
   const Contract* intern(const Contract* contract);
 
@@ -55,6 +55,7 @@ class Collector {
   Ty content_of(Ty type);
 
  private:
+  Ty type_lent_by_trait(const Function& function, size_t index);
   void collect_predicates(const Item& item, Generics& generics);
   Ty report_cycle(const Item& item);
   bool is_copy_as_declared(Ty type, const Item& scope);

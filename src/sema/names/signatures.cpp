@@ -10,7 +10,7 @@
 namespace tenure::sema {
 
 Ty Collector::self_type(const Item& item) {
-  if (item.is<Adt>()) return context_.types.of_item(TypeKind::Adt, item, params(item).identity);
+  if (item.is<Adt>()) return context_.types.of_adt(item, params(item).identity);
   if (item.is<Trait>()) return params(item).identity[0];
   if (const auto* impl = item.try_as<Impl>()) return context_.impls.self_type(*impl);
   return item.parent == nullptr ? nullptr : self_type(*item.parent);
@@ -22,6 +22,19 @@ bool Collector::is_copy_as_declared(Ty type, const Item& scope) {
   return is_copy(context_, type, env_of(context_, scope));
 }
 
+/// Null unless `function` implements a trait's, which lends that parameter or copies it.
+Ty Collector::type_lent_by_trait(const Function& function, size_t index) {
+  const auto* impl = function.parent == nullptr ? nullptr : function.parent->try_as<Impl>();
+  const Item* wanted =
+      impl == nullptr || impl->trait == nullptr ? nullptr : impl->trait->member(function.name);
+  if (wanted == nullptr || !wanted->is<Function>()) return nullptr;
+  const List<ast::Param> written = wanted->as<Function>().decl().params;
+  if (index >= written.size() || written[index].mode != Mode::Lent) return nullptr;
+  llvm::SmallVector<Ty, 6> args(impl->args);
+  llvm::append_range(args, generics(function).identity.drop_front(generics(function).inherited));
+  return context_.types.substitute(signature(wanted->as<Function>()).params[index].type, args);
+}
+
 const Signature& Collector::signature(const Function& function) {
   if (function.cached_signature != nullptr) return *function.cached_signature;
   const ast::FunctionItem& decl = function.decl();
@@ -29,7 +42,7 @@ const Signature& Collector::signature(const Function& function) {
   TypeResolver resolver(context_, function, *function.module);
 
   llvm::SmallVector<Param, 6> params;
-  llvm::SmallVector<std::pair<Symbol, Ty>, 6> named;
+  llvm::SmallVector<std::pair<ast::Name, Ty>, 6> named;
   for (const ast::Param& param : decl.params) {
     Ty type = param.type != nullptr ? resolver.resolve(*param.type) : self_type(function);
     if (type == nullptr) {
@@ -44,10 +57,15 @@ const Signature& Collector::signature(const Function& function) {
     if (is_of_trait && param.mode == Mode::Sink && builtin_of(type) == Builtin::Box &&
         type->args[0] == self_type(function))
       type = type->args[0];
-    const bool is_copy = param.mode == Mode::Lent && !is_self && is_copy_as_declared(type, function);
+    // `other: &Self` meets a trait's `other: Self`, and the body makes the view.
+    const bool is_viewed = param.mode == Mode::Lent && type->is(TypeKind::View) && !type->is_exclusive() &&
+                           type->args[0] == type_lent_by_trait(function, params.size());
+    if (is_viewed) type = type->args[0];
+    const bool is_copy =
+        param.mode == Mode::Lent && !is_self && !is_viewed && is_copy_as_declared(type, function);
     params.push_back({is_copy ? Mode::Sink : param.mode, type});
     const auto* name = param.pattern->try_as<ast::NamePattern>();
-    named.emplace_back(name == nullptr ? Symbol() : name->name.symbol, type);
+    named.emplace_back(name == nullptr ? ast::Name() : name->name, type);
   }
 
   llvm::SmallVector<const ast::ImplType*, 1> hidden;
@@ -70,17 +88,19 @@ const Signature& Collector::signature(const Function& function) {
   return *function.cached_signature;
 }
 
-const Contract* Collector::contract(const ast::FromClause* clause, List<std::pair<Symbol, Ty>> params) {
+const Contract* Collector::contract(const ast::FromClause* clause, List<std::pair<ast::Name, Ty>> params) {
   if (clause == nullptr) return nullptr;
   llvm::SmallVector<Contract::Source, 2> sources;
   for (const ast::FromSource& source : clause->sources) {
     const ast::Name first = source.path.front();
-    const auto* param = llvm::find_if(params, [&](const auto& each) { return each.first == first.symbol; });
+    const auto* param =
+        llvm::find_if(params, [&](const auto& each) { return each.first.symbol == first.symbol; });
     if (param == params.end()) {
       context_.diagnostics.error("unknown-name", first.span,
                                  concat("there is no parameter `", first.symbol, "`"));
       return nullptr;
     }
+    context_.mentions.note(first.span, Local{first.symbol, param->first.span, param->second, 0});
     llvm::SmallVector<Projection, 2> path;
     Ty type = param->second;
     for (const ast::Name name : source.path.drop_front()) {
@@ -93,6 +113,7 @@ const Contract* Collector::contract(const ast::FromClause* clause, List<std::pai
                                    concat("`", to_string(type), "` has no field `", name.symbol, "`"));
         return nullptr;
       }
+      context_.mentions.note(name.span, field->decl, field->type);
       path.push_back({field->index, type});
       type = field->type;
     }
@@ -172,7 +193,7 @@ int64_t Collector::discriminant(const Variant& variant) {
     return entry->second.empty() ? variant.index : entry->second[variant.index];
 
   llvm::SmallVector<int64_t, 16> values;
-  Ty type = context_.types.primitive(TypeKind::I64);
+  Ty type = context_.types.primitive(TypeKind::Isize);
   if (const ast::Attribute* repr = adt.attribute("repr"); repr != nullptr && !repr->arguments.empty()) {
     if (Ty named = context_.primitive_named(repr->arguments[0].key.symbol);
         named != nullptr && named->is_integer())

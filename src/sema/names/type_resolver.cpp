@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "base/text.h"
+#include "sema/names/left_out.h"
 #include "sema/traits/inference.h"
 
 namespace tenure::sema {
@@ -69,12 +70,12 @@ Ty TypeResolver::resolve_signature(const ast::FnType& syntax, TypeKind kind) {
   }
   llvm::SmallVector<Ty, 4> parts;
   // A call's first operand is what is called.
-  llvm::SmallVector<std::pair<Symbol, Ty>, 4> operands(1);
+  llvm::SmallVector<std::pair<ast::Name, Ty>, 4> operands(1);
   uint64_t value = (syntax.is_unsafe ? Type::kUnsafeFn : 0) | (syntax.has_c_abi ? Type::kCAbiFn : 0);
   for (const ast::FnType::Param& param : syntax.params) {
     value |= mode_bits(parts.size(), param.mode);
     parts.push_back(param.mode == Mode::Sink ? resolve_sized(*param.type) : resolve(*param.type));
-    operands.emplace_back(param.name.symbol, parts.back());
+    operands.emplace_back(param.name, parts.back());
   }
   if (kind == TypeKind::FnPointer)
     parts.push_back(syntax.result == nullptr ? context_.types.unit() : resolve_sized(*syntax.result));
@@ -166,7 +167,7 @@ TypeResolver::Prefix TypeResolver::first_segment(const ast::Segment& segment) {
 TypeResolver::Prefix TypeResolver::of_item(const Item& item, const ast::Segment& segment) {
   if (!item.is<Adt>() && !item.is<Alias>()) return {.item = &item};
   const Args args = resolve_arguments(item, &segment, {}, segment.name.span);
-  if (item.is<Adt>()) return {.type = context_.types.of_item(TypeKind::Adt, item, args)};
+  if (item.is<Adt>()) return {.type = context_.types.of_adt(item, args)};
   Ty aliased = context_.collector.type_of(item.as<Alias>());
   return {.type = aliased == nullptr ? context_.types.error() : context_.types.substitute(aliased, args)};
 }
@@ -239,22 +240,29 @@ Args TypeResolver::resolve_arguments(const Item& item, const ast::Segment* segme
   for (size_t i = 0; i < own.size(); ++i) {
     const GenericParam& param = *own[i];
     const ast::Type* fallback = param.syntax == nullptr ? nullptr : param.syntax->default_value;
+    auto by_default = [&] {
+      return context_.types.substitute(
+          TypeResolver(context_, item, *item.module).resolve_argument(*fallback, item, param), args);
+    };
     if (i < written.size()) {
       args.push_back(resolve_argument(*written[i], item, param));
     } else if (infers && (fallback == nullptr || written.empty())) {
-      args.push_back(inference_->fresh_for(param, span));
+      Ty variable = inference_->fresh_for(param, span);
+      if (fallback != nullptr && item.is<Adt>()) inference_->prefer(variable, by_default());
+      args.push_back(variable);
     } else if (fallback != nullptr) {
-      args.push_back(context_.types.substitute(
-          TypeResolver(context_, item, *item.module).resolve_argument(*fallback, item, param), args));
+      args.push_back(by_default());
     } else {
       is_miscounted = true;
       args.push_back(context_.types.error());
     }
   }
   if (is_miscounted) {
-    fail("generic-arguments", span,
-         concat("`", item.name, "` takes ", own.size(), " generic argument", own.size() == 1 ? "" : "s",
-                ", but has ", written.size(), " here"));
+    Diagnostic& error =
+        context_.diagnostics.error("generic-arguments", span,
+                                   concat("`", item.name, "` takes ", own.size(), " generic argument",
+                                          own.size() == 1 ? "" : "s", ", but has ", written.size(), " here"));
+    if (item.is_library) advise_on_left_out(error, item.name, item.name);
   }
   return context_.types.tuple(args)->args;
 }
