@@ -26,7 +26,7 @@ uint32_t Encoder::body(const core::Function& function) {
 /// Notes the functions that the instruction leads to, and what it takes on trust.
 void Encoder::survey(const core::Function& function, const core::Instruction& instruction) {
   if (instruction.span.is_known()) at_ = instruction.span;
-  if (instruction.op == Op::Call || instruction.op == Op::FnPointer) {
+  if (instruction.op == Op::Call || instruction.op == Op::FnPointer || instruction.op == Op::Spawn) {
     reach(function.callees[core::CalleeSlot{instruction.index}], at_);
   } else if (instruction.op == Op::Drop) {
     const core::TypeId type = program_.operand_type(function, function.body->operands_of(instruction)[0]);

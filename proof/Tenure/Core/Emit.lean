@@ -15,6 +15,8 @@ structure Context where
 inductive Line
   | op (op : Op) (failed : Option Label)
   | call (callee : Nat) (arguments : List Place) (panicked : Label)
+  | spawn (to : Var) (callee : Nat) (job : Var) (marks : List Kind)
+  | join (to handle : Var)
 
 /-- Where the code of one of Core's instructions starts, for messages. -/
 structure Mark where
@@ -85,6 +87,8 @@ def finish (exit : Code) : Emit Unit := modify fun d =>
   let code := d.lines.foldr (init := exit) fun
     | .op op failed => .op op failed
     | .call callee arguments panicked => .call callee arguments panicked
+    | .spawn to callee job marks => .spawn to callee job marks
+    | .join to handle => .join to handle
   { d with blocks := d.blocks.setIfInBounds d.label code, lines := #[] }
 
 /-- Ends this block by going on in that one. -/
@@ -161,7 +165,7 @@ def identity : Primitive := ⟨1, []⟩
 /-- Gives what only C or a raw pointer knows. -/
 def unknown : Primitive := ⟨2, []⟩
 
-/-- Gives the state of the cell that it is shown. -/
+/-- Gives the state of the cell whose field it is shown. -/
 def cellState : Primitive := ⟨6, []⟩
 
 /-- Reads the places, and does nothing else. -/

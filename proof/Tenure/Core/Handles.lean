@@ -14,6 +14,7 @@ def ownedTypes (core : Core.Program) (type : TypeId) : List TypeId :=
   match core.kind type with
   | .struct fields => fields.toList
   | .enum variants => variants.toList.flatMap (·.fields.toList)
+  | .box _ .thread => []
   | .array element .. | .slice element | .box element _ | .buffer element .. => [element]
   | _ => []
 
@@ -108,7 +109,12 @@ def dismantle (value : Var) (queues : List (TypeId × Var) := []) (depth : Nat :
 
 /-- Frees an owned place whose type has no glue. -/
 def free (place : Place) (type : TypeId) : Emit Unit := do
-  if ownsHandle (← program) type then dismantle (← moveFrom place type) else emit (.discard place .free)
+  -- Only `join` consumes a thread. Its glue traps too.
+  if (← program).isThread type then
+    finish .halt
+    enter (← newLabel)
+  else if ownsHandle (← program) type then dismantle (← moveFrom place type)
+  else emit (.discard place .free)
 
 def truncate (buffer length : Input) : Emit Unit := withList buffer fun list => do
   let last ← lengthOf list

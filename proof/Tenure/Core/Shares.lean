@@ -137,7 +137,12 @@ def operateOnShare (op : Core.Op) (inputs : List Input) (to : TypeId) : Emit Var
   | .shareUpgrade, [weak] => either to 1 fun failed => do clone weak.place (← fieldOf to 1) failed
   | .shareUnwrap, [input] =>
     let handle ← input.carry
-    either to 0 (fun failed => do disclose handle (← fieldOf to 0) failed) (pure [handle])
+    let content ← fieldOf to 0
+    if (← fieldOf to 1) = input.type then return ← either to 0 (disclose handle content) (pure [handle])
+    let list ← unshare handle content
+    let outcome ← either to 0 (takeFirst list content) do return [← literal (← fieldOf to 1) (.scalar 0)]
+    emit (.discard list .vacate)
+    return outcome
   | .shareSlice, [buffer] => enclose to (← unpack (shown (← buffer.carry) buffer.type))
   | .cellPeek, [cell] => either to 1 fun failed => do peek cell.place (← fieldOf to 1) failed
   | .cellSwap, [cell, value] =>

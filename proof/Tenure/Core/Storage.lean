@@ -143,9 +143,10 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
     let right ← carrier kind.type
     emit (.borrow left first.place kind)
     emit (.borrow right second.place kind)
-    emit (.swap ⟨left, [.target kind]⟩ ⟨right, [.target kind]⟩)
+    look [⟨right, [.witness left]⟩]
     forget left
     forget right
+    emit (.swap first.place second.place)
   -- Pools only decide where memory is placed.
   | .poolOpen, _, _ | .poolClose, _, _ | .poolPause, _, _ | .poolResume, _, _ => pure ()
   | .rawRead, [pointer], _ => staged do Input.carry { toFound := ← pointee pointer, use := .move }
@@ -160,7 +161,17 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
     staged (operateOnShare .cellSwap inputs to.type)
   | .shareClone, _, some to | .shareUpgrade, _, some to | .shareUnwrap, _, some to
   | .shareSlice, _, some to | .cellPeek, _, some to => staged (operateOnShare instruction.op inputs to.type)
-  | .spawn, _, _ | .join, _, _ => throw "a thread"
+  | .spawn, [job], some to => staged do
+    let callee := functionOf (function.callees.getD index 0)
+    let job ← job.carry
+    let handle ← carrier to.type
+    write (.spawn handle callee job (core.marks to.type))
+    return handle
+  | .join, [thread], some to => staged do
+    let handle ← thread.carry
+    let box ← carrier to.type
+    write (.join box handle)
+    return box
   | _, _, _ => operate instruction inputs result
 
 end Tenure.Expand

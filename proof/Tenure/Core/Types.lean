@@ -4,7 +4,7 @@ import Tenure.Core.Syntax
 # Core's types in the kernel
 
 Each keeps its index. After them come a few types that only the expansion needs, a view of each
-global, an exclusive view, a list and a peek of each type, and a record for each variant.
+global, an exclusive view, a list and a peek of each type, the marks of threads, and a record for each variant.
 -/
 
 namespace Tenure.Core.Program
@@ -71,12 +71,38 @@ def handle (t : TypeId) : Option (Tie × TypeId) :=
     if (core.type t).isCell then (core.fields option 1)[0]?.map (.vault, core.element ·) else none
   | _ => none
 
+def isThread (t : TypeId) : Bool := core.kind t matches .box _ .thread
+
+/-- Whether each view in a value is exclusive, in order. `depth` only bounds a recursive type. -/
+def viewsIn (t : TypeId) (around : List TypeId := []) (depth : Nat := 64) : List Bool :=
+  match depth, around.contains t || (core.type t).isCell with
+  | depth + 1, false =>
+    let inParts (parts : List TypeId) := parts.flatMap (viewsIn · (t :: around) depth)
+    match core.kind t with
+    | .view _ exclusive => [exclusive]
+    | .struct fields => inParts fields.toList
+    | .enum variants => inParts (variants.toList.flatMap (·.fields.toList))
+    | .dyn members => inParts (members.toList.map (·.type))
+    | .box content .thread => false :: true :: inParts [content]
+    | .array element .. | .slice element | .box element _ | .buffer element .. => inParts [element]
+    | _ => []
+  | _, _ => []
+
+/-- A thread's handle has a shared and an exclusive mark, and one for each view in its result. Their
+number matters only to the view check. -/
+def markShapes (before : TypeId) : List Shape :=
+  ((List.range before).filter core.isThread).flatMap fun t => (core.viewsIn t).map (.view .mark)
+
+def marks (t : TypeId) : List Kind :=
+  let first := core.peekOf core.types.size + (core.markShapes t).length
+  (core.viewsIn t).mapIdx fun index exclusive => ⟨first + index, exclusive, true⟩
+
 def duty (t : TypeId) : Duty :=
   if (core.type t).hasDestructor then .destroy else
   if (core.handle t).isSome then .account else
   match core.kind t with
   | .dyn _ => .destroy
-  | .buffer _ _ .inline _ => .nothing
+  | .buffer _ _ .inline _ | .box _ .thread => .nothing
   | .box .. | .buffer .. => .free
   | _ => .nothing
 
@@ -96,6 +122,7 @@ def shape (t : TypeId) (payloads : TypeId) : Shape :=
     if core.isSum t then .sum (.range' payloads variants.size) else .record (core.fields t)
   | .array element _ length => .array element length
   | .slice element => .list element
+  | .box _ .thread => .record ((core.marks t).map (·.type)).toArray
   | .box content _ => .record #[content]
   | .buffer _ slice .. => .record #[slice, core.number]
   | .view target exclusive => .view (core.target target) exclusive
@@ -107,7 +134,8 @@ def kernelTypes : Array Tenure.Ty := Id.run do
   let each (shape : TypeId → Shape) := (Array.range core.types.size).map shape
   let mut added : Array Shape :=
     #[.scalar, .view .shell false] ++ core.globals.map (fun global => Shape.view (.one global.type) false) ++
-      each (fun t => .view (core.target t) true) ++ each .list ++ each (.handle .peek)
+      each (fun t => .view (core.target t) true) ++ each .list ++ each (.handle .peek) ++
+      (core.markShapes core.types.size).toArray
   for t in [:core.types.size] do
     own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t⟩
     if let (.enum variants, true) := (core.kind t, core.isSum t) then

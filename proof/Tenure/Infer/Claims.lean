@@ -26,6 +26,7 @@ structure Setting where
   foldings : Array Core.Folding
   layout : Layout
   function : Core.Function
+  promise : Kind → Option Slot
   given : Core.Summary
 
 namespace Setting
@@ -56,12 +57,13 @@ def mentioned : List (List Core.Part) :=
 
 /-- What a slot of the holder points to on entry. -/
 def child (holder : Root) (slot : Slot) (number : Nat) (base : Base) : Root :=
-  let type := s.core.element slot.kind.type
+  let type := s.core.element ((s.promise slot.kind).getD slot).kind.type
+  let marks := slot.kind.marks
   let exclusive := slot.kind.exclusive
   let origin : Origin := {
-    target := s.core.target type, var := holder.origin.var, exclusive
+    target := if marks then .mark else s.core.target type, var := holder.origin.var, exclusive, marks
     pattern := holder.origin.pattern ++ slot.pattern ++ .one .target
-    single := holder.origin.single && slot.pattern.isExact
+    single := holder.origin.single && slot.pattern.isExact && !marks
     writable := holder.origin.writable && exclusive }
   match holder.last with
   | some (parts, pattern) =>
@@ -87,10 +89,12 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
     let writes := s.writes holder
     let effects := writes ++ s.reads holder
     for (slot, number) in slots.zipIdx do
-      unless effects.any (·.overlaps slot.pattern) do continue
       let root := s.child holder slot number (.entry (roots.size - count))
-      unless !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
-        mentioned.any root.parts.isPrefixOf do continue
+      let matters := effects.any (·.overlaps slot.pattern) &&
+        (slot.kind.marks || !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
+          mentioned.any root.parts.isPrefixOf)
+      -- A `beyond` root stands for all that can be reached, whatever the function does.
+      unless matters || holder.last.isSome do continue
       let known := if holder.last.isNone then none else
         roots.findIdx? fun other => other.parts = root.parts && other.origin.writable = root.origin.writable
       initial := initial.push (⟨holder.base, slot⟩, known.getD roots.size - count)
@@ -115,6 +119,11 @@ where
     if root.base != .var var || touched.any (·.encloses pattern) || pattern.isExact then [pattern] else
     touched.flatMap fun part => [part ++ Pattern.deep, part ++ Pattern.beyond].filter (·.subset pattern)
 
+/-- A pinned slot of the compiler's holds places, and a mark all that lies in or behind them. -/
+def pins (summary : Summary) (loan : Name) : List Name :=
+  if loan.base matches .ended || (loan.base matches .entry _) && !summary.follows loan.base then [loan]
+  else [loan.extend .deep, loan.extend .beyond]
+
 /-- What each slot that may be written holds after an exit. -/
 def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (returns : Bool) : Loans :=
   roots.foldr (init := {}) fun root exit =>
@@ -125,14 +134,20 @@ def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (r
     slots.zipIdx.foldr (init := exit) fun (slot, number) exit =>
       if !writes.any (·.overlaps slot.pattern) then exit else
       let cell : Cell := ⟨root.base, slot⟩
-      let given := (outputs.filter (·.slot = number)).map (·.loan)
+      let isPinned := slot.kind.marks && (s.promise slot.kind).isNone
+      -- The exclusive mark comes right after the shared one, which holds its loans too.
+      let given := (outputs.filter fun output =>
+        output.slot = number || isPinned && !slot.kind.exclusive && output.slot = number + 1).map (·.loan)
       let gained := given.flatMap (s.loans roots summary.touches slot.kind.exclusive)
+      let gained := if isPinned then gained.flatMap (pins summary) else gained
       let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
-      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]) ||
-        gained.contains .ended || own.any gained.contains || !root.origin.single ||
-        root.origin.target matches .member _)
-      if isKept then { exit with held := (own ++ gained).eraseDups.map (cell, ·) ++ exit.held }
-      else ⟨gained.map (cell, ·) ++ exit.held, cell :: exit.replaced⟩
+      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]) || isPinned &&
+        !outputs.any (·.slot = number))
+      let held := if isKept then (own ++ gained).eraseDups else gained
+      let isReplaced := root.isOwned ||
+        !isKept && root.origin.single && !(root.origin.target matches .member _) &&
+          !(.ended :: own).any held.contains
+      ⟨held.map (cell, ·) ++ exit.held, if isReplaced then cell :: exit.replaced else exit.replaced⟩
 
 def summary : Summary :=
   let (found, initial) := s.roots
@@ -142,20 +157,23 @@ def summary : Summary :=
   let touches := roots.flatMap fun root =>
     let touch (writes : Bool) (pattern : Pattern) : Touch := ⟨root.origin.var, root.origin.pattern ++ pattern, writes⟩
     (s.writes root).map (touch true) ++ (s.reads root).map (touch false)
+  let among (paths : List Core.Path) := (List.range entries.size).filter fun index =>
+    !entries[index]!.origin.marks && paths.any (·.root = entries[index]!.parts)
   let summary : Summary := {
     entries := entries.map (·.origin), initial := initial.toList
     reads := names s.reads, writes := names s.writes
     touches := touches.filter fun touch => !touches.any fun other =>
       other != touch && other.var = touch.var && (other.writes || !touch.writes) &&
         other.pattern.isExact && other.pattern.encloses touch.pattern
-    uses := (List.range entries.size).filter fun index => s.given.uses.any (·.root = entries[index]!.parts)
-    shares := (List.range entries.size).filter fun index => s.given.shares.any (·.root = entries[index]!.parts) }
+    uses := among s.given.uses, shares := among s.given.shares }
   { summary with
     returns := s.exit roots summary s.given.onReturn true
     unwinds := s.exit roots summary s.given.onUnwind false }
 
-/-- The `sink` parameters whose exclusive views it uses or passes on. -/
+/-- The `sink` parameters that have marks, or whose exclusive views it uses or passes on. -/
 def needed : List Var :=
+  ((s.function.parameters.zipIdx 1).filterMap fun ((_, type), var) =>
+    if (s.layout.ofType type).any (·.kind.marks) then some var else none) ++
   s.mentioned.filterMap fun
     | .var var :: .entry slot :: _ =>
       let slots := s.layout.ofType ((s.function.parameters.getD (var - 1) default).2)
@@ -164,11 +182,33 @@ def needed : List Var :=
 
 end Setting
 
+/-- Each mark after a thread's first two stands for a slot of the box that it gives. -/
+def promises (core : Core.Program) (layout : Layout) : List (Kind × Slot) :=
+  ((List.range core.types.size).filter core.isThread).flatMap fun thread =>
+    ((core.marks thread).drop 2).zip ((layout.ofType (core.element thread)).map (·.under (.key (.part 0))))
+
+/-- The functions that threads start with. -/
+def spawned (core : Core.Program) : List Core.FunctionId :=
+  if !core.types.size.any fun t _ => core.isThread t then [] else
+  core.functions.toList.flatMap fun function => match function.kind with
+    | .defined body => body.blocks.toList.flatMap fun block =>
+      (block.instructions.toList.filter (·.op = .spawn)).map (function.callees.getD ·.index 0)
+    | _ => []
+
+/-- A thread counts as using what its result views. -/
+def ofThread (given : Core.Summary) : Core.Summary :=
+  { given with uses := given.uses ++ given.onReturn.map (·.loan) }
+
 end Claim
 
 def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) : Claims :=
   let layout := Claim.layout core given.types program
-  let settings := core.functions.zipWith (Claim.Setting.mk core given.types layout) given.functions
+  let promises := Claim.promises core layout
+  let promise (kind : Kind) := if kind.marks then promises.lookup kind else none
+  let spawned := Claim.spawned core
+  let settings := (core.functions.zip given.functions).mapIdx fun id (function, summary) =>
+    Claim.Setting.mk core given.types layout function promise
+      (if spawned.contains id then Claim.ofThread summary else summary)
   let needed := #[[]] ++ settings.map (·.needed)
   let slices := Claim.slices core
   { layout
@@ -178,7 +218,7 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
       | .slice element, pattern => Claim.saturated core given.types (slices.getD element 0) pattern
       | .shell, _ | .mark, _ => false
     discards := fun function var => !(needed.getD function []).contains var
-    promise := fun _ => none
-    threaded := false }
+    promise
+    threaded := !spawned.isEmpty }
 
 end Tenure
