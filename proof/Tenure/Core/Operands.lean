@@ -28,7 +28,6 @@ end
 /-- A new view of a global, of the given type. -/
 def viewGlobal (global : Nat) (type : TypeId) : Emit Var := do
   let core ← program
-  if (core.viewKind type).exclusive then throw "a constant exclusive view"
   let view ← temporary type
   if (core.viewKind type).exclusive then
     -- The one exclusive view that is a constant is that of an empty slice.
