@@ -26,11 +26,17 @@ uint32_t Encoder::body(const core::Function& function) {
 /// Notes the functions that the instruction leads to, and what it takes on trust.
 void Encoder::survey(const core::Function& function, const core::Instruction& instruction) {
   if (instruction.span.is_known()) at_ = instruction.span;
+  spawns_ |= instruction.op == Op::Spawn;
   if (instruction.op == Op::Call || instruction.op == Op::FnPointer || instruction.op == Op::Spawn) {
     reach(function.callees[core::CalleeSlot{instruction.index}], at_);
   } else if (instruction.op == Op::Drop) {
     const core::TypeId type = program_.operand_type(function, function.body->operands_of(instruction)[0]);
     if (program_.types[type].glue != core::FunctionId::None) reach(program_.types[type].glue, at_);
+  } else if (instruction.op == Op::ShareClone) {
+    const core::BoxKind kind = program_.types[program_.place_type(function, instruction.result)].box_kind;
+    clones_rc_ |= kind == core::BoxKind::Rc || kind == core::BoxKind::WeakRc;
+  } else if (instruction.op == Op::CellSwap || instruction.op == Op::CellPeek) {
+    uses_cells_ = true;
   } else if (instruction.op == Op::PoolOpen) {
     trust("that nothing outlives its pool");
   } else if (instruction.op == Op::RawRead || instruction.op == Op::RawWrite) {

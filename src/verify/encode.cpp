@@ -36,6 +36,8 @@ Encoding Encoder::run(List<FunctionId> also) {
     put_function(out, result_.functions[current_].function);
     functions.add(out);
   }
+  if (spawns_ && uses_cells_) trust("that the library's locks make each operation on a cell atomic");
+  if (spawns_ && clones_rc_) trust("that all the handles of an `Rc` stay in one thread");
   Table types;
   for (size_t next = 0; next < types_.size(); ++next) {
     Bytes out;

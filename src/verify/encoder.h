@@ -109,6 +109,9 @@ class Encoder {
   /// The function being written, among those reached, and the place in it.
   uint32_t current_ = kNoId;
   Span at_;
+  bool spawns_ = false;
+  bool uses_cells_ = false;
+  bool clones_rc_ = false;
 
   std::vector<core::TypeId> types_;
   Store<core::TypeId, uint32_t> type_numbers_;

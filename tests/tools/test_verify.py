@@ -18,6 +18,7 @@ class Verify(ToolTest):
         proved, trusted = claim.split("trusted:\n")
         self.assertIn(OWNERSHIP, proved)
         self.assertIn(VIEWS, proved)
+        self.assertIn("no data race", proved)
         self.assertEqual(len(trusted.splitlines()), 2)
 
     def test_lists_the_c_functions_raw_pointers_and_pools_that_are_reached(self) -> None:
@@ -37,9 +38,37 @@ class Verify(ToolTest):
         self.assertIn("that nothing outlives its pool", claim)
         self.assertNotIn("labs", claim)
 
+    def test_lists_what_it_trusts_of_locks_only_if_there_are_threads(self) -> None:
+        source = """
+            use std::sync::Locked;
+            use std::thread;
+            fn main() {
+                let count = Locked::new(1);
+                let other = count.clone();
+                let job = || other.get();
+                println(%s);
+            }
+        """
+        self.assertIn("the library's locks", self.verify(source % "thread::spawn(job).join().unwrap()")[0])
+        self.assertNotIn("the library's locks", self.verify(source % "job()")[0])
+
+    def test_finds_a_race_without_the_compilers_help(self) -> None:
+        file = self.write("main.tn", """
+            use std::thread;
+            fn main() {
+                let mut count = 0;
+                let worker = thread::spawn(|| count += 1);
+                count += 1;
+                worker.join().unwrap();
+            }
+        """)
+        result = self.tenure("verify", "--despite-views", file, status=1)
+        self.assertIn("the proved checker refuses the views", result.stderr)
+
     def test_names_what_is_outside_the_theorem(self) -> None:
         for body, named in [
-            ("let shared = Rc::new(1); println(*shared.clone());", "a share with several handles"),
+            ("let shared = Rc::new([1, 2]); let copy = shared.clone(); let all: Rc<[i64]> = shared;",
+             "a share that becomes a `dyn` or a slice"),
             ("unsafe { std::mem::forget(Box::new(1)); }", "an unsafe change of ownership"),
         ]:
             with self.subTest(named):

@@ -17,9 +17,10 @@ namespace {
 using verify::kChecker;
 using verify::Verdict;
 
-constexpr std::string_view kClaim = R"(proved, for every run, panics included:
+constexpr std::string_view kClaim = R"(proved, for every run and every schedule of threads, panics included:
   no use of a value that is moved, freed or not yet assigned, and no confusion of types or variants
   no view is followed after it has ended, and no index goes unchecked
+  no data race
   no double free, no leak, and no destructor skipped
 trusted:
   the front end, and the meaning that proof/Tenure/Core gives to Core

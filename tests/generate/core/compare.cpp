@@ -36,6 +36,7 @@ struct Flags {
                           cl::cat(category)};
   cl::opt<std::string> keep{"keep", cl::desc("A folder for what the checker was given when it was wrong"),
                             cl::cat(category)};
+  cl::opt<bool> has_extras{"extras", cl::desc("Allow threads, shares and pools"), cl::cat(category)};
   cl::opt<bool> skips_mutants{"no-mutants", cl::desc("Break no drops and no summaries"), cl::cat(category)};
 };
 
@@ -221,7 +222,7 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
 }
 
 void fill(const Flags& flags, uint64_t seed, Batch& batch) {
-  Grower grower(seed, true);
+  Grower grower(seed, true, flags.has_extras);
   const core::Program& program = grower.world().program;
   for (uint32_t step = 0; step < flags.steps; ++step) {
     if (grower.grow(0).kind == Verdict::Kind::Unmovable) continue;
