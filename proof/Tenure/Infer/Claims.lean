@@ -80,7 +80,7 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
   let count := roots.size
   let mut initial := #[]
   let mentioned := s.mentioned
-  let mut next := 1
+  let mut next := 0
   while next < roots.size do
     let holder := roots[next]!
     next := next + 1

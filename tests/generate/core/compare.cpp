@@ -167,7 +167,7 @@ bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Out
     if (other.root != output.root || other.slot != output.slot || other == output ||
         other.loan == PathId::None)
       return false;
-    if (other.loan == PathId::Ended) return true;
+    if (other.loan == PathId::Ended || (is_own && other.loan == PathId::Kept)) return true;
     // An open name stands for all that lies within its closed part.
     PathId closed = other.loan;
     if (paths[closed].part.kind == PartKind::Through) closed = paths[closed].parent;
