@@ -1,9 +1,9 @@
-import Tenure.Proof.Ownership.Ledger
+import Tenure.Proof.Ownership.Leaks
+import Tenure.Proof.Threads.Soundness
 import Tenure.Proof.Variants
-import Tenure.Proof.Views.Soundness
 import Tenure.Verify
 
-/-! # The three checks together -/
+/-! # The checks together -/
 
 namespace Tenure
 
@@ -12,14 +12,16 @@ variable {program : Program} {claims : Claims}
 /-- Each check accepts the program, with some certificate. -/
 structure Accepted (program : Program) : Prop where
   owned : ∃ weights heads, Ownership.check program weights heads
+  acyclic : ∃ ranks, Cycles.check program ranks
   variants : ∃ certificates, Variants.Accepts program certificates
-  viewed : ∃ claims heads, Viewed program claims heads
+  viewed : ∃ viewed : Viewed, viewed.program = program
 
 theorem accepted_of_judge (proved : judge program claims = .proved) : Accepted program := by
   simp only [judge, inParallel_eq] at proved
   split at proved <;> try contradiction
   split at proved <;> try contradiction
-  next whole layout =>
+  split at proved <;> try contradiction
+  next whole acyclic layout =>
   have each index (known : index < program.functions.size) :
       objection program (Ownership.inferWeights program) claims index = none := by
     cases found : List.findSome? id _ <;> rw [found] at proved
@@ -28,39 +30,71 @@ theorem accepted_of_judge (proved : judge program claims = .proved) : Accepted p
       cases proved
       simp at mem
   simp only [objection] at each
-  refine ⟨⟨Ownership.inferWeights program, Ownership.inferHeads program (Ownership.inferWeights program), ?_⟩,
+  refine ⟨⟨Ownership.inferWeights program,
+      Ownership.inferHeads program (Ownership.inferWeights program), ?_⟩,
+    ⟨Cycles.inferRanks program, by simpa using acyclic⟩,
     ⟨fun index => Variants.infer program (program.function index), fun index known => ?_⟩,
-    claims, fun index => (claims.scene program index).inferHeads, by simpa using layout, fun index known => ?_⟩
+    ⟨program, claims, fun index => (claims.scene program index).inferHeads, by simpa using layout,
+      fun index known => ?_⟩, rfl⟩
   · simp only [Ownership.check, Bool.and_eq_true, List.all_eq_true, List.mem_range]
     exact ⟨by simpa using whole, fun index known => by grind [each index known]⟩
   all_goals grind [each index known]
 
-theorem Accepted.never_stuck (accepted : Accepted program) (answers : List (Option Nat)) :
-    ∃ state, program.run answers = .ok state := by
-  obtain ⟨⟨_, _, owned⟩, ⟨certificates, variants⟩, claims, heads, viewed⟩ := accepted
-  obtain ⟨entry, bare⟩ : 0 < program.functions.size ∧ (program.function 0).parameters = [] := by
-    simp only [Ownership.check, Ownership.checkProgram, Bool.and_eq_true, Option.any_eq_true] at owned
+private theorem Program.run_last {schedule : Schedule} {turn answer} :
+    program.run (schedule ++ [(turn, answer)]) =
+      program.run schedule >>= (·.elim (.ok none) (·.step program turn answer)) := by
+  simp only [Program.run, List.foldlM_append, List.foldlM_cons, List.foldlM_nil, bind_pure]
+  exact bind_congr fun result => by cases result <;> rfl
+
+/-- No run faults, and none reaches a race. -/
+theorem Accepted.safe (accepted : Accepted program) (schedule : Schedule) :
+    ∃ result, program.run schedule = .ok result ∧ ∀ system ∈ result, ¬system.Races := by
+  obtain ⟨⟨_, _, owned⟩, -, ⟨certificates, variants⟩, viewed, rfl⟩ := accepted
+  obtain ⟨entry, bare⟩ :
+      0 < viewed.program.functions.size ∧ (viewed.program.function 0).parameters = [] := by
+    simp only [Ownership.check, Ownership.checkProgram, Bool.and_eq_true, Option.any_eq_true]
+      at owned
     obtain ⟨⟨-, first, listed, bare⟩, -⟩ := owned
-    exact ⟨(Array.getElem?_eq_some_iff.1 listed).1, by simpa [Program.function, listed] using bare⟩
-  suffices ∃ state, program.run answers = .ok state ∧ Variants.Invariant program certificates state ∧
-    state.Tracked program claims heads from this.imp fun _ => And.left
-  rw [← answers.reverse_reverse]
-  induction answers.reverse with
-  | nil => exact ⟨_, rfl, Variants.initial_sound variants entry bare, viewed.initial entry bare⟩
-  | cons answer earlier ih =>
-    obtain ⟨state, ran, known, tracked⟩ := ih
-    have stepped : program.run (answer :: earlier).reverse = step program answer state := by
-      simp only [Program.run] at ran
-      simp only [Program.run, List.reverse_cons, List.foldlM_append, ran, Except.ok_bind, List.foldlM_cons,
-        List.foldlM_nil, bind_pure]
-    have before := Ownership.sound owned earlier.reverse
-    have after := Ownership.sound owned (answer :: earlier).reverse
-    rw [ran] at before
-    rw [stepped] at after ⊢
-    have known := Variants.step_sound variants (answer := answer) before.1 known
-    have tracked := viewed.step answer tracked before.1
-    cases result : step program answer state <;> rw [result] at after known tracked
-    · exact (after.elim tracked known).elim
-    · exact ⟨_, rfl, known, tracked after.1⟩
+    exact ⟨(Array.getElem?_eq_some_iff.1 listed).1,
+      by simpa [Program.function, listed] using bare⟩
+  have shaped {schedule system} (ran : viewed.program.run schedule = .ok (some system)) :
+      system.Shaped viewed.program := by simpa only [ran] using Ownership.sound owned schedule
+  suffices ∃ result, viewed.program.run schedule = .ok result ∧ ∀ system, result = some system →
+      Variants.Invariant viewed.program certificates system ∧
+        ∃ charters heap, system.Tracked viewed charters heap by
+    obtain ⟨_, ran, holds⟩ := this
+    refine ⟨_, ran, ?_⟩
+    rintro system rfl
+    obtain ⟨-, _, _, tracked⟩ := holds system rfl
+    exact tracked.race_free (shaped ran)
+  rw [← schedule.reverse_reverse]
+  induction schedule.reverse with
+  | nil =>
+    refine ⟨_, rfl, ?_⟩
+    rintro _ ⟨⟩
+    exact ⟨Variants.initial_sound variants entry bare, viewed.initial entry bare⟩
+  | cons last earlier ih =>
+    obtain ⟨turn, answer⟩ := last
+    have excused := Ownership.sound owned (earlier.reverse ++ [(turn, answer)])
+    obtain ⟨_ | system, ran, holds⟩ := ih <;> rw [List.reverse_cons]
+    · exact ⟨none, by simp [Program.run_last, ran], nofun⟩
+    obtain ⟨known, _, _, tracked⟩ := holds system rfl
+    have known := Variants.step_sound variants (turn := turn) (answer := answer) (shaped ran) known
+    have tracked := tracked.step (shaped ran) turn answer
+    simp only [Program.run_last, ran, Except.ok_bind, Option.elim_some] at excused ⊢
+    cases result : system.step viewed.program turn answer <;> rw [result] at excused known tracked
+    · exact (excused.elim tracked known).elim
+    · refine ⟨_, rfl, ?_⟩
+      rintro after rfl
+      exact ⟨known after rfl, tracked after rfl excused⟩
+
+theorem Accepted.never_stuck (accepted : Accepted program) (schedule : Schedule) :
+    ∃ result, program.run schedule = .ok result := (accepted.safe schedule).imp fun _ => And.left
+
+theorem Accepted.race_free {schedule system} (accepted : Accepted program)
+    (reached : program.run schedule = .ok (some system)) : ¬system.Races := by
+  obtain ⟨_, ran, free⟩ := accepted.safe schedule
+  cases reached.symm.trans ran
+  exact free system rfl
 
 end Tenure
