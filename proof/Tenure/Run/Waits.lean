@@ -56,7 +56,7 @@ def Waits.call (waits : Waits) (scene : Scene) (name : String) (arguments : List
     | "tn_thread_id", _ => give thread
     | "tn_thread_newest", _ => give scene.newestChild
     | "tn_thread_has_ended", [other] => give (!scene.running.contains other).toNat
-    | "tn_thread_yield", _ | "tn_spin", _ => give 0
+    | "tn_thread_yield", _ | "tn_spin", _ | "tn_thread_prepare", _ => give 0
     | "tn_core_count", _ => give 4
     | "tn_thread_sleep", [time] => park { thread, deadline := scene.now + time }
     | "tn_park", [word, expected, time] =>
