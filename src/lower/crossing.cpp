@@ -218,6 +218,11 @@ void Instances::write_visit(Shim& shim, const Shape& shape, const Site& site) {
                     concat("a `", core::describe_type(program_, self),
                            "` hides an `Rc` or `Shared` from the crossing check"),
                     "keep the value in a `Box`, or use an `Arc`");
+  } else if (type.is_cell) {
+    // Only a `Cell<Option<Box<T>>>` can hold a handle.
+    const Ty content = types_.origin(self).type->args[0]->args[0]->args[0];
+    call(resolve(sema_.library_item("sync::crossing::visit_cell"), sema_.types().tuple(content), shape, site),
+         LocalId::None, shim.pass(Mode::Lent, kValue));
   } else if (type.kind == TypeKind::Struct) {
     writer.fields(type);
   } else if (type.kind == TypeKind::Enum) {
