@@ -1,5 +1,6 @@
 #include "codegen/machine/inlining.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -23,15 +24,34 @@ class Advisor : public llvm::InlineAdvisor {
   Advisor(llvm::Module& module, llvm::FunctionAnalysisManager& analyses, llvm::InlineContext context)
       : InlineAdvisor(module, analyses, context),
         eager_(module, analyses, thresholds(500, 800), context),
-        sparing_(module, analyses, thresholds(225, 325), context) {}
+        sparing_(module, analyses, thresholds(225, 325), context),
+        frugal_(module, analyses, thresholds(100, 100), context) {}
 
  private:
   std::unique_ptr<llvm::InlineAdvice> getAdviceImpl(llvm::CallBase& call) override {
-    return (call.getCalledOperand()->hasNUsesOrMore(kFewCalls + 1) ? sparing_ : eager_).getAdvice(call);
+    if (!call.getCalledOperand()->hasNUsesOrMore(kFewCalls + 1)) return eager_.getAdvice(call);
+    if (call.getCaller() != caller_) survey(*call.getCaller());
+    return (unrepeated_.count(&call) != 0 ? frugal_ : sparing_).getAdvice(call);
   }
 
+  /// What is known of loops goes stale with the first call that is inlined.
+  void survey(llvm::Function& caller) {
+    caller_ = &caller;
+    unrepeated_.clear();
+    const llvm::LoopInfo& loops = FAM.getResult<llvm::LoopAnalysis>(caller);
+    for (const llvm::Instruction& instruction : llvm::instructions(caller)) {
+      const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call != nullptr && call->getCalledFunction() == &caller) return unrepeated_.clear();
+      if (call != nullptr && loops.getLoopFor(call->getParent()) == nullptr) unrepeated_[call] = true;
+    }
+  }
+
+  llvm::WeakVH caller_;
+  /// Its calls that are in no loop or recursion.
+  llvm::ValueMap<const llvm::Value*, bool> unrepeated_;
   llvm::DefaultInlineAdvisor eager_;
   llvm::DefaultInlineAdvisor sparing_;
+  llvm::DefaultInlineAdvisor frugal_;
 };
 
 }  // namespace
