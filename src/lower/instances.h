@@ -108,7 +108,7 @@ class Instances {
   void add_closure_root(const sema::Closure& closure);
   void drain();
   void complete_global(core::GlobalId global);
-  const sema::Item& first_with_generics_of(const sema::Item& item);
+  const sema::Item* first_with_generics_of(const sema::Item& item);
   bool complete_reachable(FunctionId root);
 
   // instances.cpp

@@ -34,9 +34,9 @@ FunctionId Instances::root(const sema::Item& item, Ty args, const Env* env) {
 
 /// Generic functions are checked with the type parameters of the first one that declares just the same. So
 /// they share their instances, where each would otherwise need its own of all that it calls.
-const sema::Item& Instances::first_with_generics_of(const sema::Item& item) {
+const sema::Item* Instances::first_with_generics_of(const sema::Item& item) {
   const sema::Generics& own = sema_.generics(item);
-  if (own.params.empty()) return item;
+  if (own.params.empty()) return &item;
   sema::TypeTable& types = sema_.types();
   auto spell_bounds = [&](sema::Args args) {
     std::vector<uintptr_t> words;
@@ -49,17 +49,17 @@ const sema::Item& Instances::first_with_generics_of(const sema::Item& item) {
   };
   std::string names;
   for (const sema::GenericParam* param : own.params) {
-    if (param->is_const) return item;
+    if (param->is_const) return &item;
     names += concat(param->name, param->may_be_unsized ? '?' : ' ');
   }
   const sema::Args first = generics_by_names_.try_emplace(names, own.identity).first->second;
-  return *generics_by_bounds_.try_emplace({names, spell_bounds(first)}, &item).first->second;
+  return generics_by_bounds_.try_emplace({names, spell_bounds(first)}, &item).first->second;
 }
 
 void Instances::add_root(const sema::Body& body) {
   const sema::Item& item = *body.owner;
   roots_.push_back(&body);
-  const sema::Item& model = first_with_generics_of(item);
+  const sema::Item& model = *first_with_generics_of(item);
   root(item, sema_.types().tuple(sema_.generics(model).identity), sema_.env(model));
   // A constant is evaluated, and may fail, even if nothing uses it.
   if (item.is<sema::Value>() && sema_.generics(item).identity.empty())
@@ -71,7 +71,7 @@ void Instances::add_closure_root(const sema::Closure& closure) {
   const sema::Item& item = *closure.enclosing->owner;
   const Template& code = template_of(item, &closure);
   if (code.body == nullptr) return;
-  const sema::Item& model = first_with_generics_of(item);
+  const sema::Item& model = *first_with_generics_of(item);
   const sema::Args identity = sema_.generics(model).identity;
   const Env* env = sema_.env(model);
   instance(item, &closure, sema_.types().tuple(identity), shape_of(code.params, code.result, identity, env),
