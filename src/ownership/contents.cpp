@@ -35,7 +35,7 @@ bool Frame::is_one_home(List<NameId> list, TypeId type) const {
   auto is_home = [&](NameId name) { return names[name].is_home(); };
   const NameId* home = llvm::find_if(list, is_home);
   return home == list.end() || (std::none_of(home + 1, list.end(), is_home) && !names[*home].is_inside &&
-                                are_alike(names[*home].region, type));
+                                names[*home].region != TypeId::None && are_alike(names[*home].region, type));
 }
 
 Key Frame::key_of(const Name& home, uint32_t slot) const {
