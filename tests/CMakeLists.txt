@@ -32,7 +32,7 @@ add_test(NAME cases/verify COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_D
                                    lowering moves native ownership panics pools programs syntax types views)
 add_test(NAME cases/machine COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                     $<TARGET_FILE:tenure> --mode machine drops language last_use library lowering
-                                    n0 native ownership panics pools programs types views)
+                                    n0 native ownership panics pools programs threads types views)
 add_test(NAME library COMMAND tenure check --library --check-core /dev/null)
 
 # The commands, from the outside.

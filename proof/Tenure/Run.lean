@@ -45,7 +45,8 @@ def callRuntime (threads : List Thread) (thread : Thread) (function : Core.Funct
     return ← world.modifyGet (result, { · with waits })
   serve world (idOf thread)
   let (result, outputs) ← callHost core function request
-  world.modifyGet fun world => (result, { world with outputs := world.outputs.insert (idOf thread) outputs })
+  world.modifyGet fun world =>
+    (result, { world with outputs := world.outputs.insert (idOf thread) outputs })
 
 inductive Reply
   /-- A number, or failure. -/
@@ -60,8 +61,10 @@ def reply (threads : List Thread) (thread : Thread) : Question → IO Reply
     return .answer none
   | .status bits => world.modifyGet fun world => (.answer (some 0), { world with status := bits })
   | .host function scalars request =>
-    return (← callRuntime core world threads thread function scalars request).elim .wait (.answer ∘ some)
-  | .output parameter index => return .answer (← world.get).outputs[idOf thread]![parameter]![index]!
+    return (← callRuntime core world threads thread function scalars request).elim .wait
+      (.answer ∘ some)
+  | .output parameter index =>
+    return .answer (← world.get).outputs[idOf thread]![parameter]![index]!
   | .newCell bits => world.modifyGet fun world =>
     let name := world.cellCount + 1
     (.answer (some (name <<< cellBits ||| bits)), { world with cellCount := name })

@@ -142,7 +142,8 @@ def withShares (content : TypeId) (ops : List Op) : Program :=
   { entry ops with
     types := types ++ #[⟨.handle .strong vault, .account⟩, ⟨.handle .vault content, .account⟩,
       { shape := .list vault }]
-    functions := (entry ops).functions.map ({ · with locals := locals ++ #[strong, strong, vault, 10] }) }
+    functions :=
+      (entry ops).functions.map ({ · with locals := locals ++ #[strong, strong, vault, 10] }) }
 
 def h : Var := 10
 def h' : Var := 11
@@ -150,7 +151,8 @@ def v : Var := 12
 def vs : Var := 13
 
 def newShare (content : TypeId) : List Op :=
-  [.build v content, .literal vs (.node .nothing #[]), newNumber, .insert vs x v, .freeze h vs vault]
+  [.build v content, .literal vs (.node .nothing #[]), newNumber, .insert vs x v,
+    .freeze h vs vault]
 
 /-- The second handle is forged, and so not counted. -/
 def forgery : Program := withShares number (newShare number ++
@@ -185,8 +187,8 @@ def racy : Program :=
       #[.op (write (through 1 exclusive)) (some 1) .ret, .halt]⟩]⟩
 
 def isWriting (m : Memory) (address : Address) (thread : Thread) : Bool :=
-  thread.running.any fun (frame, code, _) => code.uses.any fun (place, writes) =>
-    writes && (m.locate frame place).toOption.join.any fun found => found.covers address && found.writable
+  thread.running.any fun (frame, code, _) => code.uses.any fun (place, writes) => writes &&
+    (m.locate frame place).toOption.join.any fun found => found.covers address && found.writable
 
 theorem join_toOption {α} {result : Except Fault (Option α)} {a} :
     result.toOption.join = some a ↔ result = .ok (some a) := by
@@ -194,8 +196,10 @@ theorem join_toOption {α} {result : Except Fault (Option α)} {a} :
 
 theorem uses_of_isWriting {m address thread} (writing : isWriting m address thread) :
     thread.Uses m address true := by
-  simp only [isWriting, Option.any_eq_true, List.any_eq_true, Bool.and_eq_true, join_toOption] at writing
-  obtain ⟨⟨frame, code, callers⟩, running, ⟨place, _⟩, used, rfl, pointer, found, covers, writable⟩ := writing
+  simp only [isWriting, Option.any_eq_true, List.any_eq_true, Bool.and_eq_true, join_toOption]
+    at writing
+  obtain ⟨⟨frame, code, callers⟩, running, ⟨place, _⟩, used, rfl, finds⟩ := writing
+  obtain ⟨pointer, found, covers, writable⟩ := finds
   exact ⟨frame, code, callers, place, pointer, running, used, found, covers, fun _ => writable⟩
 
 theorem race : ∃ schedule system, racy.run schedule = .ok (some system) ∧ system.Races := by

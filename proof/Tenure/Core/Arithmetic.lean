@@ -23,8 +23,9 @@ def firstInstruction : Nat := 7
 def Input.scalar? (input : Input) : Option Nat :=
   if let some (.scalar bits) := input.literal then bits else none
 
-/-- The arithmetic of an instruction, which fails if the instruction faults. Its numbers are the type
-of its result, and for each operand its type and then 0 if it is shown, or 1 more than its bits. -/
+/-- The arithmetic of an instruction, which fails if the instruction faults. Its numbers are the
+type of its result, and for each operand its type and then 0 if it is shown, or 1 more than its
+bits. -/
 def arithmetic (op : Core.Op) (type : TypeId) (inputs : List Input) : Primitive :=
   ⟨firstInstruction + op.ctorIdx,
     type :: inputs.flatMap fun input => [input.type, input.scalar?.elim 0 (· + 1)]⟩
@@ -54,8 +55,9 @@ def shown (place : Place) (type : TypeId) : Input := { place, type, use := .lent
 
 def counter (var : Var) : Emit Input := return shown var (← program).number
 
-def fixed (bits : Nat) : Emit Input :=
-  return { place := default, type := (← program).number, use := .copy, literal := some (.scalar bits) }
+def fixed (bits : Nat) : Emit Input := do
+  let type := (← program).number
+  return { place := default, type, use := .copy, literal := some (.scalar bits) }
 
 def count (op : Core.Op) (inputs : List Input) : Emit Var := do
   let answer ← temporary (← program).number

@@ -67,13 +67,16 @@ def giveUp (handle : Var) (content : TypeId) : Emit Unit := do
   let parts ← fields.mapM carrier
   unless parts.isEmpty do
     watching value tag fun place => do
-      for (part, index) in parts.zipIdx do emit (.move part (place.then [.payload tag, .field index]))
+      for (part, index) in parts.zipIdx do
+        emit (.move part (place.then [.payload tag, .field index]))
   emit (.discard value .release)
   use tag parts
 
 /-- Frees the value in a local. What lies behind a pointer goes through a list of its type, and
-`queues` are the lists that are being drained already, so that a recursive type needs only a loop. -/
-def dismantle (value : Var) (queues : List (TypeId × Var) := []) (depth : Nat := 64) : Emit Unit := do
+`queues` are the lists that are being drained already, so that a recursive type needs only a
+loop. -/
+def dismantle (value : Var) (queues : List (TypeId × Var) := []) (depth : Nat := 64) :
+    Emit Unit := do
   let core ← program
   let type ← typeOfLocal value
   unless ownsHandle core type do return ← emit (.discard value .free)
@@ -99,10 +102,12 @@ def dismantle (value : Var) (queues : List (TypeId × Var) := []) (depth : Nat :
     emit (.discard value .release)
     freeAll list content
   | none, .slice element => freeAll value element
-  | none, .array element .. | none, .buffer element .. => freeAll (← unpack (shown value type)) element
+  | none, .array element .. | none, .buffer element .. =>
+    freeAll (← unpack (shown value type)) element
   | none, kind =>
     if let (.enum variants, true) := (kind, core.isSum type) then
-      return ← openVariants value type variants.size fun _ parts => parts.forM (dismantle · queues depth)
+      return ← openVariants value type variants.size fun _ parts =>
+        parts.forM (dismantle · queues depth)
     for (field, index) in (core.fields type).zipIdx do
       dismantle (← moveFrom ⟨value, [.field index]⟩ field) queues depth
     emit (.discard value .release)

@@ -13,7 +13,8 @@ def changeBuffer (op : Core.Op) (inputs : List Input) (result : Option Found) : 
   match op, others with
   | .bufferReserve, [_] | .bufferShrink, [] => withList buffer fun _ => pure ()
   | .bufferPush, [item] => withList buffer (append · item.var)
-  | .bufferPushFront, [item] => withList buffer fun list => do emit (.insert list (← front) item.var)
+  | .bufferPushFront, [item] =>
+    withList buffer fun list => do emit (.insert list (← front) item.var)
   | .bufferInsert, [index, item] => withList buffer (emit <| .insert · index.var item.var)
   | .bufferPop, [] => takeOut (removeLast buffer)
   | .bufferPopFront, [] => takeOut fun list => do removeAt buffer list (← front)

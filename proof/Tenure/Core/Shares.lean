@@ -86,7 +86,8 @@ def putIn (vault : Place) (option : Var) : Emit Unit := do
 
 def makeCell (type : TypeId) (value : Var) : Emit Var := do
   let some (_, content) := (← program).handle type
-    | unless (← program).isScalar (← typeOfLocal value) do throw "a cell of neither a scalar nor a box"
+    | unless (← program).isScalar (← typeOfLocal value) do
+        throw "a cell of neither a scalar nor a box"
       nameCell value
       gather type 0 [value]
   let vault ← carrier type
@@ -138,9 +139,11 @@ def operateOnShare (op : Core.Op) (inputs : List Input) (to : TypeId) : Emit Var
   | .shareUnwrap, [input] =>
     let handle ← input.carry
     let content ← fieldOf to 0
-    if (← fieldOf to 1) = input.type then return ← either to 0 (disclose handle content ·) (pure [handle])
+    if (← fieldOf to 1) = input.type then
+      return ← either to 0 (disclose handle content ·) (pure [handle])
     let list ← unshare handle content
-    let outcome ← either to 0 (takeFirst list content ·) do return [← literal (← fieldOf to 1) (.scalar 0)]
+    let outcome ← either to 0 (takeFirst list content ·) do
+      return [← literal (← fieldOf to 1) (.scalar 0)]
     emit (.discard list .vacate)
     return outcome
   | .shareSlice, [buffer] => enclose to (← unpack (shown (← buffer.carry) buffer.type))

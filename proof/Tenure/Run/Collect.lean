@@ -37,7 +37,8 @@ def Census.frame (census : Census) (frame : Frame) : Census :=
 /-- Also gives how many views could have been tested in the time. -/
 def collect : System → System × Nat
   | ⟨threads, m⟩ =>
-    let census := (threads.filterMap (·.running)).foldl (init := Census.mk {} 0) fun census (frame, _, callers) =>
+    let running := threads.filterMap (·.running)
+    let census := running.foldl (init := Census.mk {} 0) fun census (frame, _, callers) =>
       callers.foldl (·.frame ·.frame) (Census.frame census frame)
     let census := m.globals.foldl (fun census global => census.value (global.getD .hole)) census
     let census := m.shares.foldl (·.root ·.payload) census

@@ -24,8 +24,8 @@ def unitOf (type : TypeId) : Format :=
   .of core (if core.isScalar type then type else core.element type)
 
 def bytesOf (format : Format) (numbers : List Nat) : List Nat :=
-  numbers.flatMap fun bits =>
-    (List.range ((format.bits + 7) / 8)).map fun index => (format.toNative bits >>> (8 * index)) % 256
+  numbers.flatMap fun bits => (List.range ((format.bits + 7) / 8)).map fun index =>
+    (format.toNative bits >>> (8 * index)) % 256
 
 def numbersOf (format : Format) (bytes : Array Nat) : Array Nat :=
   let size := (format.bits + 7) / 8
@@ -33,7 +33,8 @@ def numbersOf (format : Format) (bytes : Array Nat) : Array Nat :=
     format.ofNative (littleEndian 8 (bytes.extract (size * index) (size * index + size)).toList)
 
 def request (function : Core.Function) (operands : List Operand) : String :=
-  (function.parameters.zip operands).foldl (init := function.name) fun text ((mode, type), operand) =>
+  (function.parameters.zip operands).foldl (init := function.name)
+    fun text ((mode, type), operand) =>
     let format := unitOf core type
     let lend (numbers : List Nat) :=
       toHex (bytesOf format numbers) (text ++ if mode = .inout then " w" else " r")

@@ -111,7 +111,8 @@ def onSlices (type : TypeId) : Core.Op → List Operand → Option (Except Panic
     demand (middle.bits ≤ slice.length) .splitPoint middle.bits slice.length
     return 0
   | .sliceSwap, [slice, first, second] => some do
-    for index in [first.bits, second.bits] do demand (index < slice.length) .index index slice.length
+    for index in [first.bits, second.bits] do
+      demand (index < slice.length) .index index slice.length
     return 0
   | .sliceCopy, [target, source] => some do
     demand (source.length = target.length) .lengthMismatch source.length target.length
@@ -120,11 +121,13 @@ def onSlices (type : TypeId) : Core.Op → List Operand → Option (Except Panic
     some (pure (left.length = right.length && left.numbers = right.numbers).toNat)
   | .bytesCompare, [left, right] =>
     some (pure ((Format.of core type).wrap ((compare left.numbers right.numbers).ctorIdx - 1)))
-  | .bytesLoad, [bytes, start] => some (littleEndian 8 <$> bytes.bytes start.bits (core.type type).size)
+  | .bytesLoad, [bytes, start] =>
+    some (littleEndian 8 <$> bytes.bytes start.bits (core.type type).size)
   | .bytesStore, [bytes, start, value] =>
     some (List.length <$> bytes.bytes start.bits (core.type value.type).size)
   | .bytesMatch, [bytes, start, wanted] => some do
-    return littleEndian 1 ((← bytes.bytes start.bits 16).map fun byte => (byte == wanted.bits).toNat)
+    return littleEndian 1 ((← bytes.bytes start.bits 16).map fun byte =>
+      (byte == wanted.bits).toNat)
   | op, operands => onBuffers core type op operands
 
 /-- `type` is that of the result. Nothing if the machine cannot say, as of an address. -/

@@ -29,12 +29,14 @@ variable (core : Core.Program)
 def askCell (op : Core.Op) (cell : Operand) (arguments : List Nat) : Question :=
   let given := (cell.part 0).bits >>> cellBits
   let name := if given = 0 then (hash cell.region.address).toNat else given
-  if given = 0 && cell.region.address.root matches .stack .. then .unanswerable "a cell with no name"
+  if given = 0 && cell.region.address.root matches .stack .. then
+    .unanswerable "a cell with no name"
   else .atomic name ((cell.part 0).bits % 2 ^ cellBits) fun old =>
     match op, arguments with
     | .atomicSwap, [new] => (new, old)
     | .atomicRelease, [new] => (new, 0)
-    | .atomicAdd, [more] => ((Format.of core ((core.fields cell.type).getD 0 0)).wrap (old + more), old)
+    | .atomicAdd, [more] =>
+      ((Format.of core ((core.fields cell.type).getD 0 0)).wrap (old + more), old)
     | .atomicCas, [expected, new] => if old = expected then (new, 1) else (old, 0)
     | .rawOf, _ => (old, name)
     | _, _ => (old, old)
@@ -42,13 +44,16 @@ def askCell (op : Core.Op) (cell : Operand) (arguments : List Nat) : Question :=
 /-- The converse of `Expand.arithmetic`. -/
 def operandsOf : List Nat → List Operand → List Operand
   | type :: 0 :: numbers, operand :: shown => { operand with type } :: operandsOf numbers shown
-  | type :: (bits + 1) :: numbers, shown => { type, value := .scalar bits } :: operandsOf numbers shown
+  | type :: (bits + 1) :: numbers, shown =>
+    { type, value := .scalar bits } :: operandsOf numbers shown
   | _, _ => []
 
-def askInstruction (m : Memory) (op : Core.Op) (type : TypeId) (operands : List Operand) : Question :=
+def askInstruction (m : Memory) (op : Core.Op) (type : TypeId) (operands : List Operand) :
+    Question :=
   match op, operands with
   | .atomicLoad, cell :: rest | .atomicSwap, cell :: rest | .atomicAdd, cell :: rest
-  | .atomicCas, cell :: rest | .atomicRelease, cell :: rest => askCell core op cell (rest.map (·.bits))
+  | .atomicCas, cell :: rest | .atomicRelease, cell :: rest =>
+    askCell core op cell (rest.map (·.bits))
   | .rawOf, [operand] =>
     if (core.type operand.type).isCell then askCell core op operand []
     else .answered (hash operand.region.address).toNat
@@ -60,14 +65,16 @@ def askInstruction (m : Memory) (op : Core.Op) (type : TypeId) (operands : List 
     | some (.error panic) => .panic panic
     | none => .unanswerable "arithmetic on addresses"
 
-def askPrimitive (m : Memory) (primitive : Primitive) (shown : List Operand) (isKept : Bool) : Question :=
+def askPrimitive (m : Memory) (primitive : Primitive) (shown : List Operand) (isKept : Bool) :
+    Question :=
   let first := (shown.head?.map (·.bits)).getD 0
   match primitive with
   | ⟨0, [bits]⟩ => .answered bits
   -- Only the entry shows a scalar to no purpose.
   | ⟨1, _⟩ => if isKept then .answered first else .status first
   | ⟨2, _⟩ => .unanswerable "a C function or a raw pointer"
-  | ⟨3, [id]⟩ => .host (core.function id) (shown.map (·.bits)) (request core (core.function id) shown)
+  | ⟨3, [id]⟩ =>
+    .host (core.function id) (shown.map (·.bits)) (request core (core.function id) shown)
   | ⟨4, [parameter]⟩ => .output parameter first
   | ⟨5, _⟩ => .newCell first
   | ⟨6, _⟩ => askInstruction core m .atomicLoad 0 <| shown.map fun ⟨_, field, ⟨root, path⟩, _⟩ =>

@@ -7,8 +7,8 @@ namespace Tenure.Run
 /-- Why an instruction faults, in the order of `Fault` in `runtime/panic.h`. -/
 inductive Cause
   | addOverflow | subOverflow | mulOverflow | divOverflow | remOverflow | negOverflow | shlOverflow
-  | shrOverflow | divByZero | remByZero | index | rangeOrder | rangeEnd | splitPoint | lengthMismatch
-  | insertIndex | removeIndex | empty | capacity
+  | shrOverflow | divByZero | remByZero | index | rangeOrder | rangeEnd | splitPoint
+  | lengthMismatch | insertIndex | removeIndex | empty | capacity
   deriving DecidableEq
 
 /-- Its message may quote two numbers. -/
@@ -43,7 +43,8 @@ namespace Format
 variable (format : Format)
 
 def value (bits : Nat) : Int :=
-  if format.isSigned && bits.testBit (format.bits - 1) then bits - (1 <<< format.bits : Nat) else bits
+  if format.isSigned && bits.testBit (format.bits - 1) then bits - (1 <<< format.bits : Nat)
+  else bits
 
 def wrap (value : Int) : Nat :=
   if 0 ≤ value && value.toNat >>> format.bits = 0 then value.toNat
@@ -150,8 +151,8 @@ def onIntegers (op : Core.Op) (left right : Nat) (y : Int) : Option (Except Pani
   | .countOnes => give ((List.range format.bits).countP left.testBit)
   | .leadingZeros => give (if left = 0 then format.bits else format.bits - 1 - left.log2)
   | .trailingZeros => give (if left = 0 then format.bits else (left ^^^ (left - 1)).log2)
-  | .swapBytes => give <|
-    (format.bits / 8).fold (init := 0) fun index _ bits => bits <<< 8 ||| (left >>> (8 * index)) % 256
+  | .swapBytes => give <| (format.bits / 8).fold (init := 0) fun index _ bits =>
+    bits <<< 8 ||| (left >>> (8 * index)) % 256
   | _ => none
 
 end Format

@@ -71,7 +71,8 @@ def Waits.call (waits : Waits) (scene : Scene) (name : String) (arguments : List
     | "tn_reading_begin", [word] =>
       give (!waits.reading.contains (thread, word)).toNat
         { waits with reading := waits.reading.insert (thread, word) }
-    | "tn_reading_end", [word] => give 0 { waits with reading := waits.reading.erase (thread, word) }
+    | "tn_reading_end", [word] =>
+      give 0 { waits with reading := waits.reading.erase (thread, word) }
     | _, _ => none
 
 end Tenure.Run
