@@ -26,8 +26,8 @@ def objection (program : Program) (weights : Ownership.Weights) (claims : Claims
     Option Check :=
   let function := program.function index
   let scene := claims.scene program index
-  if !Ownership.checkFunction program weights index (Ownership.inferHeads program weights index) then
-    some .ownership
+  if !Ownership.checkFunction program weights index (Ownership.inferHeads program weights index)
+  then some .ownership
   else if !Variants.check program function (Variants.infer program function) then some .variants
   else if !scene.check scene.inferHeads then some .views
   else none

@@ -140,7 +140,8 @@ def needsOfPlaces : List Place → Needs → Needs
     else none
 
 /-- Whether the borrow adds its watch to the others. -/
-def adds (to : Var) (source : Place) (var : Var) (sight : Route) (others : List (Var × Route)) : Bool :=
+def adds (to : Var) (source : Place) (var : Var) (sight : Route)
+    (others : List (Var × Route)) : Bool :=
   var = to && sight.shell = .of source && sight.isPlain && areWatched others sight.cells &&
     isWatch program function to
 

@@ -25,14 +25,15 @@ def learn (state : Loans) (place : Place) (tag : Nat) : Loans :=
       !(written ++ .one (.key (.part tag))).overlaps cell.slot.pattern)
   else state
 
-/-- A place that is absent holds no thread, whatever it held on the paths that met before the test. -/
+/-- An absent place holds no thread, whatever it held on the paths that met before the test. -/
 def unmark (state : Loans) (var : Var) (path : List Nat) : Loans :=
-  state.keep fun cell _ =>
-    !(cell.slot.kind.marks && cell.base = .var var && (Pattern.ofParts path).encloses cell.slot.pattern)
+  state.keep fun cell _ => !(cell.slot.kind.marks && cell.base = .var var &&
+    (Pattern.ofParts path).encloses cell.slot.pattern)
 
 /-- Where the code may go, and with what loans. Nothing if it is refused. -/
 def edges (state : Loans) (code : Code) : Option Edges :=
-  if !scene.isTame state || scene.claims.threaded && !code.uses.all (scene.mayUse state) then none else
+  if !scene.isTame state || scene.claims.threaded && !code.uses.all (scene.mayUse state)
+  then none else
   match code with
   | .op op failed next => do
     return onFailure failed state ++ (← edges (← scene.transfer state op) next)

@@ -100,7 +100,8 @@ def allot (to : Var) (share : Share) (tie : Tie) (payload : Value) : Memory :=
   { m with shares := m.shares.push share }.set (frame.local to) (.handle m.shares.size tie payload)
 
 /-- Goes on with the place, unless finding it fails. -/
-@[inline] def «at» (place : Place) (next : Pointer → Except Fault Outcome) : Except Fault Outcome := do
+@[inline] def «at» (place : Place) (next : Pointer → Except Fault Outcome) :
+    Except Fault Outcome := do
   let some pointer ← m.locate frame place | return .failed m
   next pointer
 
@@ -184,7 +185,8 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
   | .global to index type => do
     if (m.root (.global index)).isNone then return .failed m
     m.vacant frame to
-    return .done (m.grant (frame.local to) { address.root := .global index } { type, exclusive := false })
+    return .done
+      (m.grant (frame.local to) { address.root := .global index } { type, exclusive := false })
   | .empty to kind => do
     m.vacant frame to
     return .done (m.grant (frame.local to) ⟨{ root := .global 0 }, .range 0 0⟩ kind)

@@ -34,7 +34,8 @@ def Op.uses : Op → List Use
     [.writes left, .writes right, .reads middle] ++ Use.of source kind.exclusive
   | .move var place _ | .store place var | .exchange place var => .writes var :: Use.of place true
   | .swap first second => Use.of first true ++ Use.of second true
-  | .convert to source _ | .freeze to source _ | .unshare to source _ => [.writes to, .writes source]
+  | .convert to source _ | .freeze to source _ | .unshare to source _ =>
+    [.writes to, .writes source]
   | .insert list index var | .remove var list index => [.writes list, .reads index, .writes var]
   | .define _ source => [.writes source]
 
@@ -48,8 +49,8 @@ def Code.uses : Code → List Use
 /-- The thread's next step uses the address. It writes nothing by a pointer that may not write. -/
 def Thread.Uses (thread : Thread) (m : Memory) (address : Address) (writes : Bool) : Prop :=
   ∃ frame code callers place pointer, thread.running = some (frame, code, callers) ∧
-    (place, writes) ∈ code.uses ∧ m.locate frame place = .ok (some pointer) ∧ pointer.covers address ∧
-      (writes → pointer.writable)
+    (place, writes) ∈ code.uses ∧ m.locate frame place = .ok (some pointer) ∧
+    pointer.covers address ∧ (writes → pointer.writable)
 
 /-- The next steps of two threads use one address, and one of them writes it. -/
 def System.Races (system : System) : Prop :=

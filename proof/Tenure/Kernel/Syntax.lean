@@ -80,7 +80,7 @@ inductive Tie
   /-- One of the owners of a frozen value. -/
   | strong
   | weak
-  /-- The owner of a *vault*: a lock's place for a value, which any thread may put in or take out. -/
+  /-- The owner of a *vault*: a lock's place for a value, which any thread may put or take. -/
   | vault
   /-- A reader of the value in a vault. -/
   | peek

@@ -28,7 +28,8 @@ def Thread.state (thread : Thread) (m : Memory) : State :=
   | none => .finished m
 
 /-- Beneath a thread's first call lie its result, as variable 0, and its job. -/
-def Frame.bottom (thread : ThreadId) (result job : TypeId) : Frame := ⟨thread, 0, 0, #[result, job], []⟩
+def Frame.bottom (thread : ThreadId) (result job : TypeId) : Frame :=
+  ⟨thread, 0, 0, #[result, job], []⟩
 
 def Function.parameterType (function : Function) (var : Var) : TypeId :=
   match function.parameters[var]? with
@@ -84,8 +85,10 @@ def System.step (program : Program) (system : System) (turn : Nat) (answer : Opt
   | .join to handle next =>
     let marks := (← m.elements frame handle).toList.map (·.asView)
     let some child := threads.find? fun child =>
-      child.running.isNone && child.id ≠ [] && child.marks.map some = marks | return some ⟨threads, m⟩
-    return some ⟨(moved (frame, next, callers)).filter (·.id ≠ child.id), ← m.join frame to handle child⟩
+      child.running.isNone && child.id ≠ [] && child.marks.map some = marks
+      | return some ⟨threads, m⟩
+    return some ⟨(moved (frame, next, callers)).filter (·.id ≠ child.id),
+      ← m.join frame to handle child⟩
   | code =>
     -- A thread's function recovers from any panic.
     if code matches .unwind && callers.isEmpty && thread.id ≠ [] then return none

@@ -44,7 +44,8 @@ structure Shaped (program : Program) (m : Memory) : Prop where
     program.Points view.region (program.targetOf view.kind)
   rooted {address view} : m.get address = some (.view view) → view ∈ m.views →
     view.region.window.isEmpty = false → (m.root view.region.address.root).isSome
-  unvaulted {address view} : m.get address = some (.view view) → view ∈ m.views → view.region.Unvaulted
+  unvaulted {address view} :
+    m.get address = some (.view view) → view ∈ m.views → view.region.Unvaulted
 
 /-- The frame is the last on its thread's stack. -/
 structure Frame.Shaped (program : Program) (frame : Frame) (m : Memory) : Prop where
@@ -53,8 +54,8 @@ structure Frame.Shaped (program : Program) (frame : Frame) (m : Memory) : Prop w
   own {cell view} : m.get cell = some (.view view) → frame.outlivedBy cell.root = false →
     ∃ var path, frame.parameters.length ≤ var ∧ cell = (frame.local var).extend path
   leased {index : Nat} {lease parameter} : frame.parameters[index]? = some (some lease) →
-    (program.function frame.function).parameters[index]? = some parameter →
-    lease ∈ m.leases → m.holds lease.pointer → program.Points lease.pointer.toRegion parameter.target
+    (program.function frame.function).parameters[index]? = some parameter → lease ∈ m.leases →
+    m.holds lease.pointer → program.Points lease.pointer.toRegion parameter.target
   unvaulted {index : Nat} {lease} : frame.parameters[index]? = some (some lease) →
     lease ∈ m.leases → m.holds lease.pointer → lease.pointer.Unvaulted
 
@@ -68,7 +69,8 @@ structure System.Shaped (program : Program) (system : System) : Prop where
   threads {thread} : thread ∈ system.threads → (thread.state system.memory).Shaped program
   distinct : system.threads.Pairwise (·.id.number ≠ ·.id.number)
   /-- No number is given twice. -/
-  numbered {thread} : thread ∈ system.threads → ∀ number ∈ 0 :: thread.id, number < system.memory.stacks.size
+  numbered {thread} :
+    thread ∈ system.threads → ∀ number ∈ 0 :: thread.id, number < system.memory.stacks.size
   /-- Each stack is a thread's. -/
   stacks {id index type} : (system.memory.root (.stack id index type)).isSome →
     ∃ thread ∈ system.threads, thread.id = id

@@ -22,7 +22,8 @@ theorem Sound.evolves (sound : Sound program certificates m thread) (so : Evolve
       spared (.stack thread.id index type)) : Sound program certificates m' thread :=
   ⟨sound.result, fun _ _ _ isRunning =>
     have ⟨checked, waiting, met⟩ := sound.running _ _ _ isRunning
-    ⟨checked, waiting.evolves so fun _ _ _ => spares _ _, checked.keeps met so fun _ _ _ => spares _ _⟩⟩
+    ⟨checked, waiting.evolves so fun _ _ _ => spares _ _, checked.keeps met so fun _ _ _ =>
+      spares _ _⟩⟩
 
 theorem Sound.moved {running} (sound : Sound program certificates m thread)
     (goes : ∀ frame code callers, running = some (frame, code, callers) →
@@ -30,7 +31,8 @@ theorem Sound.moved {running} (sound : Sound program certificates m thread)
     Sound program certificates m' { thread with running } := ⟨sound.result, goes⟩
 
 theorem same_of_number (shaped : system.Shaped program) (one : thread ∈ system.threads)
-    (two : other ∈ system.threads) (same : thread.id.number = other.id.number) : thread = other := by
+    (two : other ∈ system.threads) (same : thread.id.number = other.id.number) :
+    thread = other := by
   obtain ⟨i, _, rfl⟩ := List.getElem_of_mem one
   obtain ⟨j, _, rfl⟩ := List.getElem_of_mem two
   have distinct := List.pairwise_iff_getElem.1 shaped.distinct
@@ -51,7 +53,8 @@ theorem mem_moved {turn moved} (shaped : system.Shaped program)
 
 theorem Evolves.newStack {stack marks clock} (so : Evolves spared m m') (later : m'.clock ≤ clock)
     (new : ∀ mark ∈ marks, m'.clock ≤ mark.birth) :
-    Evolves spared m { m' with stacks := m'.stacks.push stack, views := marks ++ m'.views, clock } := by
+    Evolves spared m
+      { m' with stacks := m'.stacks.push stack, views := marks ++ m'.views, clock } := by
   refine so.extend later (fun _ listed => (List.mem_append.1 listed).symm.imp_right (new _))
     fun root _ _ found => ?_
   cases root <;> try exact found
@@ -61,9 +64,9 @@ theorem Evolves.newStack {stack marks clock} (so : Evolves spared m m') (later :
 theorem safe_spawn {to callee job kinds} :
     Safe (m.spawn frame program to callee job kinds) fun (child, m') =>
       Evolves (Untouched program frame [job]) m m' ∧
-      (∃ type, child.result.root = .stack child.id 0 type) ∧ ∃ first second,
-      child.running = some (⟨child.id, callee, 2, (program.function callee).locals, [first, second]⟩,
-        .goto 0, []) := by
+        (∃ type, child.result.root = .stack child.id 0 type) ∧ ∃ first second, child.running =
+        some (⟨child.id, callee, 2, (program.function callee).locals, [first, second]⟩, .goto 0,
+          []) := by
   simp only [Memory.spawn, Except.avoids_bind, safe_present, safe_vacant]
   refine fun value got there vacant => ⟨Evolves.push ?_, ⟨_, rfl⟩, _, _, rfl⟩
   have emptied : Evolves (Untouched program frame [job]) m (m.write (frame.owner job) .hole) :=
@@ -76,11 +79,13 @@ theorem safe_spawn {to callee job kinds} :
 theorem safe_join {to handle child duty parts type} (reserved : m.Reserved child.id)
     (got : m.get (frame.local handle) = some (.node duty parts)) (apart : frame.thread ≠ child.id)
     (result : child.result.root = .stack child.id 0 type) :
-    Safe (m.join frame to handle child) (Evolves (fun root =>
-      Untouched program frame [handle] root ∧ ∀ index type, root ≠ .stack child.id index type) m) := by
+    Safe (m.join frame to handle child)
+      (Evolves (fun root => Untouched program frame [handle] root ∧ ∀ index type,
+        root ≠ .stack child.id index type) m) := by
   simp only [Memory.join, Except.avoids_bind, safe_present, safe_vacant]
   refine fun value _ _ vacant => (safe_of_ne (by simp [Memory.pop])).2 fun m' ok => ?_
-  refine .trans (.fill (.write (.write .refl ?_) ?_) ?_) ((Evolves.pop (Memory.popped ok) ?_).mono ?_)
+  refine .trans (.fill (.write (.write .refl ?_) ?_) ?_)
+    ((Evolves.pop (Memory.popped ok) ?_).mono ?_)
   · exact fun spared => spared.1.2 handle (.head _) rfl
   · exact fun spared => spared.2 _ _ result
   · rw [Memory.get_write, Memory.get_set_other (by simp [result, Frame.local, Ne.symm apart])]

@@ -79,10 +79,12 @@ def meets (callee : Summary) (binding : Binding) : Bool :=
     callee.touches.all (fun touch => each (.var touch.var) fun base =>
       scene.summary.follows base && (!touch.writes || scene.lendsExclusively base)) &&
     callee.entries.toList.zipIdx.all fun (entry, index) => each (.entry index) fun base =>
-      (!entry.marks || scene.summary.vouches base) && (!entry.exclusive || scene.lendsExclusively base)
+      (!entry.marks || scene.summary.vouches base) &&
+        (!entry.exclusive || scene.lendsExclusively base)
 
 /-- Does the callee's effects, and gives the state in which the caller waits. -/
-def enter (state : Loans) (callee : Summary) (arguments : List Place) : Option (Loans × Binding) := do
+def enter (state : Loans) (callee : Summary) (arguments : List Place) :
+    Option (Loans × Binding) := do
   guard (areApart arguments callee)
   guard (callee.touches.all fun touch => arguments[touch.var]?.any fun place =>
     place.var < scene.function.locals.size && (!touch.writes || place.steps.all Step.isExclusive))
@@ -103,8 +105,8 @@ def rename (binding : Binding) (loan : Name) : List Name :=
 /-- The caller's slots that are wholly a slot of the callee's. -/
 def within (binding : Binding) (cell : Cell) : List Cell :=
   (scene.exactHome (binding.names cell.base)).toList.flatMap fun home =>
-    ((scene.slots home.base).filter (·.subset ⟨home.pattern ++ cell.slot.pattern, cell.slot.kind⟩)).map
-      (⟨home.base, ·⟩)
+    ((scene.slots home.base).filter
+      (·.subset ⟨home.pattern ++ cell.slot.pattern, cell.slot.kind⟩)).map (⟨home.base, ·⟩)
 
 /-- The state after the callee has left by an exit. -/
 def resume (state : Loans) (binding : Binding) (exit : Loans) : Loans :=

@@ -34,8 +34,8 @@ def carry (source to : List Name) : List (Cell × Name) :=
       (home.pattern.towards cell.slot.pattern).toList.flatMap fun part =>
         (scene.cells to ⟨part, cell.slot.kind⟩).map (·, loan)
 
-/-- With `discard`, the exclusive views that leave the place end, and those made through them do not.
-Nothing comes from a local that is `vacant`. -/
+/-- With `discard`, the exclusive views that leave the place end, and those made through them do
+not. Nothing comes from a local that is `vacant`. -/
 def exchange (place : Place) (var : Var) (how : Access) (vacant := false) : Option Loans := do
   let state ← scene.claim state var
   let (state, names) ← scene.reach state place how

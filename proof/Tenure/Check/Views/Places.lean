@@ -65,8 +65,10 @@ def ends (var : Var) (pattern : Pattern) (how : Access) (exclusive : Bool) (loan
 /-- Ends the views that conflict with an access to a place as written. -/
 def access (state : Loans) (var : Var) (pattern : Pattern) (how : Access) : Option Loans := do
   guard (!scene.isParameter var || scene.summary.covers var pattern how.writes)
-  let hit := fun ((cell, loan) : Cell × Name) => scene.ends var pattern how cell.slot.kind.exclusive loan
-  return { state with held := state.held.map fun pair => if hit pair then (pair.1, .ended) else pair }
+  let hit := fun ((cell, loan) : Cell × Name) =>
+    scene.ends var pattern how cell.slot.kind.exclusive loan
+  return { state with
+    held := state.held.map fun pair => if hit pair then (pair.1, .ended) else pair }
 
 /-- The place as written is never cut. -/
 def descend (written : Name) (names : List Name) (more : Pattern) : List Name :=
@@ -83,7 +85,8 @@ def advance (state : Loans) (written : Name) (names : List Name) : Step → Opti
       else loans
   | .witness var => do
     guard (!scene.isParameter var)
-    guard (state.held.all fun (cell, loan) => cell.base ≠ .var var || scene.summary.follows loan.base)
+    guard (state.held.all fun (cell, loan) =>
+      cell.base ≠ .var var || scene.summary.follows loan.base)
     return names
   | step => return scene.descend written names step.pattern
 
@@ -131,7 +134,8 @@ def inside (names : List Name) : List Cell :=
 /-- Forgets the routes through the views that a place held, as written and by its home. -/
 def deleteRoutes (state : Loans) (place : Place) (names : List Name) : Loans :=
   let gone := (place.name :: (scene.exactHome names).toList).filter scene.isExact
-  state.keep fun _ loan => !gone.any fun name => loan.base = name.base && loan.pattern.passes name.pattern
+  state.keep fun _ loan => !gone.any fun name =>
+    loan.base = name.base && loan.pattern.passes name.pattern
 
 end Scene
 

@@ -10,7 +10,8 @@ structure Slot where
   kind : Kind
   deriving DecidableEq, Hashable, Inhabited
 
-def Slot.under (link : Link) (slot : Slot) : Slot := { slot with pattern := .step link slot.pattern }
+def Slot.under (link : Link) (slot : Slot) : Slot :=
+  { slot with pattern := .step link slot.pattern }
 
 def Slot.subset (slot other : Slot) : Bool :=
   slot.kind = other.kind && slot.pattern.subset other.pattern

@@ -70,7 +70,7 @@ structure Origin where
 
 structure Summary where
   entries : Array Origin := #[]
-  /-- Which entry base each slot of the caller's holds on entry. One that is not listed has ended. -/
+  /-- Which entry base each slot of the caller's holds on entry. One not listed has ended. -/
   initial : List (Cell × Nat) := []
   /-- The homes of the caller's that it may read or write. -/
   reads : List Name := []
@@ -79,7 +79,7 @@ structure Summary where
   touches : List Touch := []
   /-- The entry bases whose views it may follow. -/
   uses : List Nat := []
-  /-- The entry bases whose views it may put in a vault or a global, so that they must last for ever. -/
+  /-- The entry bases whose views it may put in a vault or a global, to last for ever. -/
   shares : List Nat := []
   /-- What the slots that it may write hold afterwards. Nothing if it cannot return. -/
   returns : Option Loans := none
@@ -111,7 +111,8 @@ def isMark (index : Nat) : Bool := summary.entries[index]?.any (·.marks)
 
 /-- The caller vouches that the views there have not ended. -/
 def vouches : Base → Bool
-  | .entry index => summary.uses.contains index || summary.shares.contains index || summary.isMark index
+  | .entry index =>
+    summary.uses.contains index || summary.shares.contains index || summary.isMark index
   | base => summary.follows base
 
 def isStatic (loan : Name) : Bool :=
@@ -121,7 +122,8 @@ def isStatic (loan : Name) : Bool :=
 
 def checkEffect (writes : Bool) (name : Name) : Bool :=
   summary.follows name.base && (summary.origin function name.base).any fun origin =>
-    (origin.writable || !writes) && summary.covers origin.var (origin.pattern ++ name.pattern) writes
+    (origin.writable || !writes) &&
+      summary.covers origin.var (origin.pattern ++ name.pattern) writes
 
 /-- What is claimed of an entry base follows from the slot that holds it. -/
 def checkInitial (program : Program) (cell : Cell) (index : Nat) : Bool :=
@@ -139,12 +141,13 @@ def checkInitial (program : Program) (cell : Cell) (index : Nat) : Bool :=
 
 /-- The parts of the summary agree with one another. -/
 def check (program : Program) : Bool :=
-  summary.uses.all (!summary.isMark ·) && summary.entries.all (fun entry => !entry.marks || !entry.single) &&
+  summary.uses.all (!summary.isMark ·) &&
+    summary.entries.all (fun entry => !entry.marks || !entry.single) &&
     summary.reads.all (summary.checkEffect function false) &&
     summary.writes.all (summary.checkEffect function true) &&
     summary.initial.all (fun (cell, index) => summary.checkInitial function program cell index) &&
     summary.touches.all fun touch =>
-      function.parameters[touch.var]?.any fun parameter => !touch.writes || parameter.mode ≠ .lent
+    function.parameters[touch.var]?.any fun parameter => !touch.writes || parameter.mode ≠ .lent
 
 end Summary
 
@@ -199,11 +202,13 @@ def isSingle : Base → Bool
 
 /-- An exclusive view may have been made from that. -/
 def lendsExclusively : Base → Bool
-  | .var var => !scene.isParameter var || scene.summary.touches.any fun touch => touch.var = var && touch.writes
+  | .var var => !scene.isParameter var || scene.summary.touches.any fun touch =>
+    touch.var = var && touch.writes
   | .entry index => scene.summary.entries[index]?.any (·.exclusive)
   | .ended => true
 
-/-- No mark has ended, since its thread may be running, and no exclusive view comes from a shared one. -/
+/-- No mark has ended, since its thread may be running, and no exclusive view comes from a shared
+one. -/
 def isTame (state : Loans) : Bool :=
   state.held.all fun (cell, loan) =>
     (!cell.slot.kind.marks || scene.summary.vouches loan.base) &&

@@ -15,8 +15,8 @@ namespace Scene
 
 variable (scene : Scene) (state : Loans)
 
-/-- The thread's function takes a job and fills a result, changes no view that it has borrowed, and is
-given no handle. -/
+/-- The thread's function takes a job and fills a result, changes no view that it has borrowed, and
+is given no handle. -/
 def mayStart : Bool :=
   scene.function.parameters.length = 2 &&
     scene.function.parameters.all (·.target matches .one _) &&
@@ -53,7 +53,8 @@ def markLoans (callee : Summary) (binding : Binding) (mark : Kind) : List Name :
 def spawn (to : Var) (index : Nat) (job : Var) (marks : List Kind) : Option Loans := do
   let inner := scene.claims.scene scene.program index
   let callee := inner.summary
-  guard (scene.claims.threaded && index < scene.program.functions.size && inner.mayStart && to ≠ job)
+  guard
+    (scene.claims.threaded && index < scene.program.functions.size && inner.mayStart && to ≠ job)
   guard (marks.all (·.marks) && [false, true].all fun exclusive =>
     marks.any fun mark => scene.claims.promise mark = none && mark.exclusive = exclusive)
   guard ((results callee).all fun (slot, loan) => scene.mayYield callee marks slot loan)

@@ -24,17 +24,19 @@ def _root_.Tenure.Charter.Minds (mark : View) (path : List Key) (way : Way) : Pr
   ∃ views, Watched ⟨views, charter.watch⟩ mark path way
 
 def scope : Scope where
-  shields exclusive way := ∃ mark ∈ thread.marks, mark.kind.exclusive = exclusive ∧ ∃ path, charter.Minds mark path way
+  shields exclusive way :=
+    ∃ mark ∈ thread.marks, mark.kind.exclusive = exclusive ∧ ∃ path, charter.Minds mark path way
   writes := charter.writes
 
 /-- The marks watch all that the thread has borrowed. -/
 structure Chartered : Prop where
-  child {mark} : mark ∈ thread.marks → thread.id ≠ [] ∧ mark.kind.marks ∧ (charter.watch mark).child = thread.id
-  reads {mark path address birth strict} : mark ∈ thread.marks → (charter.watch mark).sees path address birth strict →
-    address.root.thread <:+ thread.id.tail ∧
-      ∃ pin ∈ thread.marks, ∀ more birth, (charter.watch pin).sees [] (address.extend more) birth true
-  writes {address} : charter.writes address → address.root.isStack ∧
-    ∃ pin ∈ thread.marks, pin.kind.exclusive ∧ ∀ birth, (charter.watch pin).sees [] address birth false
+  child {mark} :
+    mark ∈ thread.marks → thread.id ≠ [] ∧ mark.kind.marks ∧ (charter.watch mark).child = thread.id
+  reads {mark path address birth strict} : mark ∈ thread.marks →
+    (charter.watch mark).sees path address birth strict → address.root.thread <:+ thread.id.tail ∧
+    ∃ pin ∈ thread.marks, ∀ more birth, (charter.watch pin).sees [] (address.extend more) birth true
+  writes {address} : charter.writes address → address.root.isStack ∧ ∃ pin ∈ thread.marks,
+    pin.kind.exclusive ∧ ∀ birth, (charter.watch pin).sees [] address birth false
   result : thread.id ≠ [] → thread.result.root.isStack ∧ thread.result.root.thread = thread.id
 
 /-- The marks are live, in the spawner's stack. -/
@@ -45,29 +47,34 @@ structure Protected (heap : Heap) : Prop extends thread.Chartered charter where
 /-- Each view in the result is live, and a mark that stands for its slot holds its loans. -/
 def Finished (claims : Claims) (heap : Heap) (m : Memory) : Prop :=
   thread.id ≠ [] → ∀ ⦃path view⦄, m.viewAt (thread.result.extend path) = some view →
-    heap (thread.result.extend path) = some view ∧ view.kind.marks = false ∧
-      ∀ inner way, Loan heap view inner way → ∃ mark ∈ thread.marks, ∃ slot, claims.promise mark.kind = some slot ∧
-        slot.Has path view.kind ∧ mark.kind.exclusive = view.kind.exclusive ∧ charter.Minds mark inner way
+    heap (thread.result.extend path) = some view ∧ view.kind.marks = false ∧ ∀ inner way,
+    Loan heap view inner way →
+    ∃ mark ∈ thread.marks, ∃ slot, claims.promise mark.kind = some slot ∧ slot.Has path view.kind ∧
+    mark.kind.exclusive = view.kind.exclusive ∧ charter.Minds mark inner way
 
 /-- `busy` is what the threads that descend from this one may write. -/
 def Active (viewed : Viewed) (busy : Address → Prop) (heap : Heap) (m : Memory) : Prop :=
   match thread.running with
   | none => thread.Finished charter viewed.claims heap m
-  | some (frame, code, callers) => ∃ w : World, w.frame = frame ∧ frame.thread = thread.id ∧
-    w.scope = thread.scope charter ∧ viewed.Called (thread.Finished charter viewed.claims) w callers ∧
-    viewed.Ready w code heap m ∧ ∀ ⦃lease address⦄, w.Kept lease → busy address → lease.endsBy address = false
+  | some (frame, code, callers) =>
+    ∃ w : World, w.frame = frame ∧ frame.thread = thread.id ∧ w.scope = thread.scope charter ∧
+      viewed.Called (thread.Finished charter viewed.claims) w callers ∧ viewed.Ready w code heap m ∧
+      ∀ ⦃lease address⦄, w.Kept lease → busy address → lease.endsBy address = false
 
 end Thread
 
-def busy (threads : List Thread) (charters : ThreadId → Charter) (id : ThreadId) (address : Address) : Prop :=
+def busy (threads : List Thread) (charters : ThreadId → Charter) (id : ThreadId)
+    (address : Address) : Prop :=
   ∃ thread ∈ threads, thread.id ≠ id ∧ id <:+ thread.id ∧ (charters thread.id).writes address
 
-structure System.Tracked (system : System) (viewed : Viewed) (charters : ThreadId → Charter) (heap : Heap) : Prop where
+structure System.Tracked (system : System) (viewed : Viewed) (charters : ThreadId → Charter)
+    (heap : Heap) : Prop where
   tracks : Tracks heap system.memory
   guarded {thread} : thread ∈ system.threads → thread.Protected (charters thread.id) heap
-  active {thread} : thread ∈ system.threads →
-    thread.Active (charters thread.id) viewed (busy system.threads charters thread.id) heap system.memory
-  spawned {thread} : thread ∈ system.threads → thread.id ≠ [] → viewed.claims.threaded ∧ thread.marks ≠ []
+  active {thread} : thread ∈ system.threads → thread.Active (charters thread.id) viewed
+    (busy system.threads charters thread.id) heap system.memory
+  spawned {thread} :
+    thread ∈ system.threads → thread.id ≠ [] → viewed.claims.threaded ∧ thread.marks ≠ []
   marks {mark} : (heap.watch mark).child ≠ [] → ∃ thread ∈ system.threads, mark ∈ thread.marks
 
 end Tenure

@@ -234,7 +234,8 @@ theorem System.Tracked.join {turn answer frame} (tracked : system.Tracked viewed
     fun {mark} watching => ?marks⟩
   case active =>
     refine (Thread.Active.unnoticed (others := busy system.threads charters other.id) ?_
-      (guarded listed).toChartered tracks tracks' unnoticed).mono fun _ ⟨_, listed, writes⟩ => ?_
+      (guarded listed).toChartered tracks tracks' unnoticed).widen fun _ ⟨_, listed, writes⟩ =>
+      .inl ?_
     · obtain ⟨rfl | ⟨mem, third⟩, young⟩ := among.1 listed
       · exact ⟨w, rfl, runs.own, runs.scope, runs.called, ready, runs.clear⟩
       · exact (others other mem young).2 third

@@ -5,91 +5,96 @@ import Tenure.Proof.Threads.Turn
 
 namespace Tenure
 
-variable {system : System} {viewed : Viewed} {charters : ThreadId → Charter} {heap marked : Heap} {m m' : Memory}
-  {actor thread new : Thread} {w child : World} {code : Code} {callers : List Caller} {turn : Nat} {address : Address}
-  {charter : Charter} {others : Address → Prop} {program : Program} {parent : ThreadId}
+variable {system : System} {viewed : Viewed} {charters : ThreadId → Charter} {heap marked : Heap}
+  {m m' : Memory} {actor thread new : Thread} {w child : World} {code : Code}
+  {callers : List Caller} {turn : Nat} {address : Address} {charter : Charter}
+  {others : Address → Prop} {program : Program} {parent : ThreadId}
 
 theorem System.Shaped.unborn (shaped : system.Shaped program) (mem : thread ∈ system.threads) :
     ¬system.memory.stacks.size :: parent <:+ thread.id :=
   fun descends => Nat.lt_irrefl _ (shaped.numbered mem _ (.tail _ (descends.subset (.head _))))
 
-theorem Thread.Chartered.unseen (chartered : thread.Chartered charter) (stack : address.root.isStack)
-    (apart : ¬address.root.thread <:+ thread.id) : ¬(thread.scope charter).Sees thread.id address := fun sees =>
-  apart ((chartered.borrowed sees stack (apart <| · ▸ List.suffix_rfl)).2.1.trans (List.tail_suffix _))
-
-/-- No write to what a thread does not see can pull its parameters away. -/
-theorem Lease.spared_of_unseen {lease : Lease} {sees : Address → Prop}
-    (seen : ∀ address, lease.pointer.covers address → sees address) (unseen : ∀ more, ¬sees (address.extend more)) :
-    lease.endsBy address = false := Bool.eq_false_iff.2 fun ends =>
-  (Region.displacedBy_iff.1 (Bool.and_eq_true_iff.1 ends).1).1.elim fun _ covers => unseen _ (seen _ covers)
-
-theorem Thread.Active.widen {others' : Address → Prop} (active : thread.Active charter viewed others heap m)
-    (among : ∀ address, others' address → others address ∨ ∀ more, ¬(thread.scope charter).Sees thread.id (address.extend more)) :
-    thread.Active charter viewed others' heap m := by
-  unfold Active at active ⊢
-  split at active
-  · exact active
-  obtain ⟨w, frame, own, scope, called, ready, clear⟩ := active
-  exact ⟨w, frame, own, scope, called, ready, fun _ _ kept other => (among _ other).elim (clear kept) fun unseen =>
-    Lease.spared_of_unseen (sees := w.Sees) (fun _ => kept.sees called.sound) (by rwa [World.Sees, scope, frame, own])⟩
+theorem Thread.Chartered.unseen (chartered : thread.Chartered charter)
+    (stack : address.root.isStack) (apart : ¬address.root.thread <:+ thread.id) :
+    ¬(thread.scope charter).Sees thread.id address :=
+  fun sees => apart
+    ((chartered.borrowed sees stack (apart <| · ▸ List.suffix_rfl)).2.1.trans (List.tail_suffix _))
 
 /-- A thread sees neither the job, nor the handle, nor the new stack. -/
 theorem World.Marking.bystander {waiting binding to job bottom}
-    (marking : w.Marking child waiting binding to job bottom new heap marked m m') (other : thread.id ≠ w.frame.thread)
-    (older : ¬bottom.thread <:+ thread.id) (guarded : thread.Protected charter heap)
-    (active : thread.Active charter viewed others heap m) : thread.Active charter viewed others marked m' := by
+    (marking : w.Marking child waiting binding to job bottom new heap marked m m')
+    (other : thread.id ≠ w.frame.thread) (older : ¬bottom.thread <:+ thread.id)
+    (guarded : thread.Protected charter heap)
+    (active : thread.Active charter viewed others heap m) :
+    thread.Active charter viewed others marked m' := by
   have spawning := marking.spawning
-  have unseen {var cell} (claimed : w.Claimed heap var) (inside : (w.frame.local var).Contains cell) :
+  have unseen {var cell} (claimed : w.Claimed heap var)
+      (inside : (w.frame.local var).Contains cell) :
       ¬(thread.scope charter).Sees thread.id cell := fun sees => by
     obtain ⟨_, rfl⟩ := Address.contains_iff.1 inside
-    exact (guarded.overwritten other ((claimed.writing spawning.sound).overwritten Address.contains_self) sees rfl).2 rfl
-  refine (active.unnoticed guarded.toChartered spawning.holds.tracks spawning.tracks (spawning.unnoticed (unseen spawning.claimed)
-    (fun inside => guarded.unseen (congrArg Root.isStack inside.1.symm) (by rwa [← inside.1])) fun seen _ => ?_)).unnoticed guarded.toChartered
-    spawning.tracks marking.tracks (marking.unnoticed (unseen spawning.target))
+    exact (guarded.overwritten other
+      ((claimed.writing spawning.sound).overwritten Address.contains_self) sees rfl).2 rfl
+  refine (active.unnoticed guarded.toChartered spawning.holds.tracks spawning.tracks
+    (spawning.unnoticed (unseen spawning.claimed) (fun inside =>
+      guarded.unseen (congrArg Root.isStack inside.1.symm) (by rwa [← inside.1])) fun seen _ =>
+    ?_)).unnoticed
+    guarded.toChartered spawning.tracks marking.tracks (marking.unnoticed (unseen spawning.target))
   exact Lease.spared_of_unseen seen fun _ => unseen spawning.claimed (by simp)
 
-theorem System.Tracked.spawn {frame to callee job kinds next} (tracked : system.Tracked viewed charters heap)
-    (shaped : system.Shaped viewed.program) (atTurn : system.threads[turn]? = some actor)
+theorem System.Tracked.spawn {frame to callee job kinds next}
+    (tracked : system.Tracked viewed charters heap) (shaped : system.Shaped viewed.program)
+    (atTurn : system.threads[turn]? = some actor)
     (running : actor.running = some (frame, .spawn to callee job kinds next, callers)) :
-    (system.memory.spawn frame viewed.program to callee job kinds).Avoids (· = .endedView) fun (new, m') =>
-      Tenure.Shaped viewed.program m' → ∃ charters heap, System.Tracked
-        ⟨system.threads.set turn { actor with running := some (frame, next, callers) } ++ [new], m'⟩ viewed charters heap := by
-  obtain ⟨w, rfl, runs, state, holds, accepted⟩ := tracked.runs (List.mem_of_getElem? atTurn) running
+    (system.memory.spawn frame viewed.program to callee job kinds).Avoids (· = .endedView)
+      fun (new, m') => Tenure.Shaped viewed.program m' → ∃ charters heap, System.Tracked
+      ⟨system.threads.set turn { actor with running := some (frame, next, callers) } ++ [new],
+      m'⟩ viewed charters heap := by
+  obtain ⟨w, rfl, runs, state, holds, accepted⟩ :=
+    tracked.runs (List.mem_of_getElem? atTurn) running
   have sound := runs.called.sound
   have program : w.scene.program = viewed.program := congrArg (·.program) runs.called.scene
   obtain ⟨edges, found, borne⟩ := Scene.accepts_iff.1 accepted
-  simp only [Scene.edges, Option.ite_none_left_eq_some, Option.bind_eq_bind, Option.bind_eq_some_iff] at found
+  simp only [Scene.edges, Option.ite_none_left_eq_some, Option.bind_eq_bind,
+    Option.bind_eq_some_iff] at found
   obtain ⟨-, after, allowed, found⟩ := found
   rw [← program]
-  refine (holds.spawn sound (program ▸ shaped.memory) allowed (by rw [runs.claims, program]; exact (viewed.checked · |>.1))
-    (fun {root} there => ?_) fun stack inside => ?_).mono fun ⟨new, m'⟩ spawned formed => ?_
+  refine (holds.spawn sound (program ▸ shaped.memory) allowed
+    (by rw [runs.claims, program]; exact (viewed.checked · |>.1)) (fun {root} there => ?_)
+    fun stack inside => ?_).mono fun ⟨new, m'⟩ spawned formed => ?_
   · obtain ⟨_, _, _⟩ | _ | _ := root <;> try simp [Root.thread]; done
     obtain ⟨_, mem, rfl⟩ := shaped.stacks there
     exact shaped.unborn mem
   · rw [World.Sees, runs.scope, runs.own]
     exact (tracked.guarded runs.mem).unseen stack (inside ▸ shaped.unborn runs.mem)
-  obtain ⟨child, waiting, binding, bottom, small, marked, drops, marking, resumed, id, starts, scene, threaded, known⟩ :=
-    spawned formed
+  obtain ⟨child, waiting, binding, bottom, small, marked, drops, marking, resumed, id, starts,
+    scene, threaded, known⟩ := spawned formed
   rw [runs.claims, program] at scene
   have ⟨spawning, born, inner, _, _, _, marks⟩ := marking
-  have old {thread} := runs.bystanders (thread := thread) tracked shaped drops.acts spawning.holds born.tame
-  have older {thread} (mem : thread ∈ system.threads) : ¬new.id <:+ thread.id := id ▸ shaped.unborn mem
-  obtain ⟨charters', fresh, same⟩ : ∃ charters' : ThreadId → Charter, charters' new.id = child.charter ∧
-      ∀ {thread}, thread ∈ system.threads → charters' thread.id = charters thread.id :=
+  have old {thread} :=
+    runs.bystanders (thread := thread) tracked shaped drops.acts spawning.holds born.tame
+  have older {thread} (mem : thread ∈ system.threads) : ¬new.id <:+ thread.id :=
+    id ▸ shaped.unborn mem
+  obtain ⟨charters', fresh, same⟩ :
+    ∃ charters' : ThreadId → Charter, charters' new.id = child.charter ∧ ∀ {thread},
+      thread ∈ system.threads → charters' thread.id = charters thread.id :=
     ⟨fun id => if id = new.id then child.charter else charters id, if_pos rfl, fun mem =>
       if_neg fun (same : _ = new.id) => older mem (same ▸ List.suffix_rfl)⟩
   have members {thread running} : thread ∈ system.threads.set turn { actor with running } ++ [new] →
-      (thread = { actor with running } ∨ thread ∈ system.threads ∧ thread.id ≠ actor.id) ∨ thread = new := by
+      (thread = { actor with running } ∨ thread ∈ system.threads ∧ thread.id ≠ actor.id) ∨
+      thread = new := by
     rw [List.mem_append, shaped.mem_set atTurn, List.mem_singleton]
     exact fun either => either
-  have working {running id address} (works : busy (system.threads.set turn { actor with running } ++ [new]) charters' id address) :
-      busy system.threads charters id address ∨ new.id ≠ id ∧ id <:+ new.id ∧ child.charter.writes address := by
+  have working {running id address} (works :
+      busy (system.threads.set turn { actor with running } ++ [new]) charters' id address) :
+      busy system.threads charters id address ∨
+        new.id ≠ id ∧ id <:+ new.id ∧ child.charter.writes address := by
     obtain ⟨thread, mem, facts⟩ := works
     obtain (rfl | ⟨mem, -⟩) | rfl := members mem
     · exact .inl ⟨actor, runs.mem, same runs.mem ▸ facts⟩
     · exact .inl ⟨thread, mem, same mem ▸ facts⟩
     · exact .inr (fresh ▸ facts)
-  refine ⟨charters', marked, marking.tracks, fun mem => ?_, fun mem => ?_, fun mem => ?_, fun {mark} watches => ?_⟩
+  refine ⟨charters', marked, marking.tracks, fun mem => ?_, fun mem => ?_, fun mem =>
+    ?_, fun {mark} watches => ?_⟩
   case refine_4 =>
     rw [marks.watch] at watches
     split at watches
@@ -103,13 +108,17 @@ theorem System.Tracked.spawn {frame to callee job kinds next} (tracked : system.
   · exact fresh ▸ marking.guarded
   · show Thread.Active _ (charters' actor.id) ..
     rw [same runs.mem]
-    exact ⟨w, rfl, runs.own, runs.scope, runs.called, ⟨after, resumed, Scene.accepts_iff.2 ⟨edges, found, borne⟩⟩,
-      fun _ _ kept works => (working works).elim (runs.clear kept) fun ⟨_, _, writes⟩ => kept.spared sound (born.mayWrite writes)⟩
+    exact ⟨w, rfl, runs.own, runs.scope, runs.called,
+      ⟨after, resumed, Scene.accepts_iff.2 ⟨edges, found, borne⟩⟩, fun _ _ kept works =>
+      (working works).elim (runs.clear kept) fun ⟨_, _, writes⟩ =>
+      kept.spared sound (born.mayWrite writes)⟩
   · rw [same mem]
-    refine (marking.bystander (runs.own ▸ other) (marking.id ▸ older mem) (old mem).1 ((old mem).2 other)).widen fun address works => ?_
+    refine (marking.bystander (runs.own ▸ other) (marking.id ▸ older mem) (old mem).1
+      ((old mem).2 other)).widen fun address works => ?_
     obtain works | ⟨differ, descends, writes⟩ := working works
     · exact .inl works
-    have descends := (List.suffix_cons_iff.1 (runs.own ▸ id ▸ descends)).resolve_left (runs.own ▸ id ▸ differ.symm)
+    have descends :=
+      (List.suffix_cons_iff.1 (runs.own ▸ id ▸ descends)).resolve_left (runs.own ▸ id ▸ differ.symm)
     obtain ⟨stack, own⟩ | lent := runs.writes (born.mayWrite writes)
     · exact .inr fun _ => (tracked.guarded mem).unseen stack fun back =>
         other (descends.eq_of_length_le (runs.own ▸ own ▸ back : actor.id <:+ _).length_le)
@@ -125,6 +134,7 @@ theorem System.Tracked.spawn {frame to callee job kinds next} (tracked : system.
     · exact absurd rfl differ
   · exact (tracked.spawned runs.mem :)
   · exact tracked.spawned mem
-  · exact fun _ => ⟨runs.claims ▸ threaded, (born.fitted.pins true).elim fun _ found => List.ne_nil_of_mem found.1⟩
+  · exact fun _ => ⟨runs.claims ▸ threaded, (born.fitted.pins true).elim fun _ found =>
+      List.ne_nil_of_mem found.1⟩
 
 end Tenure

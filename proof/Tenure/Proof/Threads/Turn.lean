@@ -5,9 +5,9 @@ import Tenure.Proof.Views.Soundness
 
 namespace Tenure
 
-variable {system : System} {viewed : Viewed} {charters : ThreadId → Charter} {heap heap' : Heap} {m' : Memory}
-  {actor thread : Thread} {w : World} {code : Code} {callers : List Caller} {turn : Nat} {address : Address}
-  {running : Option (Frame × Code × List Caller)}
+variable {system : System} {viewed : Viewed} {charters : ThreadId → Charter} {heap heap' : Heap}
+  {m' : Memory} {actor thread : Thread} {w : World} {code : Code} {callers : List Caller}
+  {turn : Nat} {address : Address} {running : Option (Frame × Code × List Caller)}
 
 /-- A thread that a descendant could write under would have ended that descendant's mark. -/
 theorem Lease.Settled.spared {lease : Lease} {charter id} (settled : lease.Settled id heap)
@@ -19,20 +19,24 @@ theorem Lease.Settled.spared {lease : Lease} {charter id} (settled : lease.Settl
   obtain ⟨watch, _, live, -⟩ := guarded.held mem
   refine quiet (path := []) live (by simpa) (.inr ⟨_, _, _, reach, ?_⟩) List.prefix_rfl
   rw [watch, own]
-  exact ⟨fun back => other (descends.eq_of_length_le ((guarded.child mem).2.2 ▸ back).length_le).symm,
-    by simp [exclusive], birth, false, sees birth, Nat.le_refl _, nofun⟩
+  exact ⟨fun back => other (descends.eq_of_length_le ((guarded.child mem).2.2 ▸
+    back).length_le).symm, by simp [exclusive], birth, false, sees birth, Nat.le_refl _, nofun⟩
 
-theorem System.Shaped.busy_set {program id} (shaped : system.Shaped program) (atTurn : system.threads[turn]? = some actor) :
-    busy (system.threads.set turn { actor with running }) charters id address → busy system.threads charters id address := by
+theorem System.Shaped.busy_set {program id} (shaped : system.Shaped program)
+    (atTurn : system.threads[turn]? = some actor) :
+    busy (system.threads.set turn { actor with running }) charters id address →
+      busy system.threads charters id address := by
   rintro ⟨thread, mem, facts⟩
   obtain rfl | ⟨mem, -⟩ := (shaped.mem_set atTurn).1 mem
   · exact ⟨actor, List.mem_of_getElem? atTurn, facts⟩
   · exact ⟨thread, mem, facts⟩
 
-theorem System.Shaped.exists_set {program} (shaped : system.Shaped program) (atTurn : system.threads[turn]? = some actor)
-    (mem : thread ∈ system.threads) : ∃ same ∈ system.threads.set turn { actor with running }, same.marks = thread.marks := by
+theorem System.Shaped.exists_set {program} (shaped : system.Shaped program)
+    (atTurn : system.threads[turn]? = some actor) (mem : thread ∈ system.threads) :
+    ∃ same ∈ system.threads.set turn { actor with running }, same.marks = thread.marks := by
   by_cases acting : thread.id = actor.id
-  · exact ⟨_, (shaped.mem_set atTurn).2 (.inl rfl), by rw [shaped.thread_eq mem (List.mem_of_getElem? atTurn) (by rw [acting])]⟩
+  · exact ⟨_, (shaped.mem_set atTurn).2
+      (.inl rfl), by rw [shaped.thread_eq mem (List.mem_of_getElem? atTurn) (by rw [acting])]⟩
   · exact ⟨_, (shaped.mem_set atTurn).2 (.inr ⟨mem, acting⟩), rfl⟩
 
 theorem Thread.Protected.resume {charter} (guarded : actor.Protected charter heap) :
@@ -45,14 +49,15 @@ theorem System.Runs.stepped (runs : system.Runs viewed charters actor w code cal
     (atTurn : system.threads[turn]? = some actor)
     (formed : System.Shaped viewed.program ⟨system.threads.set turn { actor with running }, m'⟩)
     (acts : Acts w.frame.thread w.MayWrite heap system.memory heap' m') (tracks : Tracks heap' m')
-    (active : ∀ others : Address → Prop, (∀ address, others address → busy system.threads charters actor.id address ∧
-        ∀ lease : Lease, lease.Settled actor.id heap' → lease.endsBy address = false) →
-      Thread.Active { actor with running } (charters actor.id) viewed others heap' m') :
+    (active : ∀ others : Address → Prop,
+      (∀ address, others address → busy system.threads charters actor.id address ∧ ∀ lease : Lease,
+        lease.Settled actor.id heap' → lease.endsBy address = false) →
+    Thread.Active { actor with running } (charters actor.id) viewed others heap' m') :
     System.Tracked ⟨system.threads.set turn { actor with running }, m'⟩ viewed charters heap' := by
   have listed := (shaped.mem_set (new := { actor with running }) atTurn).2 (.inl rfl)
   have others {thread} (mem : thread ∈ system.threads) :=
-    tracked.bystanders shaped runs.mem (runs.own ▸ acts) tracks (fun _ => runs.allowed tracked) (thread := thread)
-      (fun child member mark mem mine => by
+      tracked.bystanders shaped runs.mem (runs.own ▸ acts) tracks (fun _ => runs.allowed tracked)
+        (thread := thread) (fun child member mark mem mine => by
         obtain ⟨-, old, live, -, own⟩ := (tracked.guarded member).held mem
         obtain ⟨_, only⟩ := shaped.marks member mem
         obtain ⟨_, member', same⟩ := shaped.exists_set (running := running) atTurn member
@@ -66,7 +71,8 @@ theorem System.Runs.stepped (runs : system.Runs viewed charters actor w code cal
           · rw [(only cell).1 (Memory.viewAt_eq_some.1 (same ▸ stored)),
               ← (only old).1 (Memory.viewAt_eq_some.1 (tracked.tracks.live live).1), own, mine]
           · exact own.trans runs.own
-        exact ⟨cell, ((active (fun _ => False) fun _ => False.elim).mark formed listed rfl stack own stored marks).2.1, stack, own⟩) mem
+        exact ⟨cell, ((active (fun _ => False) fun _ =>
+          False.elim).mark formed listed rfl stack own stored marks).2.1, stack, own⟩) mem
   refine ⟨tracks, fun mem => ?_, fun mem => ?_, fun mem => ?_, fun watches => ?_⟩
   case refine_4 =>
     obtain ⟨_, mem, listed⟩ := tracked.marks (acts.watch ▸ watches)
@@ -78,7 +84,7 @@ theorem System.Runs.stepped (runs : system.Runs viewed charters actor w code cal
   · refine active _ fun _ busy => ⟨shaped.busy_set atTurn busy, fun _ settled => ?_⟩
     obtain ⟨_, mem, other, descends, writes⟩ := shaped.busy_set atTurn busy
     exact settled.spared (others mem).1 other descends writes
-  · exact ((others mem).2 other).mono fun _ => shaped.busy_set atTurn
+  · exact ((others mem).2 other).widen fun _ works => .inl (shaped.busy_set atTurn works)
   · exact (tracked.spawned runs.mem :)
   · exact tracked.spawned mem
 
@@ -86,8 +92,9 @@ theorem System.Tracked.ordinary {frame answer} (tracked : system.Tracked viewed 
     (shaped : system.Shaped viewed.program) (atTurn : system.threads[turn]? = some actor)
     (runs : actor.running = some (frame, code, callers))
     (recovers : actor.id ≠ [] → code ≠ .unwind ∨ callers ≠ []) :
-    (Tenure.step viewed.program answer (.running frame code callers system.memory)).Avoids (· = .endedView) fun after =>
-      ∀ running m', Thread.state { actor with running } m' = after → (∀ frame callers, running ≠ some (frame, .halt, callers)) →
+    (Tenure.step viewed.program answer (.running frame code callers system.memory)).Avoids
+      (· = .endedView) fun after => ∀ running m', Thread.state { actor with running } m' = after →
+    (∀ frame callers, running ≠ some (frame, .halt, callers)) →
         let after : System := ⟨system.threads.set turn { actor with running }, m'⟩
         after.Shaped viewed.program → ∃ heap', after.Tracked viewed charters heap' := by
   have member := List.mem_of_getElem? atTurn
@@ -99,11 +106,15 @@ theorem System.Tracked.ordinary {frame answer} (tracked : system.Tracked viewed 
   replace leads := leads (formed.threads ((shaped.mem_set atTurn).2 (.inl rfl)))
   obtain _ | ⟨frame, code, callers⟩ := running
   · obtain ⟨heap', tracks, acts, finished⟩ := leads
-    exact ⟨heap', runs.stepped tracked shaped atTurn formed acts tracks fun _ _ spawned => finished (recovers spawned) spawned⟩
+    exact ⟨heap', runs.stepped tracked shaped atTurn formed acts tracks fun _ _ spawned =>
+      finished (recovers spawned) spawned⟩
   obtain rfl | ⟨w', heap', rfl, follows, called, ready, acts⟩ := leads
   · exact absurd rfl (going _ _)
-  refine ⟨heap', runs.stepped tracked shaped atTurn formed acts (ready.elim fun _ found => found.1.tracks) fun _ among =>
-    ⟨w', rfl, follows.thread.trans runs.own, follows.scope.trans runs.scope, called, ready, fun _ _ kept other => ?_⟩⟩
-  exact (follows.kept kept).elim (runs.clear · (among _ other).1) fun settled => (among _ other).2 _ (runs.own ▸ settled)
+  refine ⟨heap', runs.stepped tracked shaped atTurn formed acts (ready.elim fun _ found =>
+    found.1.tracks) fun _ among =>
+    ⟨w', rfl, follows.thread.trans runs.own, follows.scope.trans runs.scope, called, ready,
+      fun _ _ kept other => ?_⟩⟩
+  exact (follows.kept kept).elim (runs.clear · (among _ other).1) fun settled =>
+    (among _ other).2 _ (runs.own ▸ settled)
 
 end Tenure

@@ -74,12 +74,14 @@ theorem trans (first : Evolves spared m m') (second : Evolves spared m' m'') :
     obtain spared | ⟨view, listed, old, watches⟩ := reason
     · exact second.keeps (first.keeps sees outside (.inl spared)) outside (.inl spared)
     have older := Nat.lt_of_lt_of_le old first.clock
-    exact second.keeps (first.keeps sees outside (.inr ⟨view, second.views listed older, old, watches⟩))
-      outside (.inr ⟨view, listed, older, watches⟩)
+    exact second.keeps
+      (first.keeps sees outside (.inr ⟨view, second.views listed older, old, watches⟩)) outside
+      (.inr ⟨view, listed, older, watches⟩)
 
 theorem mono {fewer} (so : Evolves spared m m') (subset : ∀ root, fewer root → spared root) :
     Evolves fewer m m' :=
-  ⟨so.clock, so.views, fun sees outside reason => so.keeps sees outside (reason.imp_left (subset _))⟩
+  ⟨so.clock, so.views, fun sees outside reason =>
+    so.keeps sees outside (reason.imp_left (subset _))⟩
 
 /-- Nothing is lost that was there, and what is listed anew is new. -/
 theorem extend (so : Evolves spared m m') (clock : m'.clock ≤ m''.clock)
@@ -92,7 +94,8 @@ theorem extend (so : Evolves spared m m') (clock : m'.clock ≤ m''.clock)
   exact ⟨_, ⟨_, roots _ _ outside found, got⟩, sees⟩
 
 theorem access {writes} (so : Evolves spared m m') : Evolves spared m (m'.access pointer writes) :=
-  so.trans ⟨Nat.le_refl _, fun listed _ => (Memory.mem_access_views.1 listed).1, fun sees _ _ => sees⟩
+  so.trans ⟨Nat.le_refl _, fun listed _ => (Memory.mem_access_views.1 listed).1, fun sees _ _ =>
+    sees⟩
 
 theorem overwrite (so : Evolves spared m m') (exposed : ¬spared pointer.address.root) :
     Evolves spared m ((m'.overwrite pointer).modify pointer.address change) := by

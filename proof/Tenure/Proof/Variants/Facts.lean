@@ -69,8 +69,9 @@ theorem Fact.Holds.lasts (holds : fact.Holds program frame m) (so : Evolves spar
     Live frame m fact.watches ∧ ∀ watch ∈ fact.watches, ∀ address,
       WatchedBy frame m watch.1 address → WatchedBy frame m' watch.1 address ∧
         ∀ seen, Holding m address seen → Holding m' address seen := by
-  have same (watch) (listed : watch ∈ fact.watches) : ∃ view ∈ m'.views, view.birth < m.clock ∧
-      Holding m (frame.local watch.1) (.view view) ∧ Holding m' (frame.local watch.1) (.view view) := by
+  have same (watch) (listed : watch ∈ fact.watches) :
+      ∃ view ∈ m'.views, view.birth < m.clock ∧ Holding m (frame.local watch.1) (.view view) ∧
+        Holding m' (frame.local watch.1) (.view view) := by
     obtain ⟨-, view, there, born⟩ := holds.born _ listed
     obtain ⟨_, alive, still⟩ := live _ listed
     cases (so.keeps there local_not_inVault (.inl (spares _ listed))).symm.trans still
@@ -111,10 +112,10 @@ theorem Fact.Holds.access {pointer writes} (holds : fact.Holds program frame m) 
     fact.Holds program frame (m.access pointer writes) :=
   holds.evolves (spared := fun _ => True) Evolves.refl.access (by simp)
 
-theorem Fact.Holds.sees {cells} (holds : fact.Holds program frame m) (live : Live frame m fact.watches)
-    (watched : areWatched fact.watches cells) (listed : route ∈ cells)
-    (leads : Leads frame (Holding m) route (address, none)) (there : Holding m address seen) :
-    Sees frame m fact.watches address seen := by
+theorem Fact.Holds.sees {cells} (holds : fact.Holds program frame m)
+    (live : Live frame m fact.watches) (watched : areWatched fact.watches cells)
+    (listed : route ∈ cells) (leads : Leads frame (Holding m) route (address, none))
+    (there : Holding m address seen) : Sees frame m fact.watches address seen := by
   obtain ⟨watch, listed, same⟩ := List.any_eq_true.1 (List.all_eq_true.1 watched _ listed)
   obtain ⟨_, also, watched⟩ := holds.watched live watch listed
   cases leads.unique (of_decide_eq_true same ▸ also.mono And.left)
@@ -122,7 +123,8 @@ theorem Fact.Holds.sees {cells} (holds : fact.Holds program frame m) (live : Liv
 
 /-- A switch on an enum that is watched. -/
 theorem Fact.Holds.learn {tag} (holds : Holds program frame m ⟨watches, none⟩)
-    (watched : areWatched watches route.sights) (leads : Leads frame (Holding m) route (address, none))
+    (watched : areWatched watches route.sights)
+    (leads : Leads frame (Holding m) route (address, none))
     (there : Holding m address (.number tag)) : Holds program frame m ⟨watches, (route, tag)⟩ := by
   refine ⟨holds.born, holds.watched, ?_⟩
   rintro live _ _ ⟨⟩
@@ -133,9 +135,9 @@ theorem Fact.Holds.learn {tag} (holds : Holds program frame m ⟨watches, none�
 theorem Fact.Holds.watch {var view} (holds : Holds program frame m ⟨watches, none⟩)
     (so : Evolves (fun _ => True) m m') (watched : areWatched watches route.cells)
     (isWatch : isWatch program (program.function frame.function) var)
-    (leads : Leads frame (Holding m) route.shell (spot view.region)) (outside : view.region.Unvaulted)
-    (there : Holding m' (frame.local var) (.view view)) (born : view.birth < m'.clock) :
-    Holds program frame m' ⟨(var, route) :: watches, none⟩ := by
+    (leads : Leads frame (Holding m) route.shell (spot view.region))
+    (outside : view.region.Unvaulted) (there : Holding m' (frame.local var) (.view view))
+    (born : view.birth < m'.clock) : Holds program frame m' ⟨(var, route) :: watches, none⟩ := by
   have after := holds.evolves so (by simp)
   refine ⟨List.forall_mem_cons.2 ⟨⟨isWatch, view, there, born⟩, after.born⟩, fun live => ?_, nofun⟩
   have live := (List.forall_mem_cons.1 live).2

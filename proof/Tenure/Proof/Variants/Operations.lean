@@ -56,7 +56,8 @@ theorem vacant_after_write {source value} (vacant : m.get (frame.local var) = so
     (got : m.get (frame.local source) = some value) (there : value.isHole = false) :
     (m.write (frame.owner source) .hole).get (frame.local var) = some .hole := by
   have different : source ≠ var := by rintro rfl; cases vacant.symm.trans got; cases there
-  rw [Memory.get_write, Memory.get_set_other (by simp [Frame.owner, Frame.local, different]), vacant]
+  rw [Memory.get_write, Memory.get_set_other (by simp [Frame.owner, Frame.local, different]),
+    vacant]
 
 theorem safe_inspect : Safe (m.inspect pointer) fun _ => True := by
   unfold Memory.inspect; split <;> simp

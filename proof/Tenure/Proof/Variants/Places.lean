@@ -4,7 +4,8 @@ import Tenure.Proof.Variants.Facts
 
 namespace Tenure.Variants
 
-def HasWatchType (program : Program) (root : Root) : Prop := isWatchType program (program.rootType root)
+def HasWatchType (program : Program) (root : Root) : Prop :=
+  isWatchType program (program.rootType root)
 
 variable {program : Program} {frame : Frame} {m : Memory} {pointer next : Pointer} {route : Route}
   {var : Var}
@@ -66,7 +67,8 @@ theorem Setting.start : Safe (m.start frame var) (Reached program frame m var (.
 
 omit setting in
 /-- Only a `target` step leaves a root, or makes an empty slice into something more. -/
-theorem Steps.stays {step} (steps : Steps m frame pointer next step) (direct : ∀ kind, step ≠ .target kind) :
+theorem Steps.stays {step} (steps : Steps m frame pointer next step)
+    (direct : ∀ kind, step ≠ .target kind) :
     next.address.root = pointer.address.root ∧ (pointer.window.isEmpty → next.window.isEmpty) := by
   cases step <;> simp only [Steps] at steps <;>
     grind [Window.isEmpty, Pointer.enter, Address.extend_root]
@@ -77,7 +79,8 @@ theorem Setting.step {step} (reached : Reached program frame m var route pointer
     Reached program frame m var (route.step step) next := by
   have leads := reached.leads
   have own {var} (isLocal : decide ((program.function frame.function).parameters.length ≤ var)) :
-      frame.parameters[var]? = none := List.getElem?_eq_none (setting.arity ▸ of_decide_eq_true isLocal)
+    frame.parameters[var]? = none :=
+    List.getElem?_eq_none (setting.arity ▸ of_decide_eq_true isLocal)
   by_cases direct : ∃ kind, step = .target kind
   · obtain ⟨_, rfl⟩ := direct
     obtain ⟨whole, view, listed, there, rfl, same⟩ := steps
@@ -86,7 +89,8 @@ theorem Setting.step {step} (reached : Reached program frame m var route pointer
       fun isPlain => same ▸ .target (by simpa [spot, whole] using leads isPlain)
         (show Holding m pointer.address _ by simp [Holding, sight, there, sightOf])⟩
   have stays := steps.stays (not_exists.1 direct)
-  refine ⟨by grind [reached.unvaulted, Region.Unvaulted], by grind [reached.exposed], fun isPlain => ?_⟩
+  refine ⟨by grind [reached.unvaulted, Region.Unvaulted], by grind [reached.exposed],
+    fun isPlain => ?_⟩
   cases step with
   | field | item | payload =>
     obtain ⟨whole, rfl⟩ := steps

@@ -51,7 +51,8 @@ theorem Leads.imp (leads : Leads frame sees route there)
     exact .target (before (same · <| .tail _ ·)) (same _ (.head _) _ _ leads seen)
 
 theorem Leads.mono (leads : Leads frame sees route there)
-    (same : ∀ {address seen}, sees address seen → sees' address seen) : Leads frame sees' route there :=
+    (same : ∀ {address seen}, sees address seen → sees' address seen) :
+    Leads frame sees' route there :=
   leads.imp fun _ _ _ _ _ => same
 
 theorem Leads.isPlain (leads : Leads frame sees route there) : route.isPlain := by

@@ -29,8 +29,8 @@ def Waiting (id : ThreadId) (m : Memory) : Nat → List Caller → Prop
     (((certificates frame.function).at panicked).and (needsOf program certificates frame next)).All
       (·.Holds program frame m)
 
-structure Running (id : ThreadId) (frame : Frame) (code : Code) (callers : List Caller) (m : Memory) :
-    Prop where
+structure Running (id : ThreadId) (frame : Frame) (code : Code) (callers : List Caller)
+    (m : Memory) : Prop where
   checked : Checked program certificates id frame
   waiting : Waiting program certificates id m frame.base callers
   met : (needsOf program certificates frame code).All (·.Holds program frame m)
@@ -46,8 +46,8 @@ def Stepped (id : ThreadId) (m : Memory) : State → Prop
   | .finished m' => Evolves (Foreign program id) m m'
   | .halted => True
 
-variable {program certificates} {m m' : Memory} {frame : Frame} {callers : List Caller} {id : ThreadId}
-  {spared : Root → Prop} {vars : List Var}
+variable {program certificates} {m m' : Memory} {frame : Frame} {callers : List Caller}
+  {id : ThreadId} {spared : Root → Prop} {vars : List Var}
 
 theorem Checked.keeps {needs : Needs} (checked : Checked program certificates id frame)
     (met : needs.All (·.Holds program frame m)) (so : Evolves spared m m')
@@ -70,7 +70,8 @@ theorem Waiting.evolves {base} (waiting : Waiting program certificates id m base
     exact ⟨below, checked, rest waiting fun _ _ _ => spares _ _ (by omega),
       checked.keeps met so fun _ _ _ => spares _ _ (by omega)⟩
 
-theorem Waiting.access {base pointer writes} (waiting : Waiting program certificates id m base callers) :
+theorem Waiting.access {base pointer writes}
+    (waiting : Waiting program certificates id m base callers) :
     Waiting program certificates id (m.access pointer writes) base callers :=
   waiting.evolves (spared := fun _ => True) Evolves.refl.access (by simp)
 
@@ -81,7 +82,8 @@ theorem Waiting.untouched (waiting : Waiting program certificates id m frame.bas
 
 theorem Checked.foreign (checked : Checked program certificates id frame)
     (so : Evolves (Untouched program frame vars) m m') : Evolves (Foreign program id) m m' :=
-  so.mono fun _ ⟨watch, foreign⟩ => ⟨watch, fun _ _ => by simpa [Frame.local, checked.thread] using foreign _ _⟩
+  so.mono fun _ ⟨watch, foreign⟩ =>
+    ⟨watch, fun _ _ => by simpa [Frame.local, checked.thread] using foreign _ _⟩
 
 theorem Checked.starts (checked : Checked program certificates id frame) :
     ((certificates frame.function).at (some 0)).All (·.Holds program frame m) := by
@@ -154,7 +156,8 @@ theorem safe_discriminant {pointer} : Safe (m.discriminant pointer) fun tag =>
 theorem thread_sound (accepts : Accepts program certificates) {code answer}
     (shaped : (State.running frame code callers m).Shaped program) (reserved : m.Reserved id)
     (running : Running program certificates id frame code callers m) :
-    Safe (step program answer (.running frame code callers m)) (Stepped program certificates id m) := by
+    Safe (step program answer (.running frame code callers m))
+      (Stepped program certificates id m) := by
   have ⟨checked, waiting, met⟩ := running
   have setting : Setting program frame m := ⟨shaped.1, shaped.2, checked.arity,
     (Bool.and_eq_true_iff.1 (Bool.and_eq_true_iff.1 checked.accepted).1).1⟩
@@ -170,14 +173,16 @@ theorem thread_sound (accepts : Accepts program certificates) {code answer}
       exact safe_jump checked .refl waiting met.1
   | call callee arguments panicked next =>
     obtain ⟨met, located⟩ := setting.locate met
-    refine (safe_leaseAll fun _ listed => (located _ listed).mono (by simp)).bind fun leases arity => ?_
+    refine (safe_leaseAll fun _ listed => (located _ listed).mono (by simp)).bind
+      fun leases arity => ?_
     obtain _ | leases := leases; trivial
     by_cases defined : callee < program.functions.size
     case neg => simp [Program.jump, Program.function, defined]
-    suffices inner : Checked program certificates id _ from
-      safe_jump inner Evolves.refl.push (Waiting.evolves (spared := fun _ => True)
-        (by exact ⟨Nat.le_of_eq shaped.2.size.symm, checked, waiting, met⟩) Evolves.refl.push (by simp))
-        inner.starts
+    suffices inner :
+      Checked program certificates id _ from safe_jump inner Evolves.refl.push
+        (Waiting.evolves (spared := fun _ => True)
+          (by exact ⟨Nat.le_of_eq shaped.2.size.symm, checked, waiting, met⟩) Evolves.refl.push
+          (by simp)) inner.starts
     exact ⟨accepts _ defined, arity _ rfl, rfl, checked.thread⟩
   | spawn | join => exact ⟨running, .refl⟩
   | goto => exact safe_jump checked .refl waiting met

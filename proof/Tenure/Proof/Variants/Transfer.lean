@@ -33,9 +33,10 @@ theorem hasWatchType_local {var} (locals : frame.locals = (program.function fram
   obtain ⟨type, found, watch⟩ := Option.any_eq_true _ _ |>.1 watch
   simpa [HasWatchType, Frame.local, Program.rootType, locals, found]
 
-theorem holds_of_survives_in {spared} (locals : frame.locals = (program.function frame.function).locals)
-    (so : Evolves spared m m')
-    (spares : ∀ var, Untouched program frame vars (frame.local var).root → spared (frame.local var).root)
+theorem holds_of_survives_in {spared}
+    (locals : frame.locals = (program.function frame.function).locals) (so : Evolves spared m m')
+    (spares : ∀ var, Untouched program frame vars (frame.local var).root →
+      spared (frame.local var).root)
     (met : (survives vars fact).All (·.Holds program frame m)) : fact.Holds program frame m' := by
   unfold survives at met
   split at met <;> simp only [Needs.all_none, Needs.all_some, List.forall_mem_singleton] at met
@@ -70,7 +71,8 @@ theorem holds_after_borrow {to source kind var sight others}
 
 theorem holds_after (locals : frame.locals = (program.function frame.function).locals)
     (located : Locates program frame m op) (done : op.execute m frame answer = .ok (.done m'))
-    (met : (before program (program.function frame.function) op fact).All (·.Holds program frame m)) :
+    (met :
+      (before program (program.function frame.function) op fact).All (·.Holds program frame m)) :
     fact.Holds program frame m' := by
   have so : Evolves _ m m' := located.execute.of_ok done
   unfold before at met

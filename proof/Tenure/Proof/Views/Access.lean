@@ -8,8 +8,8 @@ variable {w : World} {var : Var} {rest way : Way} {pattern : Pattern} {view : Vi
   {how : Access} {heap small : Heap} {m : Memory} {state after : Loans} {loan : Name}
   {loans loans' : Name → Prop} {exclusive writes : Bool}
 
-theorem Describes.mono (describes : w.Describes heap cell view loans) (subset : ∀ loan, loans loan → loans' loan) :
-    w.Describes heap cell view loans' :=
+theorem Describes.mono (describes : w.Describes heap cell view loans)
+    (subset : ∀ loan, loans loan → loans' loan) : w.Describes heap cell view loans' :=
   describes.imp (.imp fun _ => .imp_left (subset _))
     (.imp_right fun named path way loan => (named path way loan).mono subset)
 
@@ -18,8 +18,8 @@ theorem Describes.allowed {held : Cell} (describes : w.Describes heap cell view 
     w.Describes heap cell view fun loan => (held, loan) ∈ after.held := by
   by_cases ended : ∃ loan, (held, loan) ∈ after.held ∧ loan.base = .ended
   · exact .inl (ended.imp fun _ ⟨mem, base⟩ => ⟨mem, base ▸ trivial⟩)
-  have wider (name : Name) (mem : loans name) :
-      ∃ other, (held, other) ∈ after.held ∧ name.base = other.base ∧ name.pattern.subset other.pattern := by
+  have wider (name : Name) (mem : loans name) : ∃ other,
+      (held, other) ∈ after.held ∧ name.base = other.base ∧ name.pattern.subset other.pattern := by
     obtain ⟨⟨_, other⟩, listed, fits⟩ := List.any_eq_true.1 (allowed name mem)
     exact ⟨other, by grind [Name.subset]⟩
   rcases describes with ⟨name, mem, doomed⟩ | ⟨live, named⟩
@@ -44,22 +44,27 @@ theorem _root_.Tenure.Tracks.shrink (tracks : Tracks heap m) (sub : small.Sub he
     ⟨kept live unlent, plain, fun path way loan => unlent path way (loan.mono sub)⟩
 
 theorem Evolved.shrink (evolved : w.Evolved heap m) (sub : small.Sub heap)
-    (kept : ∀ {cell view}, w.before cell = some view → heap cell = some view → small cell = some view) :
+    (kept : ∀ {cell view}, w.before cell = some view → heap cell = some view →
+      small cell = some view) :
     w.Evolved small m :=
   { evolved with
     stays := fun old sees safe unwritten => kept old (evolved.stays old sees safe unwritten)
     shrunk := fun live old => (evolved.shrunk (sub.live live) old).imp_right
       fun fewer path way loan => fewer path way (loan.mono sub) }
 
-theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} : scene.access state var pattern how = some after ↔
-    (scene.isParameter var → scene.summary.covers var pattern how.writes) ∧
+theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} :
+    scene.access state var pattern how = some after ↔
+      (scene.isParameter var → scene.summary.covers var pattern how.writes) ∧
       { state with held := state.held.map fun pair =>
-        if scene.ends var pattern how pair.1.slot.kind.exclusive pair.2 then (pair.1, .ended) else pair } = after := by
+        if scene.ends var pattern how pair.1.slot.kind.exclusive pair.2 then (pair.1, .ended)
+        else pair } = after := by
   simp only [Scene.access, guard]
   split <;> simp [failure] <;> grind
 
-theorem Holds.weaken (holds : w.Holds state heap m) (implies : state.implies after) : w.Holds after heap m := by
-  simp only [Loans.implies, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, List.all_eq_true] at implies
+theorem Holds.weaken (holds : w.Holds state heap m) (implies : state.implies after) :
+    w.Holds after heap m := by
+  simp only [Loans.implies, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, List.all_eq_true]
+    at implies
   refine ⟨holds.tracks, holds.evolved, fun {base _ _ _ slot} isAt visible stored mem has => ?_,
     fun mem => holds.replaced (by simpa using implies.2 _ mem)⟩
   have describes := holds.held isAt visible stored mem has
@@ -78,7 +83,8 @@ theorem Means.isolated (sound : w.Sound) (matched : loan.pattern.Matches rest) {
   obtain ⟨inner, front, more, lends, equal, rfl⟩ := means
   cases lends with
   | «local» =>
-    exact absurd comparable.symm ((sound.old_way covered.touched).extend (List.prefix_append ..)).apart
+    exact absurd comparable.symm
+      ((sound.old_way covered.touched).extend (List.prefix_append ..)).apart
   | @parameter var' _ _ _ finds admits above =>
     obtain ⟨origin, fits⟩ := finds.fits sound
     have mine : w.Covered var' rest exclusive := covered_of_covers
@@ -87,7 +93,8 @@ theorem Means.isolated (sound : w.Sound) (matched : loan.pattern.Matches rest) {
     · rw [List.append_assoc, ← equal] at comparable ⊢
       cases covered.apart sound (mine.extend (List.prefix_append ..)) conflict comparable
       exact ⟨rfl, rfl⟩
-    · refine absurd (comparable.symm.of_prefix (shorter.trans (List.prefix_append ..))).symm (quiet live ?_ loan)
+    · refine absurd (comparable.symm.of_prefix (shorter.trans (List.prefix_append ..))).symm
+        (quiet live ?_ loan)
       have : origin.writable := by have := fits.listed; simp [Summary.origin] at this; grind
       cases exclusive
       · simp_all
@@ -123,7 +130,9 @@ private theorem ends_of_hits (sound : w.Sound) {path}
   refine ⟨⟨by simpa, matched.overlaps written
     ((comparable_append_left.1 comparable).symm.of_prefix (List.prefix_append ..))⟩, ?_⟩
   obtain ⟨start, written, ⟨more, shorter⟩ | ⟨keeps, -⟩⟩ := hits
-  · have := (matched.leaves (path := more) written · ((List.prefix_append _ (keys path)).trans (by simpa using shorter)))
+  · have :=
+      (matched.leaves (path := more) written
+        · ((List.prefix_append _ (keys path)).trans (by simpa using shorter)))
     grind
   · simp [keeps]
 
@@ -137,14 +146,16 @@ private theorem before_quiet (sound : w.Sound)
   · exact (sound.old_loan live loan).apart comparable
   · exact (covered_of_covers (allowed parameter) written).quiet sound live conflict loan comparable
 
-theorem _root_.Tenure.Hits.shorten {start front} (hits : Hits start pattern how way) (shorter : front <+: way) :
-    Hits start pattern how front := by
+theorem _root_.Tenure.Hits.shorten {start front} (hits : Hits start pattern how way)
+    (shorter : front <+: way) : Hits start pattern how front := by
   obtain ⟨rest, matched, ⟨path, before⟩ | ⟨keeps, after⟩⟩ := hits
   · exact ⟨rest, matched, .inl ⟨path, shorter.trans before⟩⟩
   · exact .of_comparable matched (List.prefix_or_prefix_of_prefix after shorter) keeps
 
-theorem Sound.hits_own (sound : w.Sound) (touched : w.scene.isParameter var → w.scene.summary.isTouched var)
-    (hits : Hits (w.way var) pattern how way) (nonempty : way ≠ []) : way.thread = w.frame.thread := by
+theorem Sound.hits_own (sound : w.Sound)
+    (touched : w.scene.isParameter var → w.scene.summary.isTouched var)
+    (hits : Hits (w.way var) pattern how way) (nonempty : way ≠ []) :
+    way.thread = w.frame.thread := by
   obtain ⟨_, -, comparable⟩ := hits.comparable
   obtain ⟨_, _, start, owns⟩ := sound.way_thread touched
   obtain ⟨_, _, rfl⟩ := List.exists_cons_of_ne_nil nonempty
@@ -157,19 +168,21 @@ theorem touched_of_access (accessed : w.scene.access state var pattern how = som
     (covered_of_covers ((Scene.access_eq_some.1 accessed).1 parameter) matched).touched
 
 theorem Holds.access (sound : w.Sound) (holds : w.Holds state heap m)
-    (accessed : w.scene.access state var pattern how = some after) :
-    ∃ small, small.Sub heap ∧ w.Holds after small m ∧ Quiet small (Hits (w.way var) pattern how) how.writes ∧
+    (accessed : w.scene.access state var pattern how = some after) : ∃ small, small.Sub heap ∧
+      w.Holds after small m ∧ Quiet small (Hits (w.way var) pattern how) how.writes ∧
       Acts w.frame.thread w.MayWrite heap m small m := by
   have touched := touched_of_access accessed
   obtain ⟨allowed, rfl⟩ := Scene.access_eq_some.1 accessed
   let Ends (view : View) := (how.writes || view.kind.exclusive) ∧
     ∃ path way, Loan heap view path way ∧ Hits (w.way var) pattern how way
   let small := heap.filter fun _ view => ¬Ends view
-  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ ¬Ends view := Heap.filter_eq_some
+  have kept {cell view} : small cell = some view ↔ heap cell = some view ∧ ¬Ends view :=
+    Heap.filter_eq_some
   have sub : small.Sub heap := Heap.filter_sub
   have acts : Acts w.frame.thread w.MayWrite heap m small m := by
-    refine ⟨rfl, Nat.le_refl _, fun live _ => ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩, fun _ => .inl rfl,
-      fun {_ view} live _ => ?_, fun global live => kept.2 ⟨live, fun ⟨_, _, _, loan, _⟩ => ?_⟩, .inl⟩
+    refine ⟨rfl, Nat.le_refl _, fun live _ =>
+      ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩, fun _ => .inl rfl, fun {_ view} live _ =>
+      ?_, fun global live => kept.2 ⟨live, fun ⟨_, _, _, loan, _⟩ => ?_⟩, .inl⟩
     · by_cases ends : Ends view
       case neg => exact .inl (kept.2 ⟨live, ends⟩)
       obtain ⟨conflict, path, way, loan, hits⟩ := ends
@@ -179,20 +192,25 @@ theorem Holds.access (sound : w.Sound) (holds : w.Holds state heap m)
       obtain ⟨_, rfl⟩ := id shorter
       obtain ⟨path, watched⟩ := Heap.Watches.watched (heap := heap) watches reach
       exact (kept.1 live).2 ⟨by grind, path, start, .inr watched, hits.shorten shorter⟩
-    · exact (holds.tracks.eternal (by simp [global, Root.isStack]) (holds.tracks.live live).1).2.2 _ _ loan
+    · exact (holds.tracks.eternal (by simp [global, Root.isStack]) (holds.tracks.live live).1).2.2 _
+        _ loan
   refine ⟨small, sub, ⟨holds.tracks.shrink sub fun live unlent => kept.2 ⟨live, by grind⟩,
     holds.evolved.shrink sub fun old live => kept.2 ⟨live, fun ⟨conflict, _, _, loan, hits⟩ => ?_⟩,
     fun {base _ cell view slot} isAt visible stored mem has => ?_, holds.replaced⟩,
-    fun _ _ _ _ live conflict loan hits => (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩, acts⟩
-  · exact before_quiet sound allowed old conflict ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits
+    fun _ _ _ _ live conflict loan hits =>
+    (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩, acts⟩
+  · exact before_quiet sound allowed old conflict
+      ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits
   have describes := holds.held isAt visible stored mem has
-  by_cases ends : ∃ loan, (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.ends var pattern how slot.kind.exclusive loan
+  by_cases ends : ∃ loan,
+    (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.ends var pattern how slot.kind.exclusive loan
   · obtain ⟨loan, mem, ends⟩ := ends
     exact .inl ⟨.ended, List.mem_map.2 ⟨_, mem, by simp [ends]⟩, trivial⟩
   refine Describes.mono (loans := fun loan => (⟨base, slot⟩, loan) ∈ state.held) ?_
     fun loan mem => List.mem_map.2 ⟨_, mem, if_neg fun hit => ends ⟨loan, mem, hit⟩⟩
   refine describes.imp_right fun ⟨live, named⟩ =>
-    ⟨kept.2 ⟨live, fun ⟨conflict, path, way, loan, hits⟩ => ?_⟩, fun _ _ loan => named _ _ (loan.mono sub)⟩
+    ⟨kept.2 ⟨live, fun ⟨conflict, path, way, loan, hits⟩ => ?_⟩, fun _ _ loan =>
+      named _ _ (loan.mono sub)⟩
   obtain ⟨name, _, mem, matched, means⟩ := named path way loan
   exact ends ⟨name, mem, ends_of_hits sound allowed (has.2 ▸ conflict) matched means hits⟩
 

@@ -5,7 +5,8 @@ import Tenure.Proof.Views.Find
 namespace Tenure.World
 
 /-- The view is as the binding of the entry base says, unless the caller knows nothing of it. -/
-def Bound (w callee : World) (binding : Binding) (index : Nat) (cell : Address) (view : View) : Prop :=
+def Bound (w callee : World) (binding : Binding) (index : Nat) (cell : Address) (view : View) :
+    Prop :=
   w.Describes callee.before cell view (· ∈ binding.names (.entry index))
 
 /-- `w` has started `callee`, here or on a new thread, from the state `waiting`. -/
@@ -16,24 +17,28 @@ structure Binds (w callee : World) (waiting : Loans) (binding : Binding) : Prop 
   typed : w.Typed callee.memory
   tame : w.scene.isTame waiting
   meets : w.scene.meets callee.scene.summary binding
-  doomed {index : Nat} : (∃ name ∈ binding.names (.entry index), w.Doomed name.base) → callee.doomed index
+  doomed {index : Nat} :
+    (∃ name ∈ binding.names (.entry index), w.Doomed name.base) → callee.doomed index
   closed : binding.isClosed waiting callee.scene.summary
   permitted {writes : Bool} {effect name} :
     effect ∈ (if writes then callee.scene.summary.writes else callee.scene.summary.reads) →
     name ∈ binding.names effect.base → w.scene.permits writes (name.extend effect.pattern)
 
-variable {w callee : World} {waiting : Loans} {binding : Binding} {base : Base} {var : Var} {rest way : Way}
-  {pointer : Pointer} {path : List Key} {view : View} {slot : Slot} {index : Nat} {address : Address}
+variable {w callee : World} {waiting : Loans} {binding : Binding} {base : Base} {var : Var}
+  {rest way : Way} {pointer : Pointer} {path : List Key} {view : View} {slot : Slot} {index : Nat}
+  {address : Address}
 
 /-- What the caller knows of a view that the callee can see, if it knows the homes of its cell. -/
-theorem Holds.bound {heap m} {summary : Summary} (sound : w.Sound) (holds : w.Holds waiting heap m) (typed : w.Typed m)
-    (closed : binding.isClosed waiting summary)
-    (permitted : ∀ {writes : Bool} {effect name}, effect ∈ (if writes then summary.writes else summary.reads) →
+theorem Holds.bound {heap m} {summary : Summary} (sound : w.Sound) (holds : w.Holds waiting heap m)
+    (typed : w.Typed m) (closed : binding.isClosed waiting summary)
+    (permitted : ∀ {writes : Bool} {effect name},
+      effect ∈ (if writes then summary.writes else summary.reads) →
       name ∈ binding.names effect.base → w.scene.permits writes (name.extend effect.pattern))
     (within : Within (summary.reads ++ summary.writes) base (path ++ [.shell]))
     (named : address.root.isStack → w.Named (· ∈ binding.names base) path address.way)
     (stored : m.viewAt address = some view) (listed : (⟨base, slot⟩, index) ∈ summary.initial)
-    (has : slot.Has path view.kind) : w.Describes heap address view (· ∈ binding.names (.entry index)) := by
+    (has : slot.Has path view.kind) :
+    w.Describes heap address view (· ∈ binding.names (.entry index)) := by
   obtain ⟨effect, mem, rfl, front, inner, shorter⟩ := within
   refine (holds.contents_of_visible sound typed named ?_ stored has).mono fun loan held => ?_
   · intro name bound start outer
@@ -53,9 +58,9 @@ theorem Finds.within (sound : callee.Entered) (finds : callee.Finds base var res
 def Hands (w callee : World) (binding : Binding) : Prop :=
   ∀ ⦃var lease path view slot index⦄, callee.scene.summary.isTouched var →
     callee.frame.parameters[var]? = some (some lease) → lease.pointer.window.admits path →
-    callee.Visible (.var var) path → callee.memory.viewAt (lease.pointer.address.extend path) = some view →
-    (⟨.var var, slot⟩, index) ∈ callee.scene.summary.initial → slot.Has path view.kind →
-    w.Bound callee binding index (lease.pointer.address.extend path) view
+    callee.Visible (.var var) path → callee.memory.viewAt (lease.pointer.address.extend path) =
+      some view → (⟨.var var, slot⟩, index) ∈ callee.scene.summary.initial →
+    slot.Has path view.kind → w.Bound callee binding index (lease.pointer.address.extend path) view
 
 namespace Binds
 
@@ -64,8 +69,10 @@ include binds hands
 
 /-- So are the views behind those. -/
 theorem bound (finds : callee.Finds base var rest pointer) (admits : pointer.window.admits path)
-    (visible : callee.Visible base path) (stored : callee.memory.viewAt (pointer.address.extend path) = some view)
-    (listed : (⟨base, slot⟩, index) ∈ callee.scene.summary.initial) (has : slot.Has path view.kind) :
+    (visible : callee.Visible base path)
+    (stored : callee.memory.viewAt (pointer.address.extend path) = some view)
+    (listed : (⟨base, slot⟩, index) ∈ callee.scene.summary.initial)
+    (has : slot.Has path view.kind) :
     w.Bound callee binding index (pointer.address.extend path) view := by
   have within := finds.within binds.inner visible
   induction finds generalizing path view slot index with
@@ -85,11 +92,12 @@ theorem lends (lends : callee.Lends (.entry index) path way) (spared : ¬callee.
     cases finds with
     | entry finds admits visible live listed has =>
       cases Option.some.inj (congrArg Pointer.via same)
-      exact ((binds.bound hands finds admits visible (binds.holds.tracks.live live).1 listed has).resolve_left
-        (mt binds.doomed spared)).2 _ _ loan
+      exact ((binds.bound hands finds admits visible (binds.holds.tracks.live live).1 listed
+        has).resolve_left (mt binds.doomed spared)).2 _ _ loan
 
 /-- What must last for ever does. -/
-theorem static (shared : index ∈ callee.scene.summary.shares) : ¬callee.Lends (.entry index) path way := by
+theorem static (shared : index ∈ callee.scene.summary.shares) :
+    ¬callee.Lends (.entry index) path way := by
   intro lends
   obtain ⟨name, _, bound, -, _, _, _, lent, -⟩ := binds.lends hands lends
     (binds.inner.vouched (base := .entry index) (by simp [Summary.vouches, shared]))
@@ -98,11 +106,13 @@ theorem static (shared : index ∈ callee.scene.summary.shares) : ¬callee.Lends
   exact binds.sound.static (by simpa using static) (equal ▸ lent)
 
 /-- The callee begins in its initial state. -/
-theorem initial (old : ∀ {cell view}, callee.memory.viewAt cell = some view → callee.IsOld cell.root)
+theorem initial
+    (old : ∀ {cell view}, callee.memory.viewAt cell = some view → callee.IsOld cell.root)
     (beneath : ∀ {lease}, callee.beneath lease → lease ∈ callee.memory.leases) :
     callee.Holds callee.scene.initial callee.before callee.memory := by
-  refine ⟨binds.holds.tracks, ⟨fun live _ _ _ => live, fun _ _ _ _ => rfl, fun live _ => ⟨⟨_, live⟩, fun _ _ => id⟩,
-    Nat.le_refl _, fun kept => kept.elim beneath fun ⟨_, touched, passed⟩ => ?_⟩,
+  refine ⟨binds.holds.tracks,
+    ⟨fun live _ _ _ => live, fun _ _ _ _ => rfl, fun live _ => ⟨⟨_, live⟩, fun _ _ => id⟩,
+      Nat.le_refl _, fun kept => kept.elim beneath fun ⟨_, touched, passed⟩ => ?_⟩,
     fun {base path cell view slot} isAt visible stored mem has => ?_, nofun⟩
   · obtain ⟨_, _, _, same, listed, -⟩ := binds.inner.leased touched
     cases passed.symm.trans same
@@ -110,19 +120,20 @@ theorem initial (old : ∀ {cell view}, callee.memory.viewAt cell = some view �
   obtain own | within := id visible
   · exact absurd (old stored) (isAt.not_old binds.inner own)
   obtain ⟨_, _, _, finds, admits, rfl⟩ :=
-    isAt.finds binds.inner (binds.inner.plain_of_visible visible) (binds.inner.outside_of_within within)
+    isAt.finds binds.inner (binds.inner.plain_of_visible visible)
+      (binds.inner.outside_of_within within)
   have listed : (⟨base, slot⟩, ((callee.scene.summary.initial.lookup ⟨base, slot⟩).map
       fun index => { base := .entry index }).getD .ended) ∈ callee.scene.initial.held := by
     obtain ⟨effect, listed, rfl, start, matched, shorter⟩ := within
     have overlaps := matched.overlaps has.1 (List.prefix_or_prefix_of_prefix (keys_prefix.2 shorter)
       (keys_prefix.2 (List.prefix_append ..)))
-    exact List.mem_flatMap.2 ⟨_, List.mem_eraseDups.2 (List.mem_map_of_mem listed), List.mem_filterMap.2
-      ⟨slot, mem, if_pos (List.any_eq_true.2 ⟨effect, listed, by simpa⟩)⟩⟩
+    exact List.mem_flatMap.2 ⟨_, List.mem_eraseDups.2 (List.mem_map_of_mem listed),
+      List.mem_filterMap.2 ⟨slot, mem, if_pos (List.any_eq_true.2 ⟨effect, listed, by simpa⟩)⟩⟩
   cases found : callee.scene.summary.initial.lookup ⟨base, slot⟩ <;> rw [found] at listed
   · exact .inl ⟨_, listed, trivial⟩
   have initial := List.mem_of_lookup_eq_some found
-  refine (binds.bound hands finds admits visible stored initial has).imp (⟨_, listed, binds.doomed ·⟩)
-    fun ⟨live, _⟩ => ⟨live, fun _ _ loan => ⟨_, [], listed, rfl, ?_⟩⟩
+  refine (binds.bound hands finds admits visible stored initial has).imp
+    (⟨_, listed, binds.doomed ·⟩) fun ⟨live, _⟩ => ⟨live, fun _ _ loan => ⟨_, [], listed, rfl, ?_⟩⟩
   exact (Lends.entry (finds.entry admits visible live initial has) loan).means
 
 omit hands in
@@ -135,8 +146,9 @@ theorem written (named : w.Named (· ∈ binding.names base) path address.way)
   obtain ⟨home, start, bound, matched, outer⟩ := named.home
   obtain ⟨effect, listed, rfl, front, inner, back, rfl⟩ := within
   refine ⟨home, bound, start, matched, outer, ?_⟩
-  exact (permits_home (name := home.extend _) (start := start ++ front) (binds.permitted (writes := true) listed bound)
-    (keys_append ▸ matched.append inner)).imp_right fun within => by simpa [Name.extend] using within.extend back
+  exact (permits_home (name := home.extend _) (start := start ++ front)
+    (binds.permitted (writes := true) listed bound) (keys_append ▸ matched.append inner)).imp_right
+    fun within => by simpa [Name.extend] using within.extend back
 
 end Binds
 
@@ -147,9 +159,11 @@ structure Calls (w callee : World) (waiting : Loans) (binding : Binding) : Prop
   scope : callee.scope = w.scope
   later : w.frame.base ≤ callee.frame.base
   beneath : callee.beneath = w.Kept
-  blamed {index : Nat} : callee.doomed index → ∃ name ∈ binding.names (.entry index), w.Doomed name.base
-  passed {var : Var} {lease} : callee.scene.summary.isTouched var → callee.frame.parameters[var]? = some (some lease) →
-    w.Spans callee.before (binding.names (.var var)) (callee.ways var) lease.pointer
+  blamed {index : Nat} :
+    callee.doomed index → ∃ name ∈ binding.names (.entry index), w.Doomed name.base
+  passed {var : Var} {lease} :
+    callee.scene.summary.isTouched var → callee.frame.parameters[var]? = some (some lease) →
+      w.Spans callee.before (binding.names (.var var)) (callee.ways var) lease.pointer
 
 namespace Calls
 
@@ -167,20 +181,21 @@ theorem lends (lends : callee.Lends base path way) (outside : callee.scene.isLoc
   | «local» own => simp [Scene.isLocal, own] at outside
   | parameter finds admits above =>
     generalize ([] : Way) = rest at finds
-    cases finds with | parameter touched passed => exact (calls.passed touched passed).named admits above
+    cases finds with | parameter touched passed =>
+      exact (calls.passed touched passed).named admits above
   | entry => exact calls.toBinds.lends calls.hands lends spared
 
 /-- Each way that a base of the callee's stands for is one that its binding stands for. -/
 theorem means (means : callee.Means base rest way) (outside : callee.scene.isLocal base = false)
-    (spared : ¬callee.Doomed base) :
-    ∃ name ∈ binding.names base, ∃ start, name.pattern.Matches start ∧ w.Means name.base (start ++ rest) way := by
+    (spared : ¬callee.Doomed base) : ∃ name ∈ binding.names base, ∃ start,
+      name.pattern.Matches start ∧ w.Means name.base (start ++ rest) way := by
   obtain ⟨path, front, more, lends, rfl, rfl⟩ := means
   obtain ⟨name, start, mem, matched, means⟩ := calls.lends lends outside spared
   exact ⟨name, mem, start, matched, by simpa using means.extend more⟩
 
-theorem written (isAt : callee.At base path address) (within : Within callee.scene.summary.writes base path) :
-    ∃ home ∈ binding.names base, ∃ start, home.pattern.Matches (keys start) ∧
-      w.At home.base (start ++ path) address ∧
+theorem written (isAt : callee.At base path address)
+    (within : Within callee.scene.summary.writes base path) : ∃ home ∈ binding.names base, ∃ start,
+      home.pattern.Matches (keys start) ∧ w.At home.base (start ++ path) address ∧
       (w.scene.isLocal home.base ∨ Within w.scene.summary.writes home.base (start ++ path)) :=
   let ⟨name, mem, rest, found⟩ := calls.means isAt (calls.inner.outside_of_written within)
     (calls.inner.not_doomed (calls.inner.follows_of_visible within.visible))

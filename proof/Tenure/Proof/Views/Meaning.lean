@@ -12,7 +12,8 @@ theorem IsOldWay.extend (old : w.IsOldWay way) (longer : way <+: way') : w.IsOld
   obtain ⟨more, rfl⟩ := longer
   exact ⟨root, rest ++ more, rfl, old⟩
 
-theorem IsOldWay.apart (old : w.IsOldWay way) : ¬Comparable ((w.frame.local var).way ++ rest) way := by
+theorem IsOldWay.apart (old : w.IsOldWay way) :
+    ¬Comparable ((w.frame.local var).way ++ rest) way := by
   obtain ⟨root, _, rfl, old⟩ := old
   intro comparable
   cases (comparable_cons.1 comparable).1
@@ -20,7 +21,8 @@ theorem IsOldWay.apart (old : w.IsOldWay way) : ¬Comparable ((w.frame.local var
   omega
 
 theorem _root_.Tenure.Frame.same_variable {frame : Frame} {other : Var}
-    (comparable : Comparable ((frame.local var).way ++ rest) ((frame.local other).way ++ more)) : var = other := by
+    (comparable : Comparable ((frame.local var).way ++ rest) ((frame.local other).way ++ more)) :
+    var = other := by
   have same := (comparable_cons.1 comparable).1
   simp only [Frame.local, Hop.root.injEq, Root.stack.injEq] at same
   exact Nat.add_left_cancel same.2.1
@@ -31,8 +33,9 @@ theorem IsOldWay.root (old : w.IsOldWay address.way) : w.IsOld address.root := b
   exact old
 
 /-- A way is an address's own, or starts in a root that has a view in it. -/
-theorem _root_.Tenure.Reach.own_or_stored {heap : Heap} {birth writable} (reach : Reach heap way address birth writable)
-    (good : Root → Prop) (cells : ∀ {cell view}, heap cell = some view → good cell.root) :
+theorem _root_.Tenure.Reach.own_or_stored {heap : Heap} {birth writable}
+    (reach : Reach heap way address birth writable) (good : Root → Prop)
+    (cells : ∀ {cell view}, heap cell = some view → good cell.root) :
     way = address.way ∨ ∃ root rest, way = .root root :: rest ∧ good root := by
   induction reach with
   | own => exact .inl rfl
@@ -64,10 +67,11 @@ theorem Finds.above (sound : w.Entered) (finds : w.Finds (.var var) var [] point
   obtain ⟨_, allowed, reach⟩ := fits.located.reach admits
   rw [List.append_nil, equal] at reach
   obtain ⟨_, _, -, live, exclusive⟩ := reach.passes
-  exact ⟨_, view, inner, loan, live, fun writable => (exclusive (allowed writable)).2, .inl older, shorter⟩
+  exact ⟨_, view, inner, loan, live, fun writable => (exclusive (allowed writable)).2, .inl older,
+    shorter⟩
 
-theorem Lends.old (sound : w.Entered) (lends : w.Lends base path way) (outside : w.scene.isLocal base = false) :
-    w.IsOldWay way := by
+theorem Lends.old (sound : w.Entered) (lends : w.Lends base path way)
+    (outside : w.scene.isLocal base = false) : w.IsOldWay way := by
   cases lends with
   | «local» own => simp [Scene.isLocal, own] at outside
   | parameter finds admits above =>
@@ -95,12 +99,14 @@ theorem Lends.outside (sound : w.Entered) (lends : w.Lends base path way) (plain
     · exact ⟨_, _, _, finds, admits, reach.address_eq⟩
     obtain ⟨origin, fits⟩ := finds.fits sound
     have listed : w.scene.summary.entries[_]? = _ := fits.listed
-    simpa [Summary.isMark, listed, (fits.kind rfl rfl).2, (sound.ordered.marked sees).1] using plain _ rfl
+    simpa [Summary.isMark, listed, (fits.kind rfl rfl).2, (sound.ordered.marked sees).1] using
+      plain _ rfl
 
 theorem Lends.means (lends : w.Lends base path way) : w.Means base (keys path) way :=
   ⟨path, way, [], lends, by simp, by simp⟩
 
-theorem Means.extend (means : w.Means base rest way) (more) : w.Means base (rest ++ more) (way ++ more) := by
+theorem Means.extend (means : w.Means base rest way) (more) :
+    w.Means base (rest ++ more) (way ++ more) := by
   obtain ⟨path, start, others, lends, rfl, rfl⟩ := means
   exact ⟨path, start, others ++ more, lends, by simp, by simp⟩
 
@@ -111,11 +117,12 @@ theorem means_local (sound : w.Entered) (own : w.scene.isParameter var = false) 
   | «local» => simp [first, second]
   | parameter finds => simpa [Scene.isLocal, own] using finds.outside sound
 
-theorem isLocal_iff : w.scene.isLocal base ↔ ∃ var, base = .var var ∧ w.scene.isParameter var = false := by
+theorem isLocal_iff :
+    w.scene.isLocal base ↔ ∃ var, base = .var var ∧ w.scene.isParameter var = false := by
   cases base <;> simp [Scene.isLocal]
 
-theorem Means.old (sound : w.Entered) (means : w.Means base rest way) (outside : w.scene.isLocal base = false) :
-    w.IsOldWay way := by
+theorem Means.old (sound : w.Entered) (means : w.Means base rest way)
+    (outside : w.scene.isLocal base = false) : w.IsOldWay way := by
   obtain ⟨_, _, _, lends, -, rfl⟩ := means
   exact (lends.old sound outside).extend (List.prefix_append ..)
 
@@ -141,7 +148,8 @@ theorem Means.home (means : w.Means base rest address.way) : ∃ path, rest = ke
     obtain ⟨-, back, -, -, rfl⟩ := keys_eq_append (List.cons.inj equal).2
     exact ⟨path ++ back, by simp⟩
 
-theorem At.extend (isAt : w.At base path address) (more) : w.At base (path ++ more) (address.extend more) := by
+theorem At.extend (isAt : w.At base path address) (more) :
+    w.At base (path ++ more) (address.extend more) := by
   simpa [At, Address.way_extend] using Means.extend isAt (keys more)
 
 theorem at_local (sound : w.Entered) (own : w.scene.isParameter var = false) :
@@ -149,14 +157,16 @@ theorem at_local (sound : w.Entered) (own : w.scene.isParameter var = false) :
   rw [At, means_local sound own, ← Address.way_extend]
   exact ⟨Address.way_injective, congrArg _⟩
 
-theorem Means.finds (sound : w.Entered) (means : w.Means base (keys path) way) (plain : w.IsPlain base)
-    (outside : w.scene.isLocal base = false) : ∃ var rest pointer, w.Finds base var rest pointer ∧
-      pointer.window.admits path ∧ way.address = pointer.address.extend path := by
+theorem Means.finds (sound : w.Entered) (means : w.Means base (keys path) way)
+    (plain : w.IsPlain base) (outside : w.scene.isLocal base = false) :
+    ∃ var rest pointer, w.Finds base var rest pointer ∧ pointer.window.admits path ∧
+      way.address = pointer.address.extend path := by
   obtain ⟨front, start, more, lends, equal, rfl⟩ := means
   obtain ⟨_, back, rfl, same, rfl⟩ := keys_eq_append equal
   cases keys_injective same
   obtain ⟨var, rest, pointer, finds, admits, address⟩ := lends.outside sound plain outside
-  exact ⟨var, rest, pointer, finds, Window.admits_append admits _, by simp [Way.address_keys, address]⟩
+  exact ⟨var, rest, pointer, finds,
+    Window.admits_append admits _, by simp [Way.address_keys, address]⟩
 
 theorem At.finds (sound : w.Entered) (isAt : w.At base path address) (plain : w.IsPlain base)
     (outside : w.scene.isLocal base = false) :
@@ -164,18 +174,14 @@ theorem At.finds (sound : w.Entered) (isAt : w.At base path address) (plain : w.
       address = pointer.address.extend path := by
   simpa using Means.finds sound isAt plain outside
 
-theorem At.old (sound : w.Entered) (isAt : w.At base path address) (outside : w.scene.isLocal base = false) :
-    w.IsOld address.root := (Means.old sound isAt outside).root
+theorem At.old (sound : w.Entered) (isAt : w.At base path address)
+    (outside : w.scene.isLocal base = false) : w.IsOld address.root :=
+  (Means.old sound isAt outside).root
 
-theorem At.not_old (sound : w.Entered) (isAt : w.At base path address) (own : w.scene.isLocal base) :
-    ¬w.IsOld address.root := by
+theorem At.not_old (sound : w.Entered) (isAt : w.At base path address)
+    (own : w.scene.isLocal base) : ¬w.IsOld address.root := by
   obtain ⟨var, rfl, mine⟩ := isLocal_iff.1 own
   simp [(at_local sound mine).1 isAt, Frame.local]
-
-theorem _root_.Tenure.Ordered.own_loan {heap cell} (ordered : Ordered heap) (live : heap cell = some view)
-    (admits : view.region.window.admits path) (stack : view.region.address.root.isStack) :
-    Loan heap view path (view.region.address.extend path).way :=
-  .inl ⟨admits, 0, ordered.born live, stack ▸ Reach.own (view.region.address.extend path)⟩
 
 theorem Finds.lends (sound : w.Entered) (finds : w.Finds base var rest pointer)
     (admits : pointer.window.admits path) (stack : pointer.address.root.isStack) :
@@ -189,8 +195,9 @@ theorem Finds.lends (sound : w.Entered) (finds : w.Finds base var rest pointer)
     exact .entry found (sound.ordered.own_loan live admits stack)
 
 /-- A base with one place gives each path one address. -/
-theorem Means.unique (sound : w.Entered) (single : w.scene.isSingle base) (left : w.Means base (keys path) way)
-    (right : w.Means base (keys path) way') : way.address = way'.address := by
+theorem Means.unique (sound : w.Entered) (single : w.scene.isSingle base)
+    (left : w.Means base (keys path) way) (right : w.Means base (keys path) way') :
+    way.address = way'.address := by
   cases own : w.scene.isLocal base
   · obtain ⟨_, _, _, first, -, address⟩ := left.finds sound (sound.plain_of_single single) own
     obtain ⟨_, _, _, second, -, address'⟩ := right.finds sound (sound.plain_of_single single) own
@@ -198,8 +205,8 @@ theorem Means.unique (sound : w.Entered) (single : w.scene.isSingle base) (left 
   · obtain ⟨var, rfl, mine⟩ := isLocal_iff.1 own
     rw [(means_local sound mine).1 left, (means_local sound mine).1 right]
 
-theorem At.unique (sound : w.Entered) (single : w.scene.isSingle base) (left : w.At base path address)
-    (right : w.At base path address') : address = address' := by
+theorem At.unique (sound : w.Entered) (single : w.scene.isSingle base)
+    (left : w.At base path address) (right : w.At base path address') : address = address' := by
   simpa using Means.unique sound single left right
 
 /-- Each view that a base leads to is in one of its slots. -/
@@ -215,16 +222,17 @@ theorem At.has (sound : w.Entered) (isAt : w.At base path address) (plain : w.Is
     refine Program.Points.has (region := { address := w.frame.local var }) ?_ sound.layout rfl typed
     have : w.scene.function.parameters[var]? = none := by simpa [Scene.isParameter] using mine
     simp only [Scene.target, this]
-    simp [Program.Points, Program.typeAt, Frame.local, Program.rootType, Program.partType, sound.locals]
+    simp [Program.Points, Program.typeAt, Frame.local, Program.rootType, Program.partType,
+      sound.locals]
 
-theorem Named.mono {names'} (named : w.Named names path way) (subset : ∀ name, names name → names' name) :
-    w.Named names' path way := by
+theorem Named.mono {names'} (named : w.Named names path way)
+    (subset : ∀ name, names name → names' name) : w.Named names' path way := by
   obtain ⟨name, rest, mem, found⟩ := named
   exact ⟨name, rest, subset _ mem, found⟩
 
 /-- Among the names of an address is a home. -/
-theorem Named.home (named : w.Named names path address.way) :
-    ∃ name start, names name ∧ name.pattern.Matches (keys start) ∧ w.At name.base (start ++ path) address := by
+theorem Named.home (named : w.Named names path address.way) : ∃ name start,
+    names name ∧ name.pattern.Matches (keys start) ∧ w.At name.base (start ++ path) address := by
   obtain ⟨name, rest, mem, matched, means⟩ := named
   obtain ⟨_, equal⟩ := means.home
   obtain ⟨start, -, -, rfl, -⟩ := keys_eq_append equal.symm

@@ -10,7 +10,8 @@ variable {w : World} {base other : Base} {var var' : Var} {rest rest' way : Way}
 
 theorem Located.enter (located : Located heap way pointer) (admits : pointer.window.admits path)
     (window : Window) :
-    Located heap (way ++ keys path) { pointer with address := pointer.address.extend path, window } where
+    Located heap (way ++ keys path)
+      { pointer with address := pointer.address.extend path, window } where
   reach _ := by simpa [Pointer.birth] using located.reach (Window.admits_append admits _)
   live via := by
     obtain ⟨start, rest, cell, birth, writable, rfl, reach⟩ := located.live via
@@ -32,12 +33,13 @@ structure Summary.Checked (summary : Summary) (function : Function) (program : P
   single : ∀ entry ∈ summary.entries, entry.marks → entry.single = false
   reads : ∀ name ∈ summary.reads, summary.checkEffect function false name
   writes : ∀ name ∈ summary.writes, summary.checkEffect function true name
-  initial : ∀ cell index, (cell, index) ∈ summary.initial → summary.checkInitial function program cell index
-  touches : ∀ touch ∈ summary.touches, ∃ parameter, function.parameters[touch.var]? = some parameter ∧
-    (touch.writes → parameter.mode ≠ .lent)
+  initial :
+    ∀ cell index, (cell, index) ∈ summary.initial → summary.checkInitial function program cell index
+  touches : ∀ touch ∈ summary.touches, ∃ parameter,
+    function.parameters[touch.var]? = some parameter ∧ (touch.writes → parameter.mode ≠ .lent)
 
-theorem Summary.checked {summary : Summary} {function program} (checked : summary.check function program) :
-    summary.Checked function program := by
+theorem Summary.checked {summary : Summary} {function program}
+    (checked : summary.check function program) : summary.Checked function program := by
   simp only [Summary.check, Bool.and_eq_true, List.all_eq_true, Prod.forall, Option.any_eq_true,
     Array.all_eq_true_iff_forall_mem] at checked
   obtain ⟨⟨⟨⟨⟨uses, single⟩, reads⟩, writes⟩, initial⟩, touches⟩ := checked
@@ -47,7 +49,8 @@ theorem Summary.checked {summary : Summary} {function program} (checked : summar
 namespace World
 
 /-- It is no entry base of a mark, so it stands for places. -/
-def IsPlain (w : World) (base : Base) : Prop := ∀ index, base = .entry index → w.scene.summary.isMark index = false
+def IsPlain (w : World) (base : Base) : Prop :=
+  ∀ index, base = .entry index → w.scene.summary.isMark index = false
 
 theorem plain_var : w.IsPlain (.var var) := nofun
 
@@ -75,7 +78,8 @@ theorem Covered.touched (covered : w.Covered var rest writes) : w.scene.summary.
   obtain ⟨touch, mem, same, -⟩ := covered
   exact List.any_eq_true.2 ⟨touch, mem, by simpa⟩
 
-theorem exists_covered (touched : w.scene.summary.isTouched var) : ∃ rest, w.Covered var rest false := by
+theorem exists_covered (touched : w.scene.summary.isTouched var) :
+    ∃ rest, w.Covered var rest false := by
   obtain ⟨touch, mem, same⟩ := List.any_eq_true.1 touched
   obtain ⟨rest, matched⟩ := touch.pattern.exists_matches
   exact ⟨rest, touch, mem, by simpa using same, nofun, rest, matched, List.prefix_rfl⟩
@@ -85,7 +89,8 @@ theorem Within.extend {effects} (within : Within effects base path) (more) :
   obtain ⟨effect, mem, same, start, matched, shorter⟩ := within
   exact ⟨effect, mem, same, start, matched, shorter.trans (List.prefix_append ..)⟩
 
-theorem Within.visible (within : Within w.scene.summary.writes base path) : w.Visible base path := by
+theorem Within.visible (within : Within w.scene.summary.writes base path) :
+    w.Visible base path := by
   obtain ⟨effect, mem, found⟩ := within.extend [.shell]
   exact .inr ⟨effect, List.mem_append_right _ mem, found⟩
 
@@ -97,7 +102,8 @@ include sound
 theorem parameter (touched : w.scene.summary.isTouched var) :
     ∃ parameter, w.scene.function.parameters[var]? = some parameter := by
   obtain ⟨touch, mem, same⟩ := List.any_eq_true.1 touched
-  exact of_decide_eq_true same ▸ ((Summary.checked sound.summary).touches touch mem).imp fun _ => And.left
+  exact of_decide_eq_true same ▸ ((Summary.checked sound.summary).touches touch mem).imp fun _ =>
+    And.left
 
 theorem isParameter (touched : w.scene.summary.isTouched var) : w.scene.isParameter var := by
   grind [Scene.isParameter, sound.parameter touched]
@@ -111,7 +117,8 @@ theorem effect {name} (mem : name ∈ (if writes then w.scene.summary.writes
   obtain ⟨strong, weaker, checked⟩ : ∃ strong, (writes → strong = true) ∧
       w.scene.summary.checkEffect w.scene.function strong name := by
     cases writes
-    · exact (List.mem_append.1 mem).elim (⟨false, nofun, checked.reads _ ·⟩) (⟨true, nofun, checked.writes _ ·⟩)
+    · exact (List.mem_append.1 mem).elim (⟨false, nofun, checked.reads _ ·⟩)
+        (⟨true, nofun, checked.writes _ ·⟩)
     · exact ⟨true, fun _ => rfl, checked.writes _ mem⟩
   simp only [Summary.checkEffect, Bool.and_eq_true, Option.any_eq_true] at checked
   obtain ⟨follows, origin, found, writable, covers⟩ := checked
@@ -156,8 +163,8 @@ theorem plain_of_single (single : w.scene.isSingle base) : w.IsPlain base := by
 end Entered
 
 /-- What the summary says of a base is true of a place that it stands for. -/
-structure Fits (w : World) (base : Base) (var : Var) (rest : Way) (pointer : Pointer) (origin : Origin) :
-    Prop where
+structure Fits (w : World) (base : Base) (var : Var) (rest : Way) (pointer : Pointer)
+    (origin : Origin) : Prop where
   listed : w.scene.summary.origin w.scene.function base = some origin
   source : origin.var = var
   written : origin.pattern.Matches rest
@@ -175,16 +182,18 @@ theorem Finds.fits (sound : w.Entered) (finds : w.Finds base var rest pointer) :
     obtain ⟨parameter, declared⟩ := sound.parameter touched
     obtain ⟨_, _, _, same, -, located, -, -, points, writable⟩ := sound.leased touched
     cases passed.symm.trans same
-    exact ⟨⟨parameter.target, var, .here, true, true, true, false⟩, by simp [Summary.origin, declared], rfl, rfl,
-      touched, by simpa, points, fun _ ⟨touch, mem, same, strong, _⟩ => writable touch mem same (strong rfl),
-      nofun⟩
+    exact ⟨⟨parameter.target, var, .here, true, true, true,
+      false⟩, by simp [Summary.origin, declared], rfl, rfl, touched, by simpa, points,
+        fun _ ⟨touch, mem, same, strong, _⟩ => writable touch mem same (strong rfl), nofun⟩
   | @entry base var rest pointer path view slot index _ admits _ live mem has ih =>
     obtain ⟨holder, fits⟩ := ih
     have checked := sound.initial mem
-    simp only [Summary.checkInitial, fits.listed, Option.any_some, Option.any_eq_true, Bool.and_eq_true,
-      decide_eq_true_eq, has.2] at checked
-    obtain ⟨origin, listed, ⟨⟨⟨⟨⟨⟨target, source⟩, marks⟩, subset⟩, exclusive⟩, writable⟩, -⟩, -⟩ := checked
-    refine ⟨origin, listed, source.trans fits.source, ?_, fits.touched, ?_, ?_, fun _ covered => ?_, by grind⟩
+    simp only [Summary.checkInitial, fits.listed, Option.any_some, Option.any_eq_true,
+      Bool.and_eq_true, decide_eq_true_eq, has.2] at checked
+    obtain ⟨origin, listed, ⟨⟨⟨⟨⟨⟨target, source⟩, marks⟩, subset⟩, exclusive⟩, writable⟩, -⟩, -⟩ :=
+      checked
+    refine ⟨origin, listed, source.trans fits.source, ?_, fits.touched, ?_, ?_, fun _ covered =>
+      ?_, by grind⟩
     · exact ((fits.written.append has.1).append (Pattern.matches_target _)).mono subset
     · simpa using fits.located.follow admits live
     · simpa [Scene.target, listed, target] using (sound.old live).2.2.2
@@ -214,21 +223,24 @@ theorem Finds.classified (sound : w.Entered) (left : w.Finds base var rest point
       obtain ⟨start, rfl, rfl⟩ := via_injective same
       obtain ⟨rfl, rfl⟩ := ih holder start
       have checked := sound.initial mem
-      simp only [Summary.checkInitial, Option.any_eq_true, Bool.and_eq_true, List.all_eq_true] at checked
+      simp only [Summary.checkInitial, Option.any_eq_true, Bool.and_eq_true, List.all_eq_true]
+        at checked
       obtain ⟨_, -, _, -, -, disjoint⟩ := checked
       have := disjoint _ mem'
       have := has.1.meets has'.1
       grind [Slot.Has]
 
 theorem Finds.unique (sound : w.Entered) (left : w.Finds base var rest pointer)
-    (right : w.Finds base var' rest' pointer') (single : w.scene.isSingle base) : pointer = pointer' := by
+    (right : w.Finds base var' rest' pointer') (single : w.scene.isSingle base) :
+    pointer = pointer' := by
   induction left generalizing var' rest' pointer' with
   | parameter _ passed => cases right with | parameter _ same => grind
   | @entry base var rest pointer path view slot index _ _ _ live mem has ih =>
     cases right with
     | @entry base' _ _ _ _ _ slot' _ holder _ _ live' mem' has' =>
       have checked := sound.initial mem
-      simp only [Summary.checkInitial, Option.any_eq_true, Bool.and_eq_true, List.all_eq_true] at checked
+      simp only [Summary.checkInitial, Option.any_eq_true, Bool.and_eq_true, List.all_eq_true]
+        at checked
       obtain ⟨outer, listed, origin, found, ⟨-, exact⟩, only⟩ := checked
       simp only [Scene.isSingle, found, Option.any_some] at single
       obtain ⟨rfl, rfl⟩ : base = base' ∧ slot = slot' := by simpa [single] using only _ mem'
@@ -248,7 +260,8 @@ theorem Finds.covered (sound : w.Entered) (finds : w.Finds base var rest pointer
   obtain ⟨-, _, listed, writable, covered⟩ := sound.effect mem
   cases fits.listed.symm.trans listed
   have covered := fits.source ▸ covered _ (fits.written.append matched)
-  exact ⟨covered.extend (by simpa [keys_prefix]), fun strong => fits.writable (writable strong) (strong ▸ covered)⟩
+  exact ⟨covered.extend (by simpa [keys_prefix]), fun strong =>
+    fits.writable (writable strong) (strong ▸ covered)⟩
 
 end World
 

@@ -4,28 +4,28 @@ import Tenure.Proof.Views.Separation
 
 namespace Tenure
 
-variable {w : World} {base : Base} {var : Var} {rest way start : Way} {path : List Key} {view : View}
-  {address cell : Address} {heap heap' : Heap} {m : Memory} {exclusive writable : Bool} {birth : Nat}
-  {lease : Lease} {scope : Scope} {thread : ThreadId}
+variable {w : World} {base : Base} {var : Var} {rest way start : Way} {path : List Key}
+  {view : View} {address cell : Address} {heap heap' : Heap} {m : Memory}
+  {exclusive writable : Bool} {birth : Nat} {lease : Lease} {scope : Scope} {thread : ThreadId}
 
-theorem Way.thread_of_prefix (shorter : start <+: way) (nonempty : start ≠ []) : way.thread = start.thread := by
-  obtain ⟨_, rfl⟩ := shorter
-  obtain _ | ⟨_ | _ | _, _⟩ := start <;> first | rfl | contradiction
-
-theorem Scope.Shielded.extend (shielded : scope.Shielded thread exclusive start) (longer : start <+: way)
-    (nonempty : start ≠ []) : scope.Shielded thread exclusive way :=
+theorem Scope.Shielded.extend (shielded : scope.Shielded thread exclusive start)
+    (longer : start <+: way) (nonempty : start ≠ []) : scope.Shielded thread exclusive way :=
   shielded.imp (Way.thread_of_prefix longer nonempty).trans
     fun ⟨front, strong, shorter, found⟩ => ⟨front, strong, shorter.trans longer, found⟩
 
-theorem Scope.Shielded.read (shielded : scope.Shielded thread exclusive way) : scope.Shielded thread false way :=
-  shielded.imp_right fun ⟨front, strong, shorter, _, found⟩ => ⟨front, strong, shorter, nofun, found⟩
+theorem Scope.Shielded.read (shielded : scope.Shielded thread exclusive way) :
+    scope.Shielded thread false way :=
+  shielded.imp_right fun ⟨front, strong, shorter, _, found⟩ =>
+    ⟨front, strong, shorter, nofun, found⟩
 
 theorem Scope.Safe.anti (safe : scope.Safe thread heap view)
-    (fewer : ∀ path way, Loan heap' view path way → Loan heap view path way) : scope.Safe thread heap' view :=
+    (fewer : ∀ path way, Loan heap' view path way → Loan heap view path way) :
+    scope.Safe thread heap' view :=
   fun path way loan => safe path way (fewer path way loan)
 
 theorem Scope.Safe.sees (safe : scope.Safe thread heap view) (ordered : Ordered heap)
-    (live : heap cell = some view) (covers : view.region.covers address) : scope.Sees thread address := by
+    (live : heap cell = some view) (covers : view.region.covers address) :
+    scope.Sees thread address := by
   refine (ordered.downhill live covers).imp_right fun ⟨stack, _⟩ => ⟨stack, ?_⟩
   obtain ⟨path, admits, rfl⟩ := Region.covers_iff.1 covers
   exact (safe _ _ (ordered.own_loan live admits stack)).read
@@ -38,7 +38,8 @@ theorem owns_of_fresh (fresh : ¬w.IsOld address.root) : w.Owns address := by
   unfold Owns
   cases root : address.root <;> simp_all [IsOld, Frame.outlivedBy, Root.isStack, Root.thread]
 
-theorem MayWrite.allowed (sound : w.Sound) (writes : w.MayWrite address) : w.Owns address ∨ w.scope.writes address :=
+theorem MayWrite.allowed (sound : w.Sound) (writes : w.MayWrite address) :
+    w.Owns address ∨ w.scope.writes address :=
   writes.elim sound.written (.inl ∘ owns_of_fresh)
 
 theorem Lends.not_nil (lends : w.Lends base path way) : way ≠ [] := by
@@ -52,11 +53,13 @@ theorem Means.shielded (sound : w.Sound) (means : w.Means base rest way) (spared
   obtain ⟨_, _, _, lends, -, rfl⟩ := means
   exact (sound.shielded lends spared strong).extend (List.prefix_append ..) lends.not_nil
 
-theorem At.sees {path'} (sound : w.Sound) (isAt : w.At base path address) (visible : w.Visible base path')
-    (stack : address.root.isStack) : w.Sees address :=
-  .inr ⟨stack, Means.shielded sound isAt (sound.not_doomed (sound.follows_of_visible visible)) nofun⟩
+theorem At.sees {path'} (sound : w.Sound) (isAt : w.At base path address)
+    (visible : w.Visible base path') (stack : address.root.isStack) : w.Sees address :=
+  .inr
+    ⟨stack, Means.shielded sound isAt (sound.not_doomed (sound.follows_of_visible visible)) nofun⟩
 
-theorem Sound.way_thread (sound : w.Sound) (touched : w.scene.isParameter var → w.scene.summary.isTouched var) :
+theorem Sound.way_thread (sound : w.Sound)
+    (touched : w.scene.isParameter var → w.scene.summary.isTouched var) :
     ∃ root rest, w.way var = .root root :: rest ∧ w.Owns { root } := by
   cases parameter : w.scene.isParameter var <;> simp only [World.way, parameter]
   · exact ⟨_, _, rfl, rfl, rfl⟩
@@ -65,15 +68,16 @@ theorem Sound.way_thread (sound : w.Sound) (touched : w.scene.isParameter var �
 
 /-- No other thread changes what is on the way to a parameter. -/
 theorem Sound.sees_on_way (sound : w.Sound) (touched : w.scene.summary.isTouched var)
-    (shorter : way <+: w.ways var ++ keys path) (reach : Reach w.before way address birth writable) :
-    w.Sees address := by
+    (shorter : way <+: w.ways var ++ keys path)
+    (reach : Reach w.before way address birth writable) : w.Sees address := by
   cases reach with
   | own =>
     obtain ⟨_, _, _, -, -, -, start, ⟨-, owns⟩, -⟩ := sound.leased touched
     cases (List.cons_prefix_cons.1 (start ▸ shorter)).1
     exact Owns.sees owns
   | @via _ _ _ _ view _ _ live admits =>
-    exact (sound.guarded touched view (by simpa using shorter.subset (a := .through view) (by simp))).1.sees
+    exact (sound.guarded touched view
+      (by simpa using shorter.subset (a := .through view) (by simp))).1.sees
       sound.ordered live (by simpa)
 
 /-- A new value can pull a parameter away only if it is put on the way there. -/
@@ -140,11 +144,13 @@ theorem Evolved.guards (sound : w.Sound) (evolved : w.Evolved heap m)
 
 theorem Evolved.reach (sound : w.Sound) (evolved : w.Evolved heap m)
     (touched : w.scene.summary.isTouched var) (shorter : way <+: w.ways var ++ keys path)
-    (reach : Reach w.before way address birth writable) : Reach heap way address birth writable := by
+    (reach : Reach w.before way address birth writable) :
+    Reach heap way address birth writable := by
   refine reach.transfer fun start view rest equal => ?_
   obtain ⟨_, _, front, live, -⟩ := (equal ▸ reach).passes
   refine evolved.guards sound touched ?_ front live
-  have shorter : start ++ [.through view] <+: w.ways var ++ keys path := .trans (by simp [equal]) shorter
+  have shorter : start ++ [.through view] <+: w.ways var ++ keys path :=
+    .trans (by simp [equal]) shorter
   rcases List.prefix_or_prefix_of_prefix shorter (List.prefix_append ..) with found | ⟨more, longer⟩
   · exact found
   · rw [← longer, List.prefix_append_right_inj] at shorter
@@ -161,21 +167,22 @@ theorem Evolved.guard_loans (sound : w.Sound) (evolved : w.Evolved heap m)
   (evolved.shrunk (evolved.guards sound touched shorter reach live) (sound.old live).2.1).2
 
 theorem Evolved.guarded (sound : w.Sound) (evolved : w.Evolved heap m)
-    (touched : w.scene.isParameter var → w.scene.summary.isTouched var) : w.Guarded heap (w.way var) := by
+    (touched : w.scene.isParameter var → w.scene.summary.isTouched var) :
+    w.Guarded heap (w.way var) := by
   intro view on
   cases parameter : w.scene.isParameter var <;> simp only [World.way, parameter] at on ⊢
   · simp [Address.way] at on
   have touched := touched parameter
   obtain ⟨safe, start, cell, birth, writable, shorter, reach, live⟩ := sound.guarded touched view on
   exact ⟨safe.anti (evolved.guard_loans sound touched on), start, cell, birth, writable, shorter,
-    evolved.reach (path := []) sound touched (by simpa using (List.prefix_append ..).trans shorter) reach,
-    evolved.guards sound touched shorter reach live⟩
+    evolved.reach (path := []) sound touched (by simpa using (List.prefix_append ..).trans shorter)
+      reach, evolved.guards sound touched shorter reach live⟩
 
 theorem Guarded.extend {more} (guarded : w.Guarded heap way)
-    (later : ∀ view, .through view ∈ more → w.Safe heap view ∧ ∃ start cell birth writable,
-      start ++ [.through view] <+: way ++ more ∧ Reach heap start cell birth writable ∧ heap cell = some view) :
-    w.Guarded heap (way ++ more) := fun view on =>
-  (List.mem_append.1 on).elim (fun on =>
+    (later : ∀ view, .through view ∈ more →
+      w.Safe heap view ∧ ∃ start cell birth writable, start ++ [.through view] <+: way ++ more ∧
+      Reach heap start cell birth writable ∧ heap cell = some view) :
+    w.Guarded heap (way ++ more) := fun view on => (List.mem_append.1 on).elim (fun on =>
     let ⟨safe, start, cell, birth, writable, shorter, found⟩ := guarded view on
     ⟨safe, start, cell, birth, writable, shorter.trans (List.prefix_append ..), found⟩) (later view)
 
@@ -186,10 +193,13 @@ theorem Evolved.parameter (sound : w.Sound) (evolved : w.Evolved heap m)
       Located heap (w.ways var) lease.pointer ∧ ∀ path way, lease.pointer.window.admits path →
         Above heap (w.ways var ++ keys path) way → w.Lends (.var var) path way := by
   obtain ⟨lease, _, _, passed, -, located, -⟩ := sound.leased touched
-  refine ⟨lease, passed, evolved.leases (.inr ⟨var, touched, passed⟩), ⟨fun admits => ?_, fun via => ?_⟩,
-    fun path way admits above => .parameter (.parameter touched passed) admits (above.transfer fun view _ _ on older =>
-      (evolved.guard_loans sound touched (by simpa using on) _ _ (.inl older)).older_of_admits sound.ordered older.1)⟩
-  · exact (located.reach admits).imp fun _ => .imp_right (evolved.reach sound touched List.prefix_rfl)
+  refine ⟨lease, passed, evolved.leases (.inr ⟨var, touched, passed⟩),
+    ⟨fun admits => ?_, fun via => ?_⟩, fun path way admits above =>
+    .parameter (.parameter touched passed) admits (above.transfer fun view _ _ on older =>
+      (evolved.guard_loans sound touched (by simpa using on) _ _ (.inl older)).older_of_admits
+        sound.ordered older.1)⟩
+  · exact (located.reach admits).imp fun _ =>
+      .imp_right (evolved.reach sound touched List.prefix_rfl)
   · obtain ⟨start, rest, cell, birth, writable, equal, reach, live⟩ := located.live via
     exact ⟨start, rest, cell, birth, writable, equal,
       evolved.reach (path := []) sound touched (by simp [equal]) reach,

@@ -16,7 +16,8 @@ def Pattern.Matches : Pattern → Way → Prop
   | .beyond, way => ∃ view, .through view ∈ way
   | .step link rest, way => ∃ hop more, way = hop :: more ∧ link.Matches hop ∧ rest.Matches more
 
-variable {link other : Link} {hop : Hop} {p q : Pattern} {a b : Way} {path rest : List Key} {view : View}
+variable {link other : Link} {hop : Hop} {p q : Pattern} {a b : Way} {path rest : List Key}
+  {view : View}
 
 theorem keys_eq_append (equal : keys path = a ++ b) :
     ∃ front back, path = front ++ back ∧ a = keys front ∧ b = keys back := by
@@ -30,7 +31,8 @@ theorem keys_prefix : keys path <+: keys rest ↔ path <+: rest := by
 
 theorem Comparable.symm (comparable : Comparable a b) : Comparable b a := Or.symm comparable
 
-theorem Comparable.of_prefix {c} (comparable : Comparable a b) (shorter : c <+: a) : Comparable c b :=
+theorem Comparable.of_prefix {c} (comparable : Comparable a b) (shorter : c <+: a) :
+    Comparable c b :=
   comparable.elim (.inl <| shorter.trans ·) (List.prefix_or_prefix_of_prefix shorter)
 
 @[simp] theorem comparable_append_left {c} : Comparable (c ++ a) (c ++ b) ↔ Comparable a b := by
@@ -40,13 +42,15 @@ theorem Comparable.of_prefix {c} (comparable : Comparable a b) (shorter : c <+: 
     Comparable (hop :: a) (first :: b) ↔ hop = first ∧ Comparable a b := by
   grind [Comparable]
 
-theorem Link.Matches.mono (matched : link.Matches hop) (subset : link.subset other) : other.Matches hop := by
+theorem Link.Matches.mono (matched : link.Matches hop) (subset : link.subset other) :
+    other.Matches hop := by
   unfold Link.subset at subset
   split at subset
   · exact ⟨_, matched⟩
   · simp_all
 
-theorem Link.Matches.meets (left : link.Matches hop) (right : other.Matches hop) : link.meets other := by
+theorem Link.Matches.meets (left : link.Matches hop) (right : other.Matches hop) :
+    link.meets other := by
   cases link <;> cases other <;> grind [Link.Matches, Link.meets, Link.subset]
 
 namespace Pattern
@@ -81,7 +85,8 @@ theorem exists_matches (p : Pattern) : ∃ way, p.Matches way := by
 theorem Matches.route (matched : p.Matches a) (route : p.isRoute) : ∃ view, .through view ∈ a := by
   fun_induction isRoute p generalizing a <;> grind [Matches, Link.Matches]
 
-theorem Matches.home (matched : p.Matches a) (home : p.isRoute = false) : ∃ path, a = keys path := by
+theorem Matches.home (matched : p.Matches a) (home : p.isRoute = false) :
+    ∃ path, a = keys path := by
   induction p generalizing a with
   | here => exact ⟨[], matched⟩
   | deep => exact matched
@@ -130,7 +135,8 @@ theorem Matches.of_append (matched : (p ++ q).Matches a) (exact : p.isExact) :
     obtain ⟨front, back, rfl, left, right⟩ := ih others (by cases link <;> simp_all [isExact])
     exact ⟨hop :: front, back, rfl, ⟨_, _, rfl, first, left⟩, right⟩
 
-theorem Matches.tail {key} (matched : p.Matches (keys (key :: path))) : p.tail.Matches (keys path) := by
+theorem Matches.tail {key} (matched : p.Matches (keys (key :: path))) :
+    p.tail.Matches (keys path) := by
   cases p with
   | here => cases matched
   | deep => exact ⟨_, rfl⟩
@@ -157,7 +163,8 @@ theorem Matches.meets (left : p.Matches a) (right : q.Matches a) : p.meets q := 
     cases equal
     simp [first.meets second, ih others more]
   | case3 | case4 => grind [Matches]
-  | case5 => exact decide_eq_true (Bool.eq_iff_iff.2 (left.isRoute_iff.trans right.isRoute_iff.symm))
+  | case5 =>
+    exact decide_eq_true (Bool.eq_iff_iff.2 (left.isRoute_iff.trans right.isRoute_iff.symm))
 
 theorem Matches.overlaps (left : p.Matches a) (right : q.Matches b) (comparable : Comparable a b) :
     p.overlaps q := by
@@ -169,7 +176,8 @@ theorem Matches.overlaps (left : p.Matches a) (right : q.Matches b) (comparable 
     simp [first.meets second, ih others more shorter]
   | case2 => rfl
 
-theorem Matches.enclosed (matched : q.Matches b) (encloses : p.encloses q) : ∃ a, p.Matches a ∧ a <+: b := by
+theorem Matches.enclosed (matched : q.Matches b) (encloses : p.encloses q) :
+    ∃ a, p.Matches a ∧ a <+: b := by
   fun_induction Pattern.encloses p q generalizing b with
   | case1 => exact ⟨[], rfl, by simp⟩
   | case2 => exact ⟨[], ⟨[], rfl⟩, by simp⟩

@@ -4,17 +4,19 @@ import Tenure.Proof.Views.Binding
 
 namespace Tenure.World
 
-variable {w callee : World} {state exit waiting : Loans} {binding : Binding} {heap : Heap} {m m' : Memory}
-  {cell : Address} {view : View} {loans : Name → Prop}
+variable {w callee : World} {state exit waiting : Loans} {binding : Binding} {heap : Heap}
+  {m m' : Memory} {cell : Address} {view : View} {loans : Name → Prop}
 
 /-- The call's locals have gone, and its summary's exit is true of what it may have written. -/
 structure Left (w : World) (exit : Loans) (heap : Heap) (m : Memory) : Prop where
   tracks : Tracks heap m
   evolved : w.Evolved heap m
   old {cell : Address} {view : View} : m.viewAt cell = some view → w.IsOld cell.root
-  lent {cell : Address} {view : View} {path way} : heap cell = some view → Loan heap view path way → w.IsOldWay way
-  held {base path} {cell : Address} {view : View} : w.At base path cell → Within w.scene.summary.writes base path →
-    m.viewAt cell = some view → ∃ slot ∈ w.scene.slots base, Slot.Has slot path view.kind ∧
+  lent {cell : Address} {view : View} {path way} :
+    heap cell = some view → Loan heap view path way → w.IsOldWay way
+  held {base path} {cell : Address} {view : View} :
+    w.At base path cell → Within w.scene.summary.writes base path → m.viewAt cell = some view →
+      ∃ slot ∈ w.scene.slots base, Slot.Has slot path view.kind ∧
       w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ exit.held
   replaced {cell : Cell} : cell ∈ exit.replaced → w.Replaced cell
 
@@ -33,13 +35,14 @@ private def Dangles (w : World) (heap : Heap) (view : View) : Prop :=
 private noncomputable def outlasting (w : World) (heap : Heap) : Heap :=
   heap.filter fun cell view => w.IsOld cell.root ∧ ¬w.Dangles heap view
 
-private theorem outlasting_eq_some :
-    w.outlasting heap cell = some view ↔ heap cell = some view ∧ w.IsOld cell.root ∧ ¬w.Dangles heap view :=
+private theorem outlasting_eq_some : w.outlasting heap cell = some view ↔
+    heap cell = some view ∧ w.IsOld cell.root ∧ ¬w.Dangles heap view :=
   Heap.filter_eq_some
 
 private theorem outlasting_loan {path way} (live : w.outlasting heap cell = some view)
     (loan : Loan (w.outlasting heap) view path way) : w.IsOldWay way := by
-  obtain ⟨address, _, _, reach⟩ : ∃ address birth writable, Reach (w.outlasting heap) way address birth writable :=
+  obtain ⟨address, _, _, reach⟩ :
+    ∃ address birth writable, Reach (w.outlasting heap) way address birth writable :=
     loan.elim (fun ⟨_, _, _, reach⟩ => ⟨_, _, _, reach⟩) fun ⟨_, _, _, reach, _⟩ => ⟨_, _, _, reach⟩
   obtain rfl | old := reach.own_or_stored w.IsOld (outlasting_eq_some.1 · |>.2.1)
   · exact ⟨_, _, rfl, Classical.byContradiction fun fresh =>
@@ -67,10 +70,12 @@ private theorem pop_tracks (tracks : Tracks heap m) (popped : m.Popped m' w.fram
     popped.clock ▸ tracks.unwatched, fun live watched => ?_, fun global stored => ?_⟩
   · obtain ⟨live, old, stays⟩ := outlasting_eq_some.1 live
     obtain ⟨stored, listed, born⟩ := tracks.live live
-    refine ⟨(popped.viewAt reserved).2 ⟨old, stored⟩, popped.views.2 ⟨listed, ?_⟩, popped.clock ▸ born⟩
+    refine ⟨(popped.viewAt reserved).2 ⟨old, stored⟩, popped.views.2 ⟨listed, ?_⟩,
+      popped.clock ▸ born⟩
     refine Classical.or_iff_not_imp_left.2 fun fresh => Classical.byContradiction fun nonempty => ?_
     obtain ⟨path, admits⟩ := Window.isEmpty_eq_false.1 (by simpa using nonempty)
-    exact stays ⟨_, view.region.address.extend path, fresh, tracks.ordered.own_loan live admits (owns_of_fresh fresh).1⟩
+    exact stays ⟨_, view.region.address.extend path, fresh,
+      tracks.ordered.own_loan live admits (owns_of_fresh fresh).1⟩
   · rw [popped.root_below reserved (outlasting_loan live (.inr watched)).root]
     exact tracks.rooted (sub.live live) (watched.mono sub)
   · obtain ⟨old, stored⟩ := (popped.viewAt reserved).1 stored
@@ -79,11 +84,14 @@ private theorem pop_tracks (tracks : Tracks heap m) (popped : m.Popped m' w.fram
       fun _ _ loan => unlent _ _ (loan.mono sub)⟩
 
 private theorem pop_acts (tracks : Tracks heap m) (popped : m.Popped m' w.frame)
-    (reserved : m.Reserved w.frame.thread) : Acts w.frame.thread w.MayWrite heap m (w.outlasting heap) m' := by
+    (reserved : m.Reserved w.frame.thread) :
+    Acts w.frame.thread w.MayWrite heap m (w.outlasting heap) m' := by
   have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
-  refine ⟨rfl, Nat.le_of_eq popped.clock.symm, fun live _ => ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩,
-    fun {cell} _ => ?_, fun {cell view} live _ => ?_, fun global live => ?_, (.inl <| popped.leases ▸ ·)⟩
-  · refine (Classical.em (w.IsOld cell.root)).imp (fun old => Option.ext fun _ => ?_) overwritten_local
+  refine ⟨rfl, Nat.le_of_eq popped.clock.symm, fun live _ =>
+    ⟨⟨_, sub.live live⟩, fun _ _ loan => loan.mono sub⟩, fun {cell} _ =>
+    ?_, fun {cell view} live _ => ?_, fun global live => ?_, (.inl <| popped.leases ▸ ·)⟩
+  · refine (Classical.em (w.IsOld cell.root)).imp (fun old => Option.ext fun _ =>
+      ?_) overwritten_local
     simp [popped.viewAt reserved, old]
   · by_cases old : w.IsOld cell.root
     case neg => exact .inr (.inl (overwritten_local old))
@@ -91,42 +99,50 @@ private theorem pop_acts (tracks : Tracks heap m) (popped : m.Popped m' w.frame)
     · obtain ⟨_, _, fresh, loan⟩ := dangles
       exact .inr (.inr ⟨_, _, loan, disturbed_local fresh⟩)
     · exact .inl (outlasting_eq_some.2 ⟨live, old, dangles⟩)
-  · exact outlasting_eq_some.2 ⟨live, by simp [IsOld, Frame.outlivedBy, global], fun ⟨_, _, _, loan⟩ =>
-      (tracks.eternal (by simp [global, Root.isStack]) (tracks.live live).1).2.2 _ _ loan⟩
+  · exact outlasting_eq_some.2
+      ⟨live, by simp [IsOld, Frame.outlivedBy, global], fun ⟨_, _, _, loan⟩ =>
+        (tracks.eternal (by simp [global, Root.isStack]) (tracks.live live).1).2.2 _ _ loan⟩
 
 theorem Holds.leave (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
-    (leaves : w.scene.leaves state exit) (popped : m.Popped m' w.frame) (reserved : m.Reserved w.frame.thread) :
+    (leaves : w.scene.leaves state exit) (popped : m.Popped m' w.frame)
+    (reserved : m.Reserved w.frame.thread) :
     ∃ small, w.Left exit small m' ∧ Acts w.frame.thread w.MayWrite heap m small m' := by
   have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
-  have evolved := holds.evolved.shrink sub fun old live => outlasting_eq_some.2 ⟨live, (sound.old old).1,
-    fun ⟨_, _, fresh, loan⟩ =>
+  have evolved := holds.evolved.shrink sub fun old live =>
+    outlasting_eq_some.2 ⟨live, (sound.old old).1, fun ⟨_, _, fresh, loan⟩ =>
       fresh (sound.old_loan old ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan)).root⟩
   simp only [Scene.leaves, Bool.and_eq_true, List.all_eq_true, Prod.forall] at leaves
   refine ⟨_, ⟨pop_tracks holds.tracks popped reserved,
     { evolved with
-      same := fun stack sees old unwritten => .trans (Option.ext fun _ => by simp [popped.viewAt reserved, old])
-        (evolved.same stack sees old unwritten)
+      same := fun stack sees old unwritten =>
+        .trans (Option.ext fun _ => by simp [popped.viewAt reserved, old])
+          (evolved.same stack sees old unwritten)
       clock := popped.clock ▸ evolved.clock
       leases := popped.leases ▸ evolved.leases },
-    ((popped.viewAt reserved).1 · |>.1), outlasting_loan, fun {base path cell view} isAt within stored => ?_,
-    fun mem => holds.replaced (by simpa using leaves.1 _ mem)⟩, pop_acts holds.tracks popped reserved⟩
+    ((popped.viewAt reserved).1 · |>.1), outlasting_loan,
+      fun {base path cell view} isAt within stored => ?_,
+    fun mem =>
+      holds.replaced (by simpa using leaves.1 _ mem)⟩, pop_acts holds.tracks popped reserved⟩
   obtain ⟨old, stored⟩ := (popped.viewAt reserved).1 stored
   obtain ⟨slot, mem, has⟩ := isAt.has sound (sound.plain_of_visible within.visible) (typed stored)
   refine ⟨slot, mem, has, ?_⟩
   by_cases ended : exit.allows ⟨base, slot⟩ .ended
   · exact Describes.allowed (loans := (· = .ended)) (.inl ⟨_, rfl, trivial⟩) (by simpa)
   have allowed loan (held : (⟨base, slot⟩, loan) ∈ state.held) :
-      if w.scene.isLocal loan.base then loan.pattern.isRoute else exit.allows ⟨base, slot⟩ loan := by
+      if w.scene.isLocal loan.base then loan.pattern.isRoute else exit.allows
+        ⟨base, slot⟩ loan := by
     obtain ⟨effect, listed, rfl, start, matched, shorter⟩ := within
     have := matched.overlaps has.1 (.inl (keys_prefix.2 shorter))
     have := leaves.2 _ _ held
     grind
-  refine Describes.allowed (loans := fun loan => (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.isLocal loan.base = false)
+  refine Describes.allowed (loans := fun loan =>
+    (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.isLocal loan.base = false)
     ((holds.held isAt within.visible stored mem has).imp ?_ fun ⟨live, named⟩ => ?_)
     fun loan ⟨held, outside⟩ => by simpa [outside] using allowed loan held
   · rintro ⟨⟨base, _⟩, held, doomed⟩
     exact ⟨_, ⟨held, by cases base <;> first | rfl | cases doomed⟩, doomed⟩
-  have live' : w.outlasting heap cell = some view := outlasting_eq_some.2 ⟨live, old, fun ⟨_, _, fresh, loan⟩ => by
+  have live' : w.outlasting heap cell = some view :=
+      outlasting_eq_some.2 ⟨live, old, fun ⟨_, _, fresh, loan⟩ => by
     obtain ⟨home, _, held, matched, isAt⟩ := (named _ _ loan).home
     refine fresh (isAt.old sound (Bool.eq_false_iff.2 fun own => ?_))
     simpa [own, matched.not_route] using allowed home held⟩
@@ -144,23 +160,28 @@ theorem unwritten (old : w.IsOld cell.root) (unwritten : ¬w.Written cell) : ¬c
 
 theorem sees (sees : w.Sees cell) : callee.Sees cell := by rwa [Sees, calls.scope, calls.thread]
 
-theorem safe (safe : w.Safe heap view) : callee.Safe heap view := by rwa [Safe, calls.scope, calls.thread]
+theorem safe (safe : w.Safe heap view) : callee.Safe heap view := by
+  rwa [Safe, calls.scope, calls.thread]
 
 theorem evolved (inner : callee.Evolved heap m) : w.Evolved heap m := by
   have outer := calls.holds.evolved
-  refine ⟨fun live sees safe unwritten => ?_, fun stack sees old unwritten => ?_, fun live born => ?_,
-    Nat.le_trans outer.clock inner.clock, fun kept => inner.leases (.inl (calls.beneath ▸ kept))⟩
+  refine ⟨fun live sees safe unwritten => ?_, fun stack sees old unwritten => ?_, fun live born =>
+    ?_, Nat.le_trans outer.clock inner.clock, fun kept =>
+    inner.leases (.inl (calls.beneath ▸ kept))⟩
   · have stays := outer.stays live sees safe unwritten
-    exact inner.stays stays (calls.sees sees) (calls.safe (safe.anti (outer.shrunk stays (calls.sound.old live).2.1).2))
+    exact inner.stays stays (calls.sees sees)
+      (calls.safe (safe.anti (outer.shrunk stays (calls.sound.old live).2.1).2))
       (calls.unwritten (calls.sound.old live).1 unwritten)
-  · exact (inner.same stack (calls.sees sees) (calls.older old) (calls.unwritten old unwritten)).trans
-      (outer.same stack sees old unwritten)
+  · exact (inner.same stack (calls.sees sees) (calls.older old)
+      (calls.unwritten old unwritten)).trans (outer.same stack sees old unwritten)
   · obtain ⟨⟨_, live⟩, fewer⟩ := inner.shrunk live (Nat.lt_of_lt_of_le born outer.clock)
     exact (outer.shrunk live born).imp_right fun fewest _ _ loan => fewest _ _ (fewer _ _ loan)
 
-theorem rename (left : callee.Left exit heap m) (describes : callee.Describes heap cell view loans) :
-    w.Describes heap cell view fun name => ∃ loan, loans loan ∧ name ∈ w.scene.rename binding loan := by
-  have base (name : Name) (pattern) : (if name.base = .ended then name else w.scene.grow name pattern).base = name.base := by
+theorem rename (left : callee.Left exit heap m)
+    (describes : callee.Describes heap cell view loans) : w.Describes heap cell view fun name =>
+      ∃ loan, loans loan ∧ name ∈ w.scene.rename binding loan := by
+  have base (name : Name) (pattern) :
+      (if name.base = .ended then name else w.scene.grow name pattern).base = name.base := by
     split <;> simp
   by_cases doomed : ∃ loan, loans loan ∧ ∃ name ∈ binding.names loan.base, w.Doomed name.base
   · obtain ⟨loan, mem, name, bound, doomed⟩ := doomed
@@ -182,11 +203,12 @@ theorem rename (left : callee.Left exit heap m) (describes : callee.Describes he
 
 /-- A slot that the caller clears is one whose every cell the callee has written. -/
 theorem cleared {inner outer : Cell} {path} (replaced : callee.Replaced inner)
-    (within : outer ∈ w.scene.within binding inner) (matched : outer.slot.pattern.Matches (keys path)) :
+    (within : outer ∈ w.scene.within binding inner)
+    (matched : outer.slot.pattern.Matches (keys path)) :
     w.scene.isSingle outer.base ∧ ∃ address, w.At outer.base path address ∧ callee.Written address ∧
       (w.scene.isLocal outer.base ∨ Within w.scene.summary.writes outer.base path) := by
-  simp only [Scene.within, List.mem_flatMap, Option.mem_toList, List.mem_map, List.mem_filter, Slot.subset,
-    Bool.and_eq_true] at within
+  simp only [Scene.within, List.mem_flatMap, Option.mem_toList, List.mem_map, List.mem_filter,
+    Slot.subset, Bool.and_eq_true] at within
   obtain ⟨home, exact, slot, ⟨-, -, subset⟩, rfl⟩ := within
   obtain ⟨-, -, single, exact, only⟩ := Scene.exactHome_eq exact
   obtain ⟨_, _, equal, front, back⟩ := (matched.mono subset).of_append exact
@@ -197,9 +219,10 @@ theorem cleared {inner outer : Cell} {path} (replaced : callee.Replaced inner)
   cases keys_injective (front.unique outer exact)
   exact ⟨single, address, isAt', ⟨_, _, isAt, within⟩, permitted⟩
 
-theorem resume (left : callee.Left exit heap m) : w.Holds (w.scene.resume waiting binding exit) heap m := by
-  refine ⟨left.tracks, calls.evolved left.evolved, fun {base path cell view slot} isAt visible stored mem has => ?_,
-    fun {cell} mem => ?_⟩
+theorem resume (left : callee.Left exit heap m) :
+    w.Holds (w.scene.resume waiting binding exit) heap m := by
+  refine ⟨left.tracks, calls.evolved left.evolved,
+    fun {base path cell view slot} isAt visible stored mem has => ?_, fun {cell} mem => ?_⟩
   case refine_2 =>
     rcases Scene.mem_clear_replaced mem with old | ⟨cleared, outside⟩
     · exact calls.holds.replaced old
@@ -212,7 +235,8 @@ theorem resume (left : callee.Left exit heap m) : w.Holds (w.scene.resume waitin
     obtain ⟨home, bound, start, matched, isAt'', permitted⟩ := calls.written isAt' within
     obtain ⟨rfl, rfl⟩ := isAt''.separate calls.sound isAt permitted visible
     obtain ⟨inner, -, has', describes⟩ := left.held isAt' within stored
-    refine (calls.rename left describes).mono fun name ⟨loan, listed, renamed⟩ => Loans.mem_add.2 (.inl ?_)
+    refine (calls.rename left describes).mono fun name ⟨loan, listed, renamed⟩ =>
+      Loans.mem_add.2 (.inl ?_)
     exact List.mem_flatMap.2 ⟨_, listed, List.mem_flatMap.2 ⟨_, Scene.mem_cells.2
       ⟨home, bound, mem, Cell.isAt_of_has matched has' has⟩, List.mem_map_of_mem renamed⟩⟩
   cases stack : cell.root.isStack

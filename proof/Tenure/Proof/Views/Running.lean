@@ -23,11 +23,11 @@ def Awaits (w : World) : List Caller → Prop
   | [] => ∀ exit heap m, w.scene.summary.returns = some exit → w.Left exit heap m → finished heap m
   | caller :: callers => ∃ outer waiting binding, World.Calls outer w waiting binding ∧
     outer.frame = caller.frame ∧ outer.scene = viewed.scene outer.frame.function ∧
-      outer.scene.bearsOut (viewed.heads outer.frame.function)
-        (caller.panicked, outer.scene.resume waiting binding w.scene.summary.unwinds) ∧
-      (∀ exit, w.scene.summary.returns = some exit → outer.scene.accepts (viewed.heads outer.frame.function)
-        (outer.scene.resume waiting binding exit) caller.next) ∧
-      Awaits outer callers
+    outer.scene.bearsOut (viewed.heads outer.frame.function)
+      (caller.panicked, outer.scene.resume waiting binding w.scene.summary.unwinds) ∧
+    (∀ exit, w.scene.summary.returns = some exit → outer.scene.accepts
+      (viewed.heads outer.frame.function) (outer.scene.resume waiting binding exit) caller.next) ∧
+    Awaits outer callers
 
 /-- The call is one of this program's, under those callers. -/
 structure Called (w : World) (callers : List Caller) : Prop where
@@ -56,16 +56,17 @@ theorem Scene.accepts_tame (accepted : scene.accepts heads state code) :
   · cases found
   · simp_all
 
-theorem Viewed.checked (viewed : Viewed) {index : Nat} (known : index < viewed.program.functions.size) :
+theorem Viewed.checked (viewed : Viewed) {index : Nat}
+    (known : index < viewed.program.functions.size) :
     (viewed.scene index).summary.check (viewed.scene index).function viewed.program ∧
       (viewed.scene index).accepts (viewed.heads index) (viewed.scene index).initial (.goto 0) ∧
       ∀ (label : Nat) head code, (viewed.heads index).getD label none = some head →
-        (viewed.scene index).function.blocks[label]? = some code →
-        (viewed.scene index).accepts (viewed.heads index) head code := by
+      (viewed.scene index).function.blocks[label]? = some code →
+      (viewed.scene index).accepts (viewed.heads index) head code := by
   have checked := viewed.functions index known
   simp only [Scene.check, Bool.and_eq_true, List.all_eq_true, List.mem_range] at checked
   refine ⟨checked.1.1, checked.1.2, fun label head code claimed block => ?_⟩
-  simpa [claimed, show (viewed.claims.scene viewed.program index).function.blocks[label]? = _ from block, Viewed.scene]
-    using checked.2 label (by grind)
+  simpa [claimed, show (viewed.claims.scene viewed.program index).function.blocks[label]? =
+    _ from block, Viewed.scene] using checked.2 label (by grind)
 
 end Tenure

@@ -13,7 +13,8 @@ def Slot.Has (slot : Slot) (path : List Key) (kind : Kind) : Prop :=
 variable {program : Program} {layout : Layout} {slot other : Slot} {path : List Key} {kind : Kind}
   {t part : TypeId} {key : Key}
 
-theorem Slot.Has.mono (has : slot.Has path kind) (subset : slot.subset other) : other.Has path kind := by
+theorem Slot.Has.mono (has : slot.Has path kind) (subset : slot.subset other) :
+    other.Has path kind := by
   simp only [Slot.subset, Bool.and_eq_true, decide_eq_true_eq] at subset
   exact ⟨has.1.mono subset.2, subset.1 ▸ has.2⟩
 
@@ -53,16 +54,19 @@ private theorem needed_of_part {shape : Shape} (found : shape.part key = some pa
   case h_5 | h_7 => cases found
   case h_6 tie _ _ =>
     cases found
-    exact ⟨slot.under (.key (.part 0)), by cases tie <;> simp_all [Layout.needed] <;> exact ⟨_, inner, rfl⟩, has.under rfl⟩
+    exact ⟨slot.under (.key (.part
+      0)), by cases tie <;> simp_all [Layout.needed] <;> exact ⟨_, inner, rfl⟩, has.under rfl⟩
 
-theorem Layout.has (checked : layout.check program) (typed : program.partType t path = some kind.type)
-    {target} (isView : program.shape kind.type = .view target kind.exclusive)
+theorem Layout.has (checked : layout.check program)
+    (typed : program.partType t path = some kind.type) {target}
+    (isView : program.shape kind.type = .view target kind.exclusive)
     (marks : kind.marks = decide (target = .mark)) :
     ∃ slot ∈ layout.ofType t, slot.Has path kind := by
   induction path generalizing t with
   | nil =>
     cases typed
-    exact has_of_needed (slot := ⟨.here, kind⟩) checked (by simp [isView, needed, ← marks]) ⟨rfl, rfl⟩
+    exact has_of_needed (slot := ⟨.here, kind⟩) checked (by simp [isView, needed, ← marks])
+      ⟨rfl, rfl⟩
   | cons key path ih =>
     obtain ⟨part, found, typed⟩ := Option.bind_eq_some_iff.1 typed
     obtain ⟨_, inner, has⟩ := ih typed
@@ -79,7 +83,8 @@ theorem Program.Points.has {region : Region} {target} (points : program.Points r
   | slice element =>
     obtain ⟨low, high, window, each⟩ := points
     obtain ⟨index, path, rfl, above, under⟩ := Window.admits_range.1 (window ▸ admits)
-    rw [← List.singleton_append, ← Address.extend_extend, typeAt_add, each index above under] at typed
+    rw [← List.singleton_append, ← Address.extend_extend, typeAt_add, each index above under]
+      at typed
     obtain ⟨slot, mem, has⟩ := layout.has checked typed isView marks
     exact ⟨_, List.mem_map_of_mem mem, has.under ⟨_, rfl⟩⟩
   | member sum =>

@@ -10,8 +10,8 @@ namespace Tenure
     (guard condition : Option Unit) = some done ↔ condition := by
   by_cases holds : condition <;> simp [guard, holds]
 
-theorem _root_.List.mem_of_lookup_eq_some {α β} [BEq α] [LawfulBEq α] {pairs : List (α × β)} {key value}
-    (found : pairs.lookup key = some value) : (key, value) ∈ pairs := by
+theorem _root_.List.mem_of_lookup_eq_some {α β} [BEq α] [LawfulBEq α] {pairs : List (α × β)}
+    {key value} (found : pairs.lookup key = some value) : (key, value) ∈ pairs := by
   obtain ⟨_, _, rfl, -⟩ := List.lookup_eq_some_iff.1 found
   simp
 
@@ -19,12 +19,13 @@ namespace Memory
 
 variable {m : Memory} {frame : Frame} {pointer inner : Pointer} {address : Address} {step : Step}
 
-theorem root_of_viewAt {view} (stored : m.viewAt address = some view) : (m.root address.root).isSome :=
+theorem root_of_viewAt {view} (stored : m.viewAt address = some view) :
+    (m.root address.root).isSome :=
   Option.isSome_iff_ne_none.2 fun gone => by simp [viewAt, get, gone] at stored
 
 /-- What is there already outlives a call that is about to be made. -/
-theorem outlives_next {root} (there : (m.root root).isSome) (next : frame.base = (m.stack frame.thread).size) :
-    frame.outlivedBy root := by
+theorem outlives_next {root} (there : (m.root root).isSome)
+    (next : frame.base = (m.stack frame.thread).size) : frame.outlivedBy root := by
   cases root with
   | stack thread index =>
     obtain ⟨_, found⟩ := Option.isSome_iff_exists.1 there
@@ -41,25 +42,26 @@ theorem number_avoids {var} {post : Nat → Prop} (always : ∀ bits, post bits)
     (m.number frame var).Avoids (· = .endedView) post :=
   present_avoids.bind fun value _ => by cases value <;> simp [always]
 
-theorem share_avoids {index others} : (m.share index others).Avoids (· = .endedView) fun _ => True := by
+theorem share_avoids {index others} :
+    (m.share index others).Avoids (· = .endedView) fun _ => True := by
   unfold share
   split <;> simp
 
 /-- A step that goes through no view stays inside the place. -/
 theorem advance_inside (direct : ¬((∃ kind, step = .target kind) ∨ ∃ var, step = .witness var)) :
-    (m.advance frame pointer step).Avoids (· = .endedView) fun result => ∀ inner, result = some inner →
-      ∃ more, step.pattern.Matches (keys more) ∧ inner.via = pointer.via ∧
-        inner.writable = (pointer.writable && step.isExclusive) ∧
-        ∀ path, inner.window.admits path → pointer.window.admits (more ++ path) ∧
-          inner.address = pointer.address.extend more := by
-  have part {link : Link} {key} (first : link.Matches (.key key)) : (Pattern.one link).Matches (keys [key]) :=
-    Pattern.matches_one.2 ⟨_, rfl, first⟩
+    (m.advance frame pointer step).Avoids (· = .endedView) fun result => ∀ inner,
+      result = some inner → ∃ more, step.pattern.Matches (keys more) ∧ inner.via = pointer.via ∧
+      inner.writable = (pointer.writable && step.isExclusive) ∧ ∀ path, inner.window.admits path →
+      pointer.window.admits (more ++ path) ∧ inner.address = pointer.address.extend more := by
+  have part {link : Link} {key} (first : link.Matches (.key key)) :
+    (Pattern.one link).Matches (keys [key]) := Pattern.matches_one.2 ⟨_, rfl, first⟩
   unfold advance
   split
   case h_1 whole | h_2 whole | h_3 whole | h_4 whole =>
     refine present_avoids.bind fun value _ => ?_
-    cases value <;> simp only [Except.throw_eq_error, Except.avoids_error, reduceCtorEq, not_false_eq_true,
-      Except.avoids_bind, avoids_require, false_imp_iff, true_and]
+    cases value <;>
+      simp only [Except.throw_eq_error, Except.avoids_error, reduceCtorEq, not_false_eq_true,
+        Except.avoids_bind, avoids_require, false_imp_iff, true_and]
     intros
     rintro _ ⟨⟩
     refine ⟨[.part _], part ?_, rfl, (Bool.and_true _).symm, fun _ _ => ⟨by simp [whole], rfl⟩⟩
@@ -79,9 +81,11 @@ theorem advance_inside (direct : ¬((∃ kind, step = .target kind) ∨ ∃ var,
   case h_7 window =>
     refine (number_avoids (post := fun _ => True) fun _ => trivial).bind fun _ _ _ found => ?_
     split at found <;> cases found
-    exact ⟨[.part _], part ⟨_, rfl⟩, rfl, (Bool.and_true _).symm, fun _ _ => ⟨by simpa [window, Window.admits], rfl⟩⟩
+    exact ⟨[.part _], part ⟨_, rfl⟩, rfl, (Bool.and_true _).symm, fun _ _ =>
+      ⟨by simpa [window, Window.admits], rfl⟩⟩
   case h_8 window =>
-    refine Except.avoids_bind.2 (number_avoids fun _ => Except.avoids_bind.2 (number_avoids fun _ _ found => ?_))
+    refine Except.avoids_bind.2 (number_avoids fun _ =>
+      Except.avoids_bind.2 (number_avoids fun _ _ found => ?_))
     split at found <;> cases found
     exact ⟨[], rfl, rfl, (Bool.and_true _).symm, by simp [window, Window.admits_range]; grind⟩
   case h_9 | h_14 => simp at direct
@@ -90,15 +94,16 @@ theorem advance_inside (direct : ¬((∃ kind, step = .target kind) ∨ ∃ var,
     intro _ found
     split at found <;> cases found
     exact ⟨[], rfl, by simp [window, Step.isExclusive]⟩
-  case h_12 => rintro _ ⟨⟩; exact ⟨[.shell], part rfl, by simp [Window.admits_range, Step.isExclusive]⟩
+  case h_12 =>
+    rintro _ ⟨⟩; exact ⟨[.shell], part rfl, by simp [Window.admits_range, Step.isExclusive]⟩
   case h_13 whole =>
     rintro _ ⟨⟩
     refine ⟨[.shell], part rfl, rfl, (Bool.and_true _).symm, fun _ _ => ⟨?_, rfl⟩⟩
     cases window : pointer.window <;> simp_all
   case h_15 => simp
 
-theorem advance_writable (ok : m.advance frame pointer step = .ok (some inner)) (exclusive : step.isExclusive) :
-    inner.writable = pointer.writable := by
+theorem advance_writable (ok : m.advance frame pointer step = .ok (some inner))
+    (exclusive : step.isExclusive) : inner.writable = pointer.writable := by
   by_cases follows : (∃ kind, step = .target kind) ∨ ∃ var, step = .witness var
   · rcases follows with ⟨_, rfl⟩ | ⟨_, rfl⟩
     · cases whole : pointer.window <;> simp [advance, whole] at ok
@@ -107,7 +112,8 @@ theorem advance_writable (ok : m.advance frame pointer step = .ok (some inner)) 
       grind [Step.isExclusive]
     · simp [advance] at ok
       grind
-  · exact ((advance_inside follows).of_ok ok inner rfl).elim fun _ found => by simp [found.2.2.1, exclusive]
+  · exact ((advance_inside follows).of_ok ok inner rfl).elim fun _ found => by
+      simp [found.2.2.1, exclusive]
 
 theorem walk_writable {steps} (ok : m.walk frame pointer steps = .ok (some inner))
     (exclusive : steps.all Step.isExclusive) : inner.writable = pointer.writable := by

@@ -30,7 +30,8 @@ def Shielded (exclusive : Bool) (way : Way) : Prop :=
 
 /-- No other thread will change a view there. -/
 def Sees (address : Address) : Prop :=
-  (∃ index, address.root = .global index) ∨ address.root.isStack ∧ scope.Shielded thread false address.way
+  (∃ index, address.root = .global index) ∨
+    address.root.isStack ∧ scope.Shielded thread false address.way
 
 /-- No other thread will end the view. -/
 def Safe (heap : Heap) (view : View) : Prop :=
@@ -82,11 +83,13 @@ def Guarded (heap : Heap) (way : Way) : Prop :=
 def Owns (address : Address) : Prop := address.root.isStack ∧ address.root.thread = w.frame.thread
 
 def Within (effects : List Name) (base : Base) (path : List Key) : Prop :=
-  ∃ effect ∈ effects, effect.base = base ∧ ∃ start, effect.pattern.Matches (keys start) ∧ start <+: path
+  ∃ effect ∈ effects, effect.base = base ∧ ∃ start,
+    effect.pattern.Matches (keys start) ∧ start <+: path
 
 /-- The call may look at the view there. -/
 def Visible (base : Base) (path : List Key) : Prop :=
-  w.scene.isLocal base ∨ Within (w.scene.summary.reads ++ w.scene.summary.writes) base (path ++ [.shell])
+  w.scene.isLocal base ∨
+    Within (w.scene.summary.reads ++ w.scene.summary.writes) base (path ++ [.shell])
 
 /-- One of the places that a base outside the call stands for, which was at `rest` from `var`. -/
 inductive Finds : Base → (var : Var) → (rest : Way) → Pointer → Prop
@@ -102,17 +105,19 @@ inductive Finds : Base → (var : Var) → (rest : Way) → Pointer → Prop
 /-- The ways that a base stands for: all those above a parameter, and the loans of a view. -/
 inductive Lends : Base → List Key → Way → Prop
   | local {var} : w.scene.isParameter var = false → Lends (.var var) [] (w.frame.local var).way
-  | parameter {var pointer path way} : w.Finds (.var var) var [] pointer → pointer.window.admits path →
-    Above w.before (w.ways var ++ keys path) way → Lends (.var var) path way
+  | parameter {var pointer path way} :
+    w.Finds (.var var) var [] pointer → pointer.window.admits path →
+      Above w.before (w.ways var ++ keys path) way → Lends (.var var) path way
   | entry {index var rest view writable path way} :
-    w.Finds (.entry index) var rest ⟨view.region, some view, writable⟩ → Loan w.before view path way →
-    Lends (.entry index) path way
+    w.Finds (.entry index) var rest ⟨view.region, some view, writable⟩ →
+      Loan w.before view path way → Lends (.entry index) path way
 
 /-- The base followed by `rest` may stand for the way. -/
 def Means (base : Base) (rest way : Way) : Prop :=
   ∃ path start more, w.Lends base path start ∧ rest = keys path ++ more ∧ way = start ++ more
 
-def At (base : Base) (path : List Key) (address : Address) : Prop := w.Means base (keys path) address.way
+def At (base : Base) (path : List Key) (address : Address) : Prop :=
+  w.Means base (keys path) address.way
 
 /-- One of the names followed by `path` may stand for the way. -/
 def Named (names : Name → Prop) (path : List Key) (way : Way) : Prop :=
@@ -126,7 +131,8 @@ def MayWrite (address : Address) : Prop := w.Written address ∨ ¬w.IsOld addre
 
 /-- A parameter that this call or one beneath it may use. -/
 def Kept (lease : Lease) : Prop :=
-  w.beneath lease ∨ ∃ var, w.scene.summary.isTouched var ∧ w.frame.parameters[var]? = some (some lease)
+  w.beneath lease ∨ ∃ var,
+    w.scene.summary.isTouched var ∧ w.frame.parameters[var]? = some (some lease)
 
 /-- What the caller has made sure of about the arguments. -/
 structure Entered : Prop where
@@ -138,15 +144,15 @@ structure Entered : Prop where
   old {cell view} : w.before cell = some view → w.IsOld cell.root ∧ view.birth < w.memory.clock ∧
     (∀ path way, Loan w.before view path way → w.IsOldWay way) ∧
     w.scene.program.Points view.region (w.scene.program.targetOf view.kind)
-  leased {var} : w.scene.summary.isTouched var → ∃ lease root rest,
-    w.frame.parameters[var]? = some (some lease) ∧ lease ∈ w.memory.leases ∧
-      Located w.before (w.ways var) lease.pointer ∧ w.ways var = .root root :: rest ∧
-      (w.IsOld root ∧ w.Owns { root }) ∧ w.scene.program.Points lease.pointer.toRegion (w.scene.target (.var var)) ∧
-      ∀ touch ∈ w.scene.summary.touches, touch.var = var → touch.writes → lease.pointer.writable
+  leased {var} : w.scene.summary.isTouched var → ∃ lease root rest, w.frame.parameters[var]? =
+    some (some lease) ∧ lease ∈ w.memory.leases ∧ Located w.before (w.ways var) lease.pointer ∧
+    w.ways var = .root root :: rest ∧ (w.IsOld root ∧ w.Owns { root }) ∧
+    w.scene.program.Points lease.pointer.toRegion (w.scene.target (.var var)) ∧
+    ∀ touch ∈ w.scene.summary.touches, touch.var = var → touch.writes → lease.pointer.writable
   quiet {touch} : touch ∈ w.scene.summary.touches →
     Quiet w.before (Hits (w.ways touch.var) touch.pattern .write) touch.writes
-  apart {a b rest more} : a ∈ w.scene.summary.touches → b ∈ w.scene.summary.touches → a.var ≠ b.var →
-    (a.writes || b.writes) → a.pattern.Matches rest → b.pattern.Matches more →
+  apart {a b rest more} : a ∈ w.scene.summary.touches → b ∈ w.scene.summary.touches →
+    a.var ≠ b.var → (a.writes || b.writes) → a.pattern.Matches rest → b.pattern.Matches more →
     ¬Comparable (w.ways a.var ++ rest) (w.ways b.var ++ more)
   doomed {index} : w.doomed index → w.scene.summary.vouches (.entry index) = false
 
@@ -156,8 +162,8 @@ structure Sound : Prop extends w.Entered where
   shielded {base path way exclusive} : w.Lends base path way → ¬w.Doomed base →
     (exclusive = true → w.scene.lendsExclusively base) → w.Shielded exclusive way
   guarded {var} : w.scene.summary.isTouched var → w.Guarded w.before (w.ways var)
-  marks {cell view} : w.Owns cell → w.IsOld cell.root → w.memory.viewAt cell = some view → view.kind.marks →
-    w.before cell = some view ∧ w.Safe w.before view
+  marks {cell view} : w.Owns cell → w.IsOld cell.root → w.memory.viewAt cell = some view →
+    view.kind.marks → w.before cell = some view ∧ w.Safe w.before view
   written {address} : w.Written address → w.Owns address ∨ w.scope.writes address
   /-- A thread changes no view that it has borrowed. -/
   viewless {address kind} : w.scope.writes address → ¬w.scene.program.KindAt address kind
@@ -169,12 +175,13 @@ instance {w : World} : CoeOut w.Sound w.Entered := ⟨Sound.toEntered⟩
 
 /-- Outside itself, the call has done no more than its summary says. -/
 structure Evolved (heap : Heap) (m : Memory) : Prop where
-  stays {cell view} : w.before cell = some view → w.Sees cell → w.Safe w.before view → ¬w.Written cell →
-    heap cell = some view
+  stays {cell view} : w.before cell = some view → w.Sees cell → w.Safe w.before view →
+    ¬w.Written cell → heap cell = some view
   same {cell} : cell.root.isStack → w.Sees cell → w.IsOld cell.root → ¬w.Written cell →
     m.viewAt cell = w.memory.viewAt cell
-  shrunk {cell view} : heap cell = some view → view.birth < w.memory.clock →
-    (∃ cell, w.before cell = some view) ∧ ∀ path way, Loan heap view path way → Loan w.before view path way
+  shrunk {cell view} :
+    heap cell = some view → view.birth < w.memory.clock → (∃ cell, w.before cell = some view) ∧
+      ∀ path way, Loan heap view path way → Loan w.before view path way
   clock : w.memory.clock ≤ m.clock
   leases {lease} : w.Kept lease → lease ∈ m.leases
 
@@ -209,10 +216,10 @@ structure Tracks (heap : Heap) (m : Memory) : Prop where
   live {cell view} : heap cell = some view →
     m.viewAt cell = some view ∧ view ∈ m.views ∧ view.birth < m.clock
   started : 0 < m.clock
-  unwatched {mark : View} {path address birth strict} : (heap.watch mark).sees path address birth strict →
-    mark.birth < m.clock
-  rooted {cell mark path} {address : Address} : heap cell = some mark → Watched heap mark path address.way →
-    (m.root address.root).isSome
+  unwatched {mark : View} {path address birth strict} :
+    (heap.watch mark).sees path address birth strict → mark.birth < m.clock
+  rooted {cell mark path} {address : Address} :
+    heap cell = some mark → Watched heap mark path address.way → (m.root address.root).isSome
   /-- A view in a global or a vault has no loans, so nothing can end it. -/
   eternal {cell view} : cell.root.isStack = false → m.viewAt cell = some view →
     heap cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way
@@ -237,8 +244,8 @@ def Heap.Overwritten (heap : Heap) (thread : ThreadId) (address : Address) : Pro
     ∀ path, heap.Disturbed thread false (way ++ keys path)
 
 /-- All that another thread can notice of some steps of this one, which writes only `writes`. -/
-structure Acts (thread : ThreadId) (writes : Address → Prop) (heap : Heap) (m : Memory) (heap' : Heap)
-    (m' : Memory) : Prop where
+structure Acts (thread : ThreadId) (writes : Address → Prop) (heap : Heap) (m : Memory)
+    (heap' : Heap) (m' : Memory) : Prop where
   watch : heap'.watch = heap.watch
   clock : m.clock ≤ m'.clock
   shrunk {cell view} : heap' cell = some view → view.birth < m.clock →
@@ -248,7 +255,8 @@ structure Acts (thread : ThreadId) (writes : Address → Prop) (heap : Heap) (m 
   stays {cell view} : heap cell = some view → cell.root.isStack → heap' cell = some view ∨
     cell.root.thread = thread ∧ heap'.Overwritten thread cell ∨
     ∃ path way, Loan heap view path way ∧ heap'.Disturbed thread view.kind.exclusive way
-  globals {cell view index} : cell.root = .global index → heap cell = some view → heap' cell = some view
+  globals {cell view index} :
+    cell.root = .global index → heap cell = some view → heap' cell = some view
   leases {lease} : lease ∈ m.leases → lease ∈ m'.leases ∨
     ∃ address, lease.endsBy address ∧ writes address ∧ heap'.Overwritten thread address
 

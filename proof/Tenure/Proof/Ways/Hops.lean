@@ -58,6 +58,16 @@ theorem Way.thread_append (some : way ≠ []) : Way.thread (way ++ rest) = way.t
 @[simp] theorem Way.thread_keys : Way.thread (way ++ keys path) = way.thread :=
   congrArg Root.thread root_keys
 
+theorem Way.thread_of_prefix (shorter : start <+: way) (nonempty : start ≠ []) :
+    way.thread = start.thread := by
+  obtain ⟨_, rfl⟩ := shorter
+  obtain _ | ⟨_ | _ | _, _⟩ := start <;> first | rfl | contradiction
+
+theorem Way.address_append {a b} (same : Way.address a = Way.address b) :
+    Way.address (a ++ rest) = Way.address (b ++ rest) := by
+  simp only [Way.address, List.foldl_append] at same ⊢
+  rw [same]
+
 namespace Root.Outlasts
 
 variable {root middle holder : Root}

@@ -117,6 +117,19 @@ theorem loan (reach : Reach heap way address birth true) (covers : view.region.c
 
 end Reach
 
+theorem Reach.rewatch {watch} (reach : Reach heap way address birth writable) :
+    Reach ⟨heap.view, watch⟩ way address birth writable :=
+  reach.transfer fun _ _ _ equal => (equal ▸ reach).passes.elim fun _ ⟨_, _, live, _⟩ => live
+
+theorem Reach.one_root {root} (reach : Reach heap way address birth writable) :
+    .root root ∉ way.tail := by
+  suffices ∃ first rest, way = first :: rest ∧ .root root ∉ rest by grind
+  induction reach with
+  | own => exact ⟨_, _, rfl, by simp [keys]⟩
+  | via _ _ _ ih =>
+    obtain ⟨_, _, rfl, rootless⟩ := ih
+    exact ⟨_, _, rfl, by simp [keys, rootless]⟩
+
 theorem Heap.Sub.refl : heap.Sub heap := ⟨id, rfl⟩
 
 theorem Heap.Sub.trans {large} (first : small.Sub heap) (second : heap.Sub large) :
@@ -170,8 +183,18 @@ theorem Loan.older_of_admits {inner} (loan : Loan heap view path way) (ordered :
     (admits : view.region.window.admits inner) : Older heap view path way :=
   loan.older ordered (.inl (Window.isEmpty_eq_false.2 ⟨_, admits⟩))
 
-theorem Loan.not_nil (loan : Loan heap view path way) : way ≠ [] := by
-  obtain ⟨-, _, -, reach⟩ | ⟨_, _, _, reach, -⟩ := loan <;> exact reach.not_nil
+theorem Loan.leads (loan : Loan heap view path way) :
+    ∃ address birth writable, Reach heap way address birth writable := by
+  obtain ⟨-, _, -, reach⟩ | ⟨_, _, _, reach, -⟩ := loan <;> exact ⟨_, _, _, reach⟩
+
+theorem Loan.not_nil (loan : Loan heap view path way) : way ≠ [] :=
+  let ⟨_, _, _, reach⟩ := loan.leads
+  reach.not_nil
+
+theorem Ordered.own_loan (ordered : Ordered heap) (live : heap cell = some view)
+    (admits : view.region.window.admits path) (stack : view.region.address.root.isStack) :
+    Loan heap view path (view.region.address.extend path).way :=
+  .inl ⟨admits, 0, ordered.born live, stack ▸ Reach.own (view.region.address.extend path)⟩
 
 /-- Each loan of a live view may write. -/
 theorem Loan.reach (loan : Loan heap view path way) (ordered : Ordered heap)

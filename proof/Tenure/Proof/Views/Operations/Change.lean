@@ -35,10 +35,6 @@ def Severed (heap : Heap) (cells : Address → Prop) : Prop :=
   ∀ ⦃cell view path start passed rest⦄, heap cell = some view →
     Loan heap view path (start ++ .through passed :: rest) → ¬cells (Way.address start)
 
-theorem Loan.leads {view path way} (loan : Loan heap view path way) :
-    ∃ address birth writable, Reach heap way address birth writable := by
-  obtain ⟨-, _, -, reach⟩ | ⟨_, _, _, reach, -⟩ := loan <;> exact ⟨_, _, _, reach⟩
-
 open Classical in
 /-- A changed cell's view stays live if it came from the cell paired with it, and was free to. -/
 theorem Ordered.change (ordered : Ordered heap) (pairing : Pairing moved)

@@ -9,20 +9,6 @@ variable {w : World} {state : Loans} {heap heap' : Heap} {m : Memory} {names : L
   {view : View} {base : Base} {address : Address} {birth : Nat} {writable : Bool}
   {pattern : Pattern}
 
-theorem Way.address_append (same : Way.address a = Way.address b) :
-    Way.address (a ++ rest) = Way.address (b ++ rest) := by
-  simp only [Way.address, List.foldl_append] at same ⊢
-  rw [same]
-
-theorem Reach.one_root {root} (reach : Reach heap way address birth writable) :
-    .root root ∉ way.tail := by
-  suffices ∃ first rest, way = first :: rest ∧ .root root ∉ rest by grind
-  induction reach with
-  | own => exact ⟨_, _, rfl, by simp [keys]⟩
-  | via _ _ _ ih =>
-    obtain ⟨_, _, rfl, rootless⟩ := ih
-    exact ⟨_, _, rfl, by simp [keys, rootless]⟩
-
 theorem first_through (on : .through view ∈ way) (rootless : ∀ root, .root root ∉ way) :
     ∃ path view rest, way = keys path ++ .through view :: rest := by
   induction way with
