@@ -29,7 +29,7 @@ add_test(NAME cases/schedules COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURC
                                       $<TARGET_FILE:tenure> --mode interpret --seeds 50 threads stress)
 add_test(NAME cases/verify COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                    $<TARGET_FILE:tenure> --mode verify c_interop drops language last_use library
-                                   lowering moves native ownership panics pools programs syntax types views)
+                                   lowering moves native ownership panics pools programs stress syntax threads types views)
 add_test(NAME cases/machine COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run_cases.py --tenure
                                     $<TARGET_FILE:tenure> --mode machine drops language last_use library lowering
                                     n0 native ownership panics pools programs threads types views)

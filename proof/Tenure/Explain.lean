@@ -8,7 +8,8 @@ namespace Tenure
 def Code.take : Nat → Code → Code
   | 0, _ => .halt
   | count + 1, .op first failed next => .op first failed (next.take count)
-  | count + 1, .call callee arguments panicked next => .call callee arguments panicked (next.take count)
+  | count + 1, .call callee arguments panicked next =>
+    .call callee arguments panicked (next.take count)
   | count + 1, .spawn to callee job marks next => .spawn to callee job marks (next.take count)
   | count + 1, .join to handle next => .join to handle (next.take count)
   | _, exit => exit
@@ -23,33 +24,55 @@ def Scene.findRefusal (scene : Scene) : Option (Label × Nat) :=
     let state ← heads[label]!
     let code := scene.function.blocks[label]!
     guard (scene.edges state code).isNone
-    (label, ·) <$> (List.range code.length).find? fun line => (scene.edges state (code.take (line + 1))).isNone
+    (label, ·) <$> (List.range code.length).find? fun line =>
+      (scene.edges state (code.take (line + 1))).isNone
 
-/-- The block and the position in Core, unless it is the function as a whole that is refused. -/
-def locateRefusal (core : Core.Program) (summaries : Core.Summaries) (check : Check) (index : Nat) :
-    Option (Label × Nat) := do
+/-- The compiler allows more of a thread than the theorem does. -/
+def Scene.oddThread (scene : Scene) : Code → Option String
+  | .spawn _ index _ marks next =>
+    let inner := scene.claims.scene scene.program index
+    if !inner.mayStart then "a thread that changes borrowed views, or is given or gives a thread"
+    else if !(results inner.summary).all fun (slot, loan) =>
+      scene.mayYield inner.summary marks slot loan then
+      "a thread whose result is made through an exclusive view"
+    else scene.oddThread next
+  | .op _ _ next | .call _ _ _ next | .join _ _ next => scene.oddThread next
+  | _ => none
+
+/-- The check's word, and the block and the position in Core, counting blocks from 1. -/
+def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : String)
+    (check : Check) (index : Nat) : Option String := do
   let program ← (expand core).toOption
-  let (_, marks) ← (Expand.function core index).toOption
+  let claims := claimsOf core summaries program
+  -- An odd thread may get the callers of its spawner refused too.
+  let spawner := (List.range program.functions.size).find? fun index =>
+    check = .views &&
+      (program.function index).blocks.any ((claims.scene program index).oddThread · |>.isSome)
+  let index := spawner.getD index
+  let (function, marks) ← (Expand.function core index).toOption
+  let scene := claims.scene program index
   let (label, line) ← match check with
     | .ownership =>
       let weights := Ownership.inferWeights program
       Ownership.findRefusal program weights index (Ownership.inferHeads program weights index)
     | .variants | .cycles => none
-    | .views => ((claimsOf core summaries program).scene program index).findRefusal
+    | .views => scene.findRefusal
   guard (Expand.unwinding < label)
   let mark ← marks.findRev? fun mark => mark.label = label && mark.line ≤ line
-  return (mark.block, mark.position)
+  let place := s!"{index} {mark.block + 1} {mark.position}"
+  match check, scene.oddThread (function.blocks[label]!.take (line + 1)) with
+  | .views, some what => s!"outside {place} {what}"
+  | _, _ => s!"{word} {place}"
 
 /-- As `src/verify/checker.cpp` reads it. -/
 def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdict → String
   | .proved => "proved"
-  | .outside refusal => s!"outside {refusal.function} {refusal.block + 1} {refusal.position} {refusal.what}"
+  | .outside refusal =>
+    s!"outside {refusal.function} {refusal.block + 1} {refusal.position} {refusal.what}"
   | .refused .cycles _ => "outside 0 0 0 a type that owns itself through a lock"
   | .refused check index =>
     let word := match check with
       | .ownership => "ownership" | .variants => "variants" | _ => "views"
-    match locateRefusal core summaries check index with
-    | some (block, position) => s!"{word} {index} {block + 1} {position}"
-    | none => s!"{word} {index} 0 0"
+    (describeRefusal core summaries word check index).getD s!"{word} {index} 0 0"
 
 end Tenure

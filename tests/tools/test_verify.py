@@ -69,6 +69,8 @@ class Verify(ToolTest):
         for body, named in [
             ("let shared = Rc::new([1, 2]); let copy = shared.clone(); let all: Rc<[i64]> = shared;",
              "a share that becomes a `dyn` or a slice"),
+            ('let mut all = Vec::from(["a"]); std::thread::spawn(|| all.push("b")).join().unwrap();',
+             "a thread that changes borrowed views"),
             ("unsafe { std::mem::forget(Box::new(1)); }", "an unsafe change of ownership"),
         ]:
             with self.subTest(named):

@@ -95,6 +95,16 @@ def exit : Core.Exit → Emit Unit
   | .unwind => finish (.goto unwinding)
   | .trap => finish .halt
 
+/-- All the places are found before any is used. That reads the views on the way to each, which
+matters only if it ends one on the way to another. -/
+def readWays (places : List Found) : Emit Unit := do
+  let behind := places.filter (·.place.steps.any (· matches .target _))
+  if behind.length < 2 then return
+  let cells := behind.flatMap fun found => found.place.steps.zipIdx.filterMap fun
+    | (.target _, taken) => some ⟨found.place.var, found.place.steps.take taken ++ [.shell]⟩
+    | _ => none
+  look cells (← edgeOf behind)
+
 /-- Writes one instruction or exit. -/
 @[inline] def step (block position : Nat) (onPanic : Option Label) (write : Emit Unit) : Emit Unit := do
   mark block position
@@ -110,7 +120,10 @@ def body (blocks : Array Core.Block) : Emit Unit := do
     enter (labelOf index)
     for (instruction, position) in block.instructions.zipIdx do
       step index position instruction.onPanic do
-        execute instruction (← instruction.operands.mapM findOperand) (← instruction.result.mapM find)
+        let inputs ← instruction.operands.mapM findOperand
+        let result ← instruction.result.mapM find
+        readWays (inputs.map (·.toFound) ++ result.toList)
+        execute instruction inputs result
     step index block.instructions.size block.onPanic (exit block.exit)
 
 /-- Both exits end the `sink` parameters. The checks see to the true locals. -/

@@ -80,8 +80,9 @@ def patternOf (content : Bool) (type : TypeId) : List Core.Part → Pattern
     .step (.key (.part 0)) (if isMember then .step .any below else below)
   | .element :: rest => .step .any (patternOf content (core.element type) rest)
   | .through :: rest => .step .target (patternOf content (core.element type) rest)
-  -- There is nothing more to a shared view, and the expansion sometimes copies one.
-  | .cell :: _ => if core.kind type matches .view _ false then .here else .one (.key .shell)
+  -- There is nothing more to a shared view, which the expansion may copy, and a `dyn` may be one.
+  | .cell :: _ => if core.kind type matches .view _ false | .dyn _ then .here
+    else .one (.key .shell)
   | .any :: .through :: _ => .beyond
   | _ => .deep
 

@@ -6,18 +6,22 @@ import Tenure.Kernel.Threads
 
 namespace Tenure.Ownership
 
-/-- Notes what each thread that the code spawns is to give. -/
-def noteResults (program : Program) (results : Array TypeId) : Code → Array TypeId
+/-- Notes what each thread that the code spawns or joins is to give. -/
+def noteResults (program : Program) (locals results : Array TypeId) : Code → Array TypeId
   | .spawn _ callee _ (mark :: _) next =>
-    noteResults program (results.set! mark.type ((program.function callee).parameterType 0)) next
-  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ [] next | .join _ _ next =>
-    noteResults program results next
+    let result := (program.function callee).parameterType 0
+    noteResults program locals (results.set! mark.type result) next
+  | .join to handle next =>
+    let mark := (partTypes (program.shape locals[handle]!)).getD 0 results.size
+    noteResults program locals (results.setIfInBounds mark locals[to]!) next
+  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ [] next =>
+    noteResults program locals results next
   | _ => results
 
 def inferResults (program : Program) : Array TypeId :=
   if program.types.all (!·.shape matches .view .mark _) then #[] else
   program.functions.foldl (init := .replicate program.types.size 0) fun results function =>
-    function.blocks.foldl (noteResults program) results
+    function.blocks.foldl (noteResults program function.locals) results
 
 /-- The least weights that will do: each type's own, passed on to the types that contain it. -/
 def inferWeights (program : Program) : Weights := Id.run do

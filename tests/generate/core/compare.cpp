@@ -1,6 +1,7 @@
 // Gives random Core programs to both checkers, which must agree on each. The proved one must also refuse each
 // program with a drop left out or done twice, and with any one thing wrong in a summary.
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -43,11 +44,11 @@ struct Flags {
 /// How many programs of each kind were tried, and on how many the proved checker was wrong.
 using Counts = std::map<std::string, std::pair<uint64_t, uint64_t>>;
 
-/// The compiler checks even the functions that nothing calls. Those after the entry are the generated ones.
+/// The compiler checks even the generated functions that nothing calls. They end in a number.
 verify::Encoding encode_all(const core::Program& program, const Summaries& summaries) {
   std::vector<core::FunctionId> generated;
   llvm::copy_if(program.functions.ids(), std::back_inserter(generated),
-                [&](core::FunctionId id) { return id > program.entry; });
+                [&](core::FunctionId id) { return llvm::isDigit(program.functions[id].name.text().back()); });
   return verify::encode(program, summaries, generated);
 }
 
@@ -63,13 +64,17 @@ class Batch {
   }
 
   /// Gives the first program with a wrong verdict.
-  std::optional<size_t> judge(const std::string& checker, Counts& counts) {
+  std::optional<size_t> judge(const std::string& checker, bool may_be_outside, Counts& counts) {
     std::string bytes;
     for (const Entry& entry : entries_) bytes += entry.encoding.bytes;
     const auto verdicts = verify::run_checker(checker, bytes);
     if (!verdicts || verdicts->size() != entries_.size()) internal_error(concat(checker, " failed"));
     std::optional<size_t> first;
     for (const auto [index, entry, verdict] : llvm::enumerate(entries_, *verdicts)) {
+      if (verdict.kind == Kind::Outside && may_be_outside) {
+        ++counts[concat("outside the theorem (", verdict.construct, ')')].first;
+        continue;
+      }
       const bool is_right =
           verdict.kind != Kind::Outside && (verdict.kind == Kind::Proved) == entry.note.empty();
       ++counts[entry.kind].first;
@@ -258,7 +263,7 @@ int main(int argc, char** argv) {
   for (uint64_t seed = flags.first; seed < flags.first + flags.seeds; ++seed) {
     Batch batch;
     fill(flags, seed, batch);
-    const std::optional<size_t> wrong = batch.judge(flags.checker, counts);
+    const std::optional<size_t> wrong = batch.judge(flags.checker, flags.has_extras, counts);
     if (!wrong) continue;
     is_agreed = false;
     if (!flags.keep.empty()) batch.save(*wrong, tenure::concat(flags.keep.getValue(), '/', seed));
