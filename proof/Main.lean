@@ -29,5 +29,6 @@ def main : List String → IO UInt32
   | [path] => verifyAll path
   | ["--run", steps, path] => runFirst path (steps.toNat?.getD 0)
   | _ => do
-    IO.eprintln "usage: tenure-verify [--run STEPS] FILE\n`tenure verify` runs this on a Tenure program."
+    IO.eprintln
+      "usage: tenure-verify [--run STEPS] FILE\n`tenure verify` runs this on a Tenure program."
     return 2

@@ -64,7 +64,8 @@ def kind : Reader TypeKind := do
   | 7 => return .slice (← number)
   | 8 => return .box (← number) (← oneOf #[.unique, .rc, .arc, .weakRc, .weakArc, .peek, .thread])
   | 9 =>
-    return .buffer (← number) (← number) (← oneOf #[.heap, .smallText, .doubleEnded, .inline]) (← number)
+    return .buffer (← number) (← number)
+      (← oneOf #[.heap, .smallText, .doubleEnded, .inline]) (← number)
   | 10 => return .view (← number) (← flag)
   | 11 => return .raw (← number)
   | 12 => return .dyn (← array do return ⟨← number, ← optional⟩)
@@ -72,7 +73,8 @@ def kind : Reader TypeKind := do
   | _ => throw ()
 
 def type : Reader (Core.Ty × Folding) :=
-  return (⟨← kind, ← flag, ← flag, ← flag, ← optional, ← number, ← number⟩, ⟨← flag, ← maybe (list number)⟩)
+  return (⟨← kind, ← flag, ← flag, ← flag, ← optional, ← number, ← number⟩,
+    ⟨← flag, ← maybe (list number)⟩)
 
 partial def constant : Reader Constant := do
   match ← number with

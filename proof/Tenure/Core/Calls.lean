@@ -12,10 +12,12 @@ def invoke (callee : Core.FunctionId) (arguments : List Place) : Emit Var := do
 
 def Input.isValue (input : Input) : Bool := input.use = .copy || input.use = .move
 
-/-- A place behind a shared view stays where it is, whatever the callee does to that view. So it goes
+/-- A place behind a shared view stays where it is, whatever the callee does to that view. So it
+goes
 through a copy, unless a watch is needed on the way from there. -/
 def detach (place : Place) : Emit Place := do
-  let (after, .target kind :: before) := place.steps.reverse.span (!· matches .target { exclusive := false, .. })
+  let (after, .target kind :: before) :=
+    place.steps.reverse.span (!· matches .target { exclusive := false, .. })
     | return place
   if after.any (· matches .payload _) then return place
   let view ← temporary kind.type
@@ -26,15 +28,18 @@ def detach (place : Place) : Emit Place := do
 def detachAll (inputs : List Input) : Emit (List Input) := inputs.mapM fun input => do
   let mayChange (other : Input) := (other.use = .inout || other.use = .move) &&
     (other.place.var = input.place.var || 1 < input.place.steps.countP (· matches .target _))
-  if input.use = .lent && inputs.any mayChange then return { input with place := ← detach input.place }
+  if input.use = .lent && inputs.any mayChange then
+    return { input with place := ← detach input.place }
   return input
 
 /-- A place is passed as it is, and a value in a carrier, which the callee empties. -/
 def Input.pass (input : Input) (callee : Core.FunctionId) (parameter : Var) : Emit Place := do
-  if input.isValue then return ↑(← input.carry (functionOf callee, parameter)) else return input.place
+  if input.isValue then return ↑(← input.carry (functionOf callee, parameter))
+  else return input.place
 
 def call (callee : Core.FunctionId) (inputs : List Input) (result : Option Found) : Emit Unit := do
-  probe ((inputs.filter fun input => if input.isValue then input.indexed else input.indirect).map (·.toFound))
+  probe ((inputs.filter fun input =>
+    if input.isValue then input.indexed else input.indirect).map (·.toFound))
   let inputs ← detachAll inputs
   let count := ((← program).function callee).parameters.length
   let arguments ← ((inputs.take count).zipIdx 1).mapM fun (input, var) => input.pass callee var
@@ -45,11 +50,13 @@ def call (callee : Core.FunctionId) (inputs : List Input) (result : Option Found
 /-- A function's own parameters, as operands. -/
 def parameters : Emit (List Input) := do
   return (← read).function.parameters.zipIdx 1 |>.map fun ((mode, type), (var : Var)) =>
-    { place := var, type, use := match mode with | .lent => .lent | .inout => .inout | .sink => .move }
+    { place := var, type,
+      use := match mode with | .lent => .lent | .inout => .inout | .sink => .move }
 
 /-- Passes the inputs on. One of a `Copy` type may be lent here and `sink` there, or the reverse. -/
 def forward (target : Core.FunctionId) (inputs : List Input) : Emit Unit := do
-  let inputs := inputs.zipWith (ys := ((← program).function target).parameters) fun input (mode, _) =>
+  let inputs := inputs.zipWith (ys := ((← program).function target).parameters)
+    fun input (mode, _) =>
     if mode != .sink then { input with use := .lent }
     else if input.isValue then input else { input with use := .copy }
   call target inputs (some { place := (0 : Var), type := (← read).function.result })

@@ -4,7 +4,8 @@ import Tenure.Core.Storage
 
 namespace Tenure.Expand
 
-/-- What decides which variant a place holds: each view and index on the way, and the enum itself. -/
+/-- What decides which variant a place holds: each view and index on the way, and the enum
+itself. -/
 def sights (place : Place) : List Place :=
   (place.steps.zipIdx.flatMap fun
     | (.target _, taken) => [{ place with steps := place.steps.take taken }]
@@ -50,7 +51,8 @@ def surveyBlock (block : Core.Block) : Emit Unit := do
   | .ifVariant place .. => survey place
   | _ => pure ()
 
-def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : Label) : Emit Unit := do
+def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : Label) :
+    Emit Unit := do
   let input ← findOperand subject
   let place : Place ← if input.literal.isNone && input.use = .copy then pure input.place else do
     checkAll [input] none
@@ -60,7 +62,8 @@ def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : 
 
 /-- The edge of a variant whose payload is used sets the watches that will vouch for it, and looks
 again under them. -/
-def switchVariant (subject : Core.Place) (targets : List (Label × Nat)) (other : Label) : Emit Unit := do
+def switchVariant (subject : Core.Place) (targets : List (Label × Nat)) (other : Label) :
+    Emit Unit := do
   let core ← program
   let found ← find subject
   let failed ← edgeOf [found]
@@ -106,7 +109,8 @@ def readWays (places : List Found) : Emit Unit := do
   look cells (← edgeOf behind)
 
 /-- Writes one instruction or exit. -/
-@[inline] def step (block position : Nat) (onPanic : Option Label) (write : Emit Unit) : Emit Unit := do
+@[inline] def step (block position : Nat) (onPanic : Option Label) (write : Emit Unit) :
+    Emit Unit := do
   mark block position
   withReader ({ · with panicked := (onPanic.map labelOf).getD impossible }) write
   releaseHidden

@@ -130,7 +130,8 @@ def newLocal (type : TypeId) : Emit Var :=
 
 /-- Instructions take turns with their hidden locals. Those of one sort have one type. -/
 def hidden (sort : Nat) (type : TypeId) : Emit Var := do
-  let found ← modifyGet fun d => ((d.idle.getD sort []).head?, { d with idle := d.idle.modify sort (·.tail) })
+  let found ← modifyGet fun d =>
+    ((d.idle.getD sort []).head?, { d with idle := d.idle.modify sort (·.tail) })
   let var : Var ← found.elim (newLocal type) pure
   modify fun d => { d with busy := (sort, var) :: d.busy }
   return var

@@ -38,9 +38,11 @@ def definition (id : Core.FunctionId) : Emit Unit := do
   | .defined code => body code.blocks
   | .dispatch targets => dispatch targets
   | .host | .foreign =>
-    let inputs := (← parameters).map fun input => if input.isValue then { input with use := .copy } else input
+    let inputs := (← parameters).map fun input =>
+      if input.isValue then { input with use := .copy } else input
     let isNever := (← program).kind function.result matches .enum #[]
-    callOutside id inputs (if isNever then none else some { place := (0 : Var), type := function.result })
+    callOutside id inputs
+      (if isNever then none else some { place := (0 : Var), type := function.result })
     finish (if isNever then .halt else .goto returning)
   exits
 
@@ -62,7 +64,8 @@ def function (core : Core.Program) (index : Nat) : Except Refusal (Function × A
     run source (signature core source) locals blocks (definition id)
 where
   run source parameters locals blocks (write : Emit Unit) :=
-    match write ⟨core, source, unwinding⟩ { locals, blocks := .replicate (labelOf blocks) .halt } with
+    match write ⟨core, source, unwinding⟩
+      { locals, blocks := .replicate (labelOf blocks) .halt } with
     | .ok _ draft => .ok (⟨parameters, draft.locals, draft.blocks⟩, draft.marks)
     | .error what draft =>
       let mark := draft.marks.back?.getD default

@@ -14,7 +14,8 @@ def plainValue (core : Core.Program) (type : TypeId) : Core.Constant → Option 
   | .scalar bits => some (.scalar bits)
   | .bytes bytes => some (.node .nothing (bytes.data.map (.scalar ·.toNat)))
   | .view _ => none
-  | .aggregate variant parts => assemble core type variant <$> plainParts core type variant #[] parts
+  | .aggregate variant parts =>
+    assemble core type variant <$> plainParts core type variant #[] parts
 
 def plainParts (core : Core.Program) (type : TypeId) (variant : Nat) (done : Array Value) :
     List Core.Constant → Option (Array Value)
@@ -37,7 +38,8 @@ def viewGlobal (global : Nat) (type : TypeId) : Emit Var := do
   else
     let whole ← temporary (core.globalView global)
     emit (.global whole global (core.globalView global))
-    let way := .target { type := core.globalView global, exclusive := false } :: window core (core.element type)
+    let way := .target { type := core.globalView global, exclusive := false } ::
+      window core (core.element type)
     emit (.borrow view ⟨whole, way⟩ (core.viewKind type))
   return view
 
@@ -102,9 +104,11 @@ def give (result : Option Found) (value : Var) : Emit Unit :=
   | none => forget value
 
 /-- Where a bad index in one of the places goes on. -/
-def edgeOf (places : List Found) : Emit Label := if places.any (·.indexed) then panicked else pure impossible
+def edgeOf (places : List Found) : Emit Label :=
+  if places.any (·.indexed) then panicked else pure impossible
 
-/-- Reads the boxes and lengths on the way to the places, so that a fault comes before any change. -/
+/-- Reads the boxes and lengths on the way to the places, so that a fault comes before any
+change. -/
 def probe (places : List Found) : Emit Unit := do
   unless places.isEmpty do
     look (places.map (·.place.then [.shell])) (← edgeOf places)

@@ -54,7 +54,8 @@ def gather (type : TypeId) (variant : Nat) (parts : List Var) : Emit Var := do
   let value := assemble core type variant (.replicate parts.length .hole)
   emit (.literal whole value)
   let fill (place : Place) : Emit Unit := do
-    for (part, index) in parts.zipIdx do emit (.store (place.then (wayTo core type variant index)) part)
+    for (part, index) in parts.zipIdx do
+      emit (.store (place.then (wayTo core type variant index)) part)
   if value matches .variant .. && !parts.isEmpty then watching whole variant fill else fill whole
   return whole
 
@@ -127,7 +128,8 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
     let way := if core.isSum base.type then witnesses.map .witness ++ [.payload variant] else []
     return to (way ++ [.field index]) ((core.fields base.type variant).getD index 0)
   | .inner, .buffer _ type .. | .inner, .box type _ =>
-    return inside ((if (core.handle base.type).isSome then .frozen else .field 0) :: window core type) type
+    return inside ((if (core.handle base.type).isSome then .frozen else .field 0) ::
+      window core type) type
   | .target, .view type _ => return inside [.target (core.viewKind base.type)] type
   | .target, .raw type =>
     -- What a raw pointer points to is taken to be plain data that nothing else views.
@@ -135,7 +137,8 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
     let data ← newLocal type
     conjure data type
     return { place := data, type }
-  | .element index, .array element .. => return checked [.elements, .index (← indexIn index)] element
+  | .element index, .array element .. =>
+    return checked [.elements, .index (← indexIn index)] element
   | .element index, .slice element => return checked [.index (← indexIn index)] element
   | .range low high, .array _ slice _ =>
     return checked [.elements, .range (← indexIn low) (← indexIn high)] slice
@@ -145,7 +148,8 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
 def find (place : Core.Place) : Emit Found := do
   -- A `sink` parameter with a stand-in has moved there.
   let standIn := (← get).standIns.lookup place.var
-  let var := if standIn.isSome && (← modeOf place.var) == some .sink then standIn.getD 0 else place.var
+  let var :=
+    if standIn.isSome && (← modeOf place.var) == some .sink then standIn.getD 0 else place.var
   let mut found : Found := { place := var, type := ← typeOfLocal var }
   let mut taken := 0
   for step in place.steps do

@@ -25,7 +25,8 @@ def assign (input : Input) (result : Found) : Emit Unit := do
 def memberOf (dyn type : TypeId) (tag : Option TypeId) : Emit Nat := do
   let .dyn members := (← program).kind dyn | throw "a conversion to what is no `dyn`"
   let some index := members.findIdx? fun member =>
-    member.type = type && (member.tag.isNone || member.tag = tag) | throw "a `dyn` without that member"
+    member.type = type && (member.tag.isNone || member.tag = tag)
+      | throw "a `dyn` without that member"
   return index
 
 /-- The wide view is made through the thin one. -/
@@ -99,7 +100,8 @@ def endLocal (var : Var) : Emit Unit := do
 def pointee (pointer : Input) : Emit Found := do
   Found.step { place := ← pointer.take, type := pointer.type } [] .target
 
-def execute (instruction : Core.Instruction) (inputs : List Input) (result : Option Found) : Emit Unit := do
+def execute (instruction : Core.Instruction) (inputs : List Input) (result : Option Found) :
+    Emit Unit := do
   let core ← program
   let function := (← read).function
   let index := instruction.index
@@ -129,7 +131,8 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
     for watch in (← get).watchesFrom.getD place.var [] do forget watch
     endLocal place.var
   | .boxFree, [input], _ =>
-    if core.kind input.type matches .buffer .. then emit (.discard (input.place.then [.field 0]) .vacate)
+    if core.kind input.type matches .buffer .. then
+      emit (.discard (input.place.then [.field 0]) .vacate)
     emit (.discard input.place .release)
   | .replace, [place, value], _ => staged do
     let value ← value.carry
@@ -160,7 +163,8 @@ def execute (instruction : Core.Instruction) (inputs : List Input) (result : Opt
     let some to := result | throw "a box that is stored nowhere"
     staged (operateOnShare .cellSwap inputs to.type)
   | .shareClone, _, some to | .shareUpgrade, _, some to | .shareUnwrap, _, some to
-  | .shareSlice, _, some to | .cellPeek, _, some to => staged (operateOnShare instruction.op inputs to.type)
+  | .shareSlice, _, some to | .cellPeek, _, some to =>
+    staged (operateOnShare instruction.op inputs to.type)
   | .spawn, [job], some to => staged do
     let callee := functionOf (function.callees.getD index 0)
     let job ← job.carry

@@ -3,7 +3,8 @@ import Tenure.Core.Syntax
 /-!
 # What the compiler's view check has found
 
-This is `src/ownership/summary.h`, as `docs/views.md` describes it. The theorems assume nothing of it.
+This is `src/ownership/summary.h`, as `docs/views.md` describes it. The theorems assume nothing of
+it.
 -/
 
 namespace Tenure.Core

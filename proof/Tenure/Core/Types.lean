@@ -4,7 +4,8 @@ import Tenure.Core.Syntax
 # Core's types in the kernel
 
 Each keeps its index. After them come a few types that only the expansion needs, a view of each
-global, an exclusive view, a list and a peek of each type, the marks of threads, and a record for each variant.
+global, an exclusive view, a list and a peek of each type, the marks of threads, and a record for
+each variant.
 -/
 
 namespace Tenure.Core.Program
@@ -133,13 +134,15 @@ def kernelTypes : Array Tenure.Ty := Id.run do
   let mut own := #[]
   let each (shape : TypeId → Shape) := (Array.range core.types.size).map shape
   let mut added : Array Shape :=
-    #[.scalar, .view .shell false] ++ core.globals.map (fun global => Shape.view (.one global.type) false) ++
+    #[.scalar, .view .shell false] ++
+      core.globals.map (fun global => Shape.view (.one global.type) false) ++
       each (fun t => .view (core.target t) true) ++ each .list ++ each (.handle .peek) ++
       (core.markShapes core.types.size).toArray
   for t in [:core.types.size] do
     own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t⟩
     if let (.enum variants, true) := (core.kind t, core.isSum t) then
       added := added ++ variants.map fun variant => Shape.record variant.fields
-  return own ++ added.map fun shape => ⟨shape, if shape matches .handle .. then .account else .nothing⟩
+  return own ++ added.map fun shape =>
+    ⟨shape, if shape matches .handle .. then .account else .nothing⟩
 
 end Tenure.Core.Program

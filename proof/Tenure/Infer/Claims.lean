@@ -15,7 +15,8 @@ structure Root where
   base : Base
   type : TypeId
   origin : Origin
-  /-- If its views start with `beyond` roots, the root that those are named after, and its pattern. -/
+  /-- If its views start with `beyond` roots, the root that those are named after, and its
+  pattern. -/
   last : Option (List Core.Part × Pattern) := none
   /-- The result or a `sink` parameter. -/
   isOwned : Bool := false
@@ -45,7 +46,8 @@ def within (paths : List Core.Path) (root : Root) : List Pattern :=
   (paths.filter (·.root = root.parts)).map fun path => patternOf s.core false root.type path.steps
 
 def writes (root : Root) : List Pattern :=
-  if root.isOwned then [.here] else if root.origin.writable then s.within s.given.writes root else []
+  if root.isOwned then [.here]
+  else if root.origin.writable then s.within s.given.writes root else []
 
 def reads (root : Root) : List Pattern :=
   s.within (if root.origin.writable then s.given.reads else s.given.reads ++ s.given.writes) root
@@ -61,7 +63,8 @@ def child (holder : Root) (slot : Slot) (number : Nat) (base : Base) : Root :=
   let marks := slot.kind.marks
   let exclusive := slot.kind.exclusive
   let origin : Origin := {
-    target := if marks then .mark else s.core.target type, var := holder.origin.var, exclusive, marks
+    target := if marks then .mark else s.core.target type
+    var := holder.origin.var, exclusive, marks
     pattern := holder.origin.pattern ++ slot.pattern ++ .one .target
     single := holder.origin.single && slot.pattern.isExact && !marks
     writable := holder.origin.writable && exclusive }
@@ -96,15 +99,18 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
       -- A `beyond` root stands for all that can be reached, whatever the function does.
       unless matters || holder.last.isSome do continue
       let known := if holder.last.isNone then none else
-        roots.findIdx? fun other => other.parts = root.parts && other.origin.writable = root.origin.writable
+        roots.findIdx? fun other =>
+          other.parts = root.parts && other.origin.writable = root.origin.writable
       initial := initial.push (⟨holder.base, slot⟩, known.getD roots.size - count)
       if known.isNone then roots := roots.push root
   return (roots, initial)
 
 /-- The names that one of the compiler's loans stands for in a slot. -/
-def loans (roots : List Root) (touches : List Touch) (exclusive : Bool) (loan : Core.Path) : List Name :=
+def loans (roots : List Root) (touches : List Touch) (exclusive : Bool)
+    (loan : Core.Path) : List Name :=
   if loan.root = [.ended] then [.ended] else
-  let roots := roots.filter fun root => root.parts = loan.root && (root.origin.writable || !exclusive)
+  let roots := roots.filter fun root =>
+    root.parts = loan.root && (root.origin.writable || !exclusive)
   roots.flatMap fun root =>
     let pattern := patternOf s.core true root.type loan.steps
     -- An open route may go through more views.
@@ -115,17 +121,22 @@ where
   /-- A `from` clause may promise more than the function ever touches. -/
   narrow (root : Root) (pattern : Pattern) : List Pattern :=
     let var := root.origin.var
-    let touched := (touches.filter fun touch => touch.var = var && (touch.writes || !exclusive)).map (·.pattern)
-    if root.base != .var var || touched.any (·.encloses pattern) || pattern.isExact then [pattern] else
-    touched.flatMap fun part => [part ++ Pattern.deep, part ++ Pattern.beyond].filter (·.subset pattern)
+    let touched :=
+      (touches.filter fun touch => touch.var = var && (touch.writes || !exclusive)).map (·.pattern)
+    if root.base != .var var || touched.any (·.encloses pattern)
+      || pattern.isExact then [pattern] else
+    touched.flatMap fun part =>
+      [part ++ Pattern.deep, part ++ Pattern.beyond].filter (·.subset pattern)
 
 /-- A pinned slot of the compiler's holds places, and a mark all that lies in or behind them. -/
 def pins (summary : Summary) (loan : Name) : List Name :=
-  if loan.base matches .ended || (loan.base matches .entry _) && !summary.follows loan.base then [loan]
+  if loan.base matches .ended ||
+    (loan.base matches .entry _) && !summary.follows loan.base then [loan]
   else [loan.extend .deep, loan.extend .beyond]
 
 /-- What each slot that may be written holds after an exit. -/
-def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (returns : Bool) : Loans :=
+def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output)
+    (returns : Bool) : Loans :=
   roots.foldr (init := {}) fun root exit =>
     let slots := s.slots root
     if slots.isEmpty then exit else
@@ -137,11 +148,13 @@ def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output) (r
       let isPinned := slot.kind.marks && (s.promise slot.kind).isNone
       -- The exclusive mark comes right after the shared one, which holds its loans too.
       let given := (outputs.filter fun output =>
-        output.slot = number || isPinned && !slot.kind.exclusive && output.slot = number + 1).map (·.loan)
+        output.slot = number ||
+          isPinned && !slot.kind.exclusive && output.slot = number + 1).map (·.loan)
       let gained := given.flatMap (s.loans roots summary.touches slot.kind.exclusive)
       let gained := if isPinned then gained.flatMap (pins summary) else gained
       let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
-      let isKept := !root.isOwned && (!returns || given.isEmpty || given.any (·.root = [.kept]) || isPinned &&
+      let isKept := !root.isOwned && (!returns || given.isEmpty ||
+        given.any (·.root = [.kept]) || isPinned &&
         !outputs.any (·.slot = number))
       let held := if isKept then (own ++ gained).eraseDups else gained
       let isReplaced := root.isOwned ||
@@ -153,9 +166,11 @@ def summary : Summary :=
   let (found, initial) := s.roots
   let roots := found.toList
   let entries := found.extract (s.function.parameters.length + 1)
-  let names (patterns : Root → List Pattern) := roots.flatMap fun root => (patterns root).map (Name.mk root.base)
+  let names (patterns : Root → List Pattern) := roots.flatMap fun root =>
+    (patterns root).map (Name.mk root.base)
   let touches := roots.flatMap fun root =>
-    let touch (writes : Bool) (pattern : Pattern) : Touch := ⟨root.origin.var, root.origin.pattern ++ pattern, writes⟩
+    let touch (writes : Bool) (pattern : Pattern) : Touch :=
+      ⟨root.origin.var, root.origin.pattern ++ pattern, writes⟩
     (s.writes root).map (touch true) ++ (s.reads root).map (touch false)
   let among (paths : List Core.Path) := (List.range entries.size).filter fun index =>
     !entries[index]!.origin.marks && paths.any (·.root = entries[index]!.parts)
@@ -185,7 +200,8 @@ end Setting
 /-- Each mark after a thread's first two stands for a slot of the box that it gives. -/
 def promises (core : Core.Program) (layout : Layout) : List (Kind × Slot) :=
   ((List.range core.types.size).filter core.isThread).flatMap fun thread =>
-    ((core.marks thread).drop 2).zip ((layout.ofType (core.element thread)).map (·.under (.key (.part 0))))
+    ((core.marks thread).drop 2).zip
+      ((layout.ofType (core.element thread)).map (·.under (.key (.part 0))))
 
 /-- The functions that threads start with. -/
 def spawned (core : Core.Program) : List Core.FunctionId :=

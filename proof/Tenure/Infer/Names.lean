@@ -26,7 +26,8 @@ partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (
       (under (.key (.part 0)) content table, table)
     | _, .record parts | _, .sum parts =>
       let table := parts.foldl (fillSlots program) table
-      (parts.toList.zipIdx.flatMap fun (part, index) => under (.key (.part index)) part table, table)
+      (parts.toList.zipIdx.flatMap fun (part, index) =>
+        under (.key (.part index)) part table, table)
     | _, .list element | _, .array element _ =>
       let table := fillSlots program table element
       (under .any element table, table)
@@ -38,7 +39,8 @@ def layout (program : Program) : Layout :=
   ⟨table.map (·.getD [])⟩
 
 /-- The slice type of each type that has one. -/
-def slices : Array TypeId := core.types.size.fold (init := .replicate core.types.size 0) fun t _ found =>
+def slices : Array TypeId :=
+  core.types.size.fold (init := .replicate core.types.size 0) fun t _ found =>
   if let .slice element := core.kind t then found.set! element t else found
 
 /-- Names do not tell the parts of such a value apart. -/
@@ -48,12 +50,14 @@ def isOnePlace : Core.TypeKind → Bool
   | _ => false
 
 /-- Whether the compiler cuts a name here. `fields` and `passed` tell of the way so far. -/
-def saturated (type : TypeId) (pattern : Pattern) (fields := 0) (passed : List TypeId := []) : Bool :=
+def saturated (type : TypeId) (pattern : Pattern) (fields := 0)
+  (passed : List TypeId := []) : Bool :=
   let kind := core.kind type
   8 ≤ fields || isOnePlace core kind || passed.contains type ||
     let passed := if foldings[type]?.any (·.isRecursive) then type :: passed else passed
     match kind, pattern with
-    | .struct types, .step (.key (.part index)) rest | .enum #[⟨types, _⟩], .step (.key (.part index)) rest =>
+    | .struct types, .step (.key (.part index)) rest
+    | .enum #[⟨types, _⟩], .step (.key (.part index)) rest =>
       saturated (types.getD index 0) rest (fields + 1) passed
     | .enum _, .step (.key (.part tag)) (.step (.key (.part index)) rest) =>
       saturated ((core.fields type tag).getD index 0) rest (fields + 1) passed
@@ -71,7 +75,8 @@ def patternOf (content : Bool) (type : TypeId) : List Core.Part → Pattern
   | .field index :: rest =>
     .step (.key (.part index)) (patternOf content ((core.fields type).getD index 0) rest)
   | .payload tag index :: rest =>
-    let field := .step (.key (.part index)) (patternOf content ((core.fields type tag).getD index 0) rest)
+    let field :=
+      .step (.key (.part index)) (patternOf content ((core.fields type tag).getD index 0) rest)
     if core.isSum type then .step (.key (.part tag)) field else field
   | .inner :: rest =>
     let next := match core.kind type with | .buffer _ slice .. => slice | _ => core.element type

@@ -7,7 +7,8 @@ namespace Tenure
 
 /-- Nothing if `old` allows for `new` already. -/
 def Loans.join (old new : Loans) : Option Loans :=
-  let gained := if new.held = old.held then [] else new.held.filter fun (cell, loan) => !old.allows cell loan
+  let gained := if new.held = old.held then []
+    else new.held.filter fun (cell, loan) => !old.allows cell loan
   let replaced := old.replaced.filter new.replaced.contains
   if gained.isEmpty && replaced.length = old.replaced.length then none
   else some ⟨gained.eraseDups ++ old.held, replaced⟩
