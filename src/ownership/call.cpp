@@ -230,6 +230,13 @@ void Call::stir(PathId written, Changes& changes, bool is_return) {
   if (type == TypeId::None || frame_.slots_of(type).empty() ||
       frame_.is_one_home(frame_.loans[loans_of(base)], type))
     return;
+  // A chain, or the values behind a dyn, may well mix the caller's places with locals, whose views must stay
+  // apart.
+  auto is_home = [&](NameId name) { return frame_.names[name].is_home(); };
+  const bool is_dyn = frame_.program.types[type].kind == core::TypeKind::Dyn;
+  if (paths_[base].part.kind == PartKind::Beyond ||
+      (is_dyn && llvm::count_if(frame_.loans[loans_of(base)], is_home) > 1))
+    return;
   const auto [first, count] = slots_under(frame_, type, paths_.steps(written));
   for (uint32_t slot = first; slot < first + count; ++slot) {
     auto replaces = [&](const Change& change) {
