@@ -75,8 +75,8 @@ impl<T: Sum> Sum for Watch<'_, T> { fn sum(&self) -> i64 { T::sum(self.seen) } }
 
 struct Watch<'a, T: Sum> { seen: &'a T }
 impl<'a, T: Sum> Watch<'a, T> { fn seen(&self) -> &'a T { self.seen } }
-impl<T: Sum> Drop for Watch<'_, T> { fn drop(&mut self) { note("w", T::sum(self.seen)); } }
-fn watch<T: Sum>(seen: &T) -> Watch<'_, T> { Watch { seen } }
+impl<T: Sum> Drop for Watch<'_, T> { fn drop(&mut self) { LIVE.fetch_sub(1, SeqCst); note("w", T::sum(self.seen)); } }
+fn watch<T: Sum>(seen: &T) -> Watch<'_, T> { LIVE.fetch_add(1, SeqCst); Watch { seen } }
 
 struct List<T> { head: Option<Box<Pair<T, List<T>>>> }
 impl<T> List<T> {
