@@ -69,7 +69,8 @@ bool serve(std::FILE* channel) {
     const bool is_switch = request.consume_front("thread ");
     if (is_switch) panics.switch_to(request);
     const std::optional<std::string> reply = is_switch ? "0\n" : reply_to(request);
-    is_served = reply && send(fileno(channel), reply->data(), reply->size(), MSG_NOSIGNAL) == std::ssize(*reply);
+    is_served =
+        reply && send(fileno(channel), reply->data(), reply->size(), MSG_NOSIGNAL) == std::ssize(*reply);
   }
   std::free(line);
   return is_served;
@@ -103,7 +104,8 @@ std::optional<int> serve_host(std::vector<std::string> command, const std::vecto
   std::fclose(channel);
   if (runtime::flush_output != nullptr) runtime::flush_output();
   int status = 0;
-  if (!child || waitpid(*child, &status, 0) != *child || !is_served || !WIFEXITED(status)) return std::nullopt;
+  if (!child || waitpid(*child, &status, 0) != *child || !is_served || !WIFEXITED(status))
+    return std::nullopt;
   return WEXITSTATUS(status);
 }
 

@@ -1,7 +1,7 @@
 // What the view check has found. The proved checker takes it as a claim, and trusts none of it.
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 #include "verify/encoder.h"
 

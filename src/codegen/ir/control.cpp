@@ -42,11 +42,13 @@ void merge_blocks(llvm::Function& function) {
   }
 }
 
-/// An unused `zext` of a condition would also keep LLVM's fast selector from fusing its comparison and its branch.
+/// An unused `zext` of a condition would also keep LLVM's fast selector from fusing its comparison and its
+/// branch.
 void remove_unused(llvm::Function& function) {
   for (BasicBlock& block : llvm::reverse(function)) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
-      if (instruction.use_empty() && llvm::isa<llvm::CastInst, llvm::LoadInst, llvm::GetElementPtrInst>(instruction) &&
+      if (instruction.use_empty() &&
+          llvm::isa<llvm::CastInst, llvm::LoadInst, llvm::GetElementPtrInst>(instruction) &&
           !instruction.mayHaveSideEffects())
         instruction.eraseFromParent();
     }
