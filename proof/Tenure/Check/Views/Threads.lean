@@ -73,9 +73,10 @@ def join (to handle : Var) : Option Loans := do
         promised.kind = slot.kind && promised.pattern.meets slot.pattern
       then loan else none
 
-/-- No running thread minds the use. -/
+/-- No running thread minds the use, which is of the place and not of what its views lead to. -/
 def mayUse : Use → Bool
-  | (place, writes) => (scene.reach state place (.of writes)).any (scene.isTame ·.1)
+  | (place, writes) =>
+    (scene.reach state place (if writes then .discard else .read)).any (scene.isTame ·.1)
 
 end Scene
 

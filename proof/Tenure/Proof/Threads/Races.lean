@@ -40,7 +40,8 @@ private theorem checked (tracked : system.Tracked viewed charters heap)
   refine ⟨small, way ++ keys path, reached.ordered,
     fun mem => (runs.bystanders tracked shaped drops.acts holds tame mem).1,
     Way.thread_keys.trans (reached.own.2.trans runs.own), ⟨_, _, allows ∘ allowed, reach⟩,
-    (reached.found.quiet reached.quiet).imp fun _ same => ⟨path, same⟩, ?sees, ?writes⟩
+    (reached.found.quiet reached.quiet).imp (fun _ same => ⟨path, same⟩)
+      (by cases writes <;> simp [Access.writes]), ?sees, ?writes⟩
   case sees =>
     rw [← runs.scope, ← runs.own]
     have own : w.Owns { root := (way ++ keys path).root } := by simpa using reached.own
