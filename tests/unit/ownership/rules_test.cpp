@@ -86,6 +86,7 @@ constexpr std::string_view kStart = R"({
   let mut muts: Muts  let mut maybe: Maybe  let mut maybes: Maybes  let mut holder: Holder  let mut both: Both
   let mut sides: Sides  let mut ms: &mut Sides  let mut any: &mut Any  let mut halves: Halves  let mut noisy: Noisy
   let mut up: Up  let mut c1: Chain  let mut c2: Chain  let mut c3: Chain  let mut rc: &Chain  let mut behind: Behind
+  let mut spare: Sides
   let mut p: *mut &i64  let mut job: Job  let mut running: Running  let mut cell: Cell  let mut counted: Counted
 
 b0:
@@ -202,6 +203,10 @@ constexpr Case kUnsound[] = {
      "sides = make(copy r, copy s) ms = view(inout sides) any = unsize(move ms) call turn(inout any.*) panic "
      "bad "
      "x = use(i64 1) y = use(copy sides.back.*)"},
+    {"also where the dyn has several homes",
+     "sides = make(copy r, copy s) spare = make(copy s, copy s) ms = view(inout sides) "
+     "branch(copy no) [b1, b2] b1: ms = view(inout spare) goto b2 "
+     "b2: any = unsize(move ms) call turn(inout any.*) panic bad x = use(i64 1) y = use(copy sides.back.*)"},
     {"views beyond the end of a chain",
      "up = make Top() c1 = make(move up, copy r) rc = view(lent c1) up = make In(copy rc) c2 = make(move up, "
      "copy s) rc = view(lent c2) "
