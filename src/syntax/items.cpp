@@ -5,8 +5,8 @@ namespace tenure::syntax {
 
 using ast::Item;
 
-bool Parser::at_item() const {
-  switch (token_.kind) {
+bool is_item_keyword(Tok kind) {
+  switch (kind) {
     case Tok::Fn:
     case Tok::Pub:
     case Tok::Struct:
@@ -16,11 +16,18 @@ bool Parser::at_item() const {
     case Tok::Use:
     case Tok::Static:
     case Tok::Type:
+    case Tok::Const:
     case Tok::Extern: return true;
+    default: return false;
+  }
+}
+
+bool Parser::at_item() const {
+  switch (token_.kind) {
     case Tok::Const:
     case Tok::Unsafe: return peek().kind != Tok::OpenBrace;
     case Tok::Name: return text() == "newtype" && peek().kind == Tok::Name;
-    default: return false;
+    default: return is_item_keyword(token_.kind);
   }
 }
 

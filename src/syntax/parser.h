@@ -13,6 +13,8 @@
 
 namespace tenure::syntax {
 
+[[nodiscard]] bool is_item_keyword(Tok kind);
+
 /// Recursive descent, with a file for each section below.
 ///
 /// A mistake whose meaning is plain is reported and read as meant. At any other, the parser *gives up*: the

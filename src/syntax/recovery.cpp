@@ -67,23 +67,7 @@ bool is_outdented(const Lexer& lexer, uint32_t previous_end, const Token& token,
   return line_break != std::string_view::npos && gap.size() - line_break - 1 <= limit;
 }
 
-bool starts_item(Tok kind) {
-  switch (kind) {
-    case Tok::Fn:
-    case Tok::Pub:
-    case Tok::Struct:
-    case Tok::Enum:
-    case Tok::Impl:
-    case Tok::Trait:
-    case Tok::Use:
-    case Tok::Const:
-    case Tok::Static:
-    case Tok::Type:
-    case Tok::Extern:
-    case Tok::Hash: return true;
-    default: return false;
-  }
-}
+bool starts_item(Tok kind) { return kind == Tok::Hash || is_item_keyword(kind); }
 
 /// The first `{` after `from` that indentation says is closed by another's `}`.
 std::optional<Token> misaligned_brace(const Lexer& lexer, const Token& from) {
