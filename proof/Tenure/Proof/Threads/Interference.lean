@@ -60,13 +60,16 @@ theorem World.Holds.unnoticed (sound : w.Sound) (holds : w.Holds state heap m)
   have stays := unnoticed.stays live sees safe unchanged
   exact ⟨stays, (unnoticed.shrunk stays (holds.tracks.live live).2.2).2⟩
 
+theorem Lease.covers_of_endsBy {lease : Lease} (ends : lease.endsBy address) :
+    ∃ more, lease.pointer.covers (address.extend more) :=
+  (Region.displacedBy_iff.1 (Bool.and_eq_true_iff.1 ends).1).1.elim fun _ covers => ⟨_, covers⟩
+
 /-- No write to what a thread does not see can pull its parameters away. -/
 theorem Lease.spared_of_unseen {lease : Lease} {sees : Address → Prop}
     (seen : ∀ address, lease.pointer.covers address → sees address)
     (unseen : ∀ more, ¬sees (address.extend more)) : lease.endsBy address = false :=
   Bool.eq_false_iff.2 fun ends =>
-    (Region.displacedBy_iff.1 (Bool.and_eq_true_iff.1 ends).1).1.elim fun _ covers =>
-    unseen _ (seen _ covers)
+    (Lease.covers_of_endsBy ends).elim fun _ covers => unseen _ (seen _ covers)
 
 namespace Thread
 
@@ -185,7 +188,7 @@ theorem Protected.unnoticed (guarded : thread.Protected charter heap') (other : 
     obtain ⟨-, cell, live, -⟩ := guarded.held mem
     exact quiet start cell mark shorter live strong (guarded.watches mem minds)
   · rintro ⟨address, ends, written, overwritten⟩
-    obtain ⟨⟨_, covers⟩, -⟩ := Region.displacedBy_iff.1 (Bool.and_eq_true_iff.1 ends).1
+    obtain ⟨_, covers⟩ := Lease.covers_of_endsBy ends
     have stack : address.root.isStack := (among address written).1
     have ⟨descends, foreign⟩ := guarded.overwritten other overwritten (sees _ covers) stack
     simp [clear address ((among address written).2 descends foreign)] at ends

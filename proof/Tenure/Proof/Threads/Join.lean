@@ -35,8 +35,6 @@ private theorem Heap.Joined.unnoticed {frame changed others}
     False :=
     (guarded.overwritten (more := []) other (retired.overwritten inside.1 inside.2)
       (by simpa) inside.1).2 inside.2
-  have covered {lease : Lease} {address} (ends : lease.endsBy address) :=
-    (Region.displacedBy_iff.1 (Bool.and_eq_true_iff.1 ends).1).1
   refine ⟨Nat.le_of_eq joined.clock.symm, fun live _ =>
     ⟨(moved.old live).imp fun _ => And.left, fun _ _ => moved.settles _ _ _ _ live⟩,
     fun _ sees unchanged =>
@@ -44,7 +42,8 @@ private theorem Heap.Joined.unnoticed {frame changed others}
     fun live sees _ unchanged =>
     (moved.same (fun either => unchanged (mine either sees).1) (unseen sees)).trans live,
     fun listed sees clear => joined.leases listed ?_ ?_⟩ <;>
-    refine Bool.eq_false_iff.2 fun ends => ?_ <;> obtain ⟨_, covers⟩ := covered ends
+    refine Bool.eq_false_iff.2 fun ends => ?_ <;>
+    obtain ⟨_, covers⟩ := Lease.covers_of_endsBy ends
   · simp [clear _ (mine (.inr (by simp)) (sees _ covers)).2] at ends
   · exact unseen (sees _ covers) result
 
