@@ -10,4 +10,19 @@ struct Arguments {
 /// The program's, as C's `main` gets them. Whoever starts the program sets them.
 inline Arguments arguments;
 
+/// The allocator sets this in each thread that has a heap.
+inline constinit thread_local void (*note_sleep)(bool begins) = nullptr;
+
+/// While one lives, the thread neither allocates nor frees, so others may use the memory that it keeps.
+class Sleep {
+ public:
+  Sleep() {
+    if (note_sleep != nullptr) note_sleep(true);
+  }
+  Sleep(const Sleep&) = delete;
+  ~Sleep() {
+    if (note_sleep != nullptr) note_sleep(false);
+  }
+};
+
 }  // namespace tenure::runtime

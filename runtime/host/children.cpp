@@ -62,9 +62,8 @@ int64_t tn_spawn_process(const uint8_t* words, size_t words_length, const uint8_
 }
 
 int64_t tn_wait_process(int32_t child, bool blocks) {
-  flush_before_waiting();
   int status = 0;
-  const int64_t ended = system_call([&] { return waitpid(child, &status, blocks ? 0 : WNOHANG); });
+  const int64_t ended = waiting_call([&] { return waitpid(child, &status, blocks ? 0 : WNOHANG); });
   if (ended <= 0) return ended == 0 ? -EAGAIN : ended;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 256 + WTERMSIG(status);
 }
@@ -74,9 +73,8 @@ int64_t tn_kill_process(int32_t child) {
 }
 
 int64_t tn_first_readable(int32_t first, int32_t second) {
-  flush_before_waiting();
   pollfd watched[] = {{first, POLLIN, 0}, {second, POLLIN, 0}};
-  const int64_t ready = system_call([&] { return poll(watched, 2, -1); });
+  const int64_t ready = waiting_call([&] { return poll(watched, 2, -1); });
   if (ready < 0) return ready;
   return watched[0].revents != 0 ? 0 : 1;
 }

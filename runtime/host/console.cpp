@@ -70,8 +70,7 @@ void flush() {
 /// Gives how many bytes are buffered, or minus `errno`.
 int64_t fill_input() {
   if (input_start < input_end) return static_cast<int64_t>(input_end - input_start);
-  flush_before_waiting();
-  const int64_t count = system_call([] { return read(STDIN_FILENO, input, sizeof input); });
+  const int64_t count = waiting_call([] { return read(STDIN_FILENO, input, sizeof input); });
   input_start = 0;
   input_end = std::max<int64_t>(count, 0);
   return count;

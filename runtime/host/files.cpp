@@ -24,8 +24,7 @@ int64_t tn_duplicate(int32_t descriptor) {
 }
 
 int64_t tn_read(int32_t descriptor, uint8_t* out, size_t room) {
-  flush_before_waiting();
-  return system_call([&] { return read(descriptor, out, room); });
+  return waiting_call([&] { return read(descriptor, out, room); });
 }
 
 int64_t tn_write(int32_t descriptor, const uint8_t* bytes, size_t length) {
@@ -34,13 +33,14 @@ int64_t tn_write(int32_t descriptor, const uint8_t* bytes, size_t length) {
 
 // A pipe without a reader must give an error and not end the process, so its signal is held and taken.
 int64_t tn_write_pipe(int32_t descriptor, const uint8_t* bytes, size_t length) {
+  // Before the signal is held, since standard output may be a broken pipe too.
   flush_before_waiting();
   sigset_t broken_pipe;
   sigset_t before;
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  const int64_t written = tn_write(descriptor, bytes, length);
+  const int64_t written = waiting_call([&] { return write(descriptor, bytes, length); });
   const timespec at_once{};
   sigtimedwait(&broken_pipe, nullptr, &at_once);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -98,18 +98,16 @@ int64_t tn_listen(const uint8_t* address, size_t /*length*/) {
 }
 
 int64_t tn_connect(const uint8_t* address, size_t /*length*/) {
-  flush_before_waiting();
   return open_socket(SOCK_STREAM, address, [](int socket, const sockaddr* place, socklen_t length) {
-    return system_call([&] { return connect(socket, place, length); });
+    return waiting_call([&] { return connect(socket, place, length); });
   });
 }
 
 int64_t tn_accept(int32_t listener, uint8_t* peer, size_t /*room*/) {
-  flush_before_waiting();
   Address address{};
   socklen_t length = sizeof address;
   const int64_t accepted =
-      system_call([&] { return accept4(listener, &address.any, &length, SOCK_CLOEXEC); });
+      waiting_call([&] { return accept4(listener, &address.any, &length, SOCK_CLOEXEC); });
   encode(address, peer);
   return accepted;
 }
@@ -124,8 +122,7 @@ int64_t tn_socket_address(int32_t socket, bool of_peer, uint8_t* out, size_t /*r
 }
 
 int64_t tn_send(int32_t socket, const uint8_t* bytes, size_t length) {
-  flush_before_waiting();
-  return system_call([&] { return send(socket, bytes, length, MSG_NOSIGNAL); });
+  return waiting_call([&] { return send(socket, bytes, length, MSG_NOSIGNAL); });
 }
 
 int64_t tn_bind_datagrams(const uint8_t* address, size_t /*length*/) {
@@ -142,17 +139,15 @@ int64_t tn_set_peer(int32_t socket, const uint8_t* address, size_t /*length*/) {
 
 int64_t tn_send_to(int32_t socket, const uint8_t* bytes, size_t length, const uint8_t* address,
                    size_t /*address_length*/) {
-  flush_before_waiting();
   Address peer;
   const socklen_t peer_length = decode(address, peer);
-  return system_call([&] { return sendto(socket, bytes, length, 0, &peer.any, peer_length); });
+  return waiting_call([&] { return sendto(socket, bytes, length, 0, &peer.any, peer_length); });
 }
 
 int64_t tn_receive_from(int32_t socket, uint8_t* out, size_t room, uint8_t* peer, size_t /*peer_room*/) {
-  flush_before_waiting();
   Address address{};
   socklen_t length = sizeof address;
-  const int64_t count = system_call([&] { return recvfrom(socket, out, room, 0, &address.any, &length); });
+  const int64_t count = waiting_call([&] { return recvfrom(socket, out, room, 0, &address.any, &length); });
   encode(address, peer);
   return count;
 }

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "runtime/process.h"
+
 namespace tenure::runtime {
 
 /// Makes a system call, again if a signal interrupts it. Gives its result, or minus `errno`.
@@ -29,5 +31,13 @@ inline const char* c_text(const uint8_t* bytes) { return reinterpret_cast<const 
 
 /// Writes out buffered standard output. Whatever may wait for the world outside calls it first.
 void flush_before_waiting();
+
+/// As `system_call`, for one that may wait for long.
+template <typename Call>
+int64_t waiting_call(Call call) {
+  flush_before_waiting();
+  const Sleep sleep;
+  return system_call(call);
+}
 
 }  // namespace tenure::runtime

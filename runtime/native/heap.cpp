@@ -1,46 +1,22 @@
 // The allocator. Each thread owns a heap of pages, and each page keeps its own list of free blocks, so that
 // what is allocated together stays together. Frees know their size, so a block has no header.
+#include "runtime/native/heap.h"
+
 #include <algorithm>
-#include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <utility>
 
 #include "runtime/native/large.h"
-#include "runtime/native/pages.h"
 #include "runtime/native/pool.h"
 
 constinit thread_local tenure::runtime::ThreadState tn_thread = {};
 
 namespace tenure::runtime {
-
-/// It outlives its thread: others may still free its blocks, and a later thread adopts it.
-struct Heap {
-  Page* current[kClassCount] = {};
-  Page* partial[kClassCount] = {};
-  Heap* next_orphan = nullptr;
-
-  /// Blocks of one other heap that this thread has freed, and will send together.
-  Block* outgoing = nullptr;
-  Block* last_outgoing = nullptr;
-  unsigned outgoing_count = 0;
-
-  /// Blocks that other threads have freed.
-  alignas(64) std::atomic<Block*> incoming = nullptr;
-  /// While this is set, `orphans_mutex` guards the heap.
-  std::atomic<bool> is_orphan = false;
-};
-
 namespace {
 
 constexpr unsigned kOutgoingBatch = 64;
 constexpr size_t kCarvedBytes = 4 << 10;
-
-pthread_mutex_t orphans_mutex = PTHREAD_MUTEX_INITIALIZER;
-Heap* orphans = nullptr;
-pthread_key_t exit_key;
-pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 
 int32_t used_blocks(const Page* page) { return page->countdown + page->floor; }
 
@@ -59,80 +35,44 @@ void unlink_partial(Page* page) {
   if (page->next != nullptr) page->next->previous = page->previous;
 }
 
-/// Files a page that is not current by how much of it is in use.
-void shelve(Page* page) {
-  const int32_t used = used_blocks(page);
-  const int32_t worthwhile_use = page->capacity - worthwhile_blocks(page);
-  if (used == 0) return give_back_page(page);
-  if (used > worthwhile_use) return set_state(page, PageState::Full, used, worthwhile_use);
-  set_state(page, PageState::Partial, used, 0);
-  Page*& first = page->owner->partial[page->size_class];
-  page->previous = nullptr;
-  page->next = std::exchange(first, page);
-  if (page->next != nullptr) page->next->previous = page;
-}
-
-void free_own(Page* page, Block* block) {
-  block->next = std::exchange(page->free, block);
-  if (--page->countdown == 0) tn_review_page(page);
-}
-
-void free_own_list(Block* list) {
-  while (list != nullptr) {
-    Block* block = std::exchange(list, list->next);
-    free_own(page_of(block), block);
-  }
-}
-
-void collect_incoming(Heap& heap) {
-  if (heap.incoming.load() != nullptr) free_own_list(heap.incoming.exchange(nullptr));
-}
-
 void send_outgoing(Heap& heap) {
-  if (heap.outgoing == nullptr) return;
-  Heap& owner = *page_of(heap.outgoing)->owner;
-  heap.last_outgoing->next = owner.incoming.load(std::memory_order_relaxed);
-  while (!owner.incoming.compare_exchange_weak(heap.last_outgoing->next, heap.outgoing)) {
-  }
-  heap.outgoing = nullptr;
+  Heap& addressee = *std::exchange(heap.addressee, nullptr);
+  addressee.receive(std::exchange(heap.outgoing, nullptr), heap.last_outgoing);
   heap.outgoing_count = 0;
-  if (!owner.is_orphan.load()) return;
-  const Lock lock(orphans_mutex);
-  if (owner.is_orphan.load()) collect_incoming(owner);
+  if (addressee.presence.load() != Presence::Awake) look_after(addressee);
 }
 
-void abandon_heap(void* /*value*/) {
-  Heap& heap = *std::exchange(tn_thread.heap, nullptr);
-  drop_spare_pools();
-  send_outgoing(heap);
-  for (unsigned index = 0; index < kClassCount; ++index) {
-    free_own_list(std::exchange(tn_thread.free[index], nullptr));
-    if (Page* page = std::exchange(heap.current[index], nullptr)) shelve(page);
-  }
-  const Lock lock(orphans_mutex);
-  heap.is_orphan.store(true);
-  collect_incoming(heap);
-  heap.next_orphan = std::exchange(orphans, &heap);
-}
-
-Heap* adopt_heap() {
-  const Lock lock(orphans_mutex);
-  if (orphans != nullptr) {
-    orphans->is_orphan.store(false);
-    return std::exchange(orphans, orphans->next_orphan);
-  }
-  void* memory = std::aligned_alloc(alignof(Heap), sizeof(Heap));
-  if (memory == nullptr) out_of_memory(sizeof(Heap));
-  return new (memory) Heap;
-}
-
-[[gnu::noinline]] void free_foreign(Page* page, Block* block) {
-  if (page->owner == pool_owner()) return;
+[[gnu::noinline]] void free_foreign(Heap* owner, Block* block) {
+  if (owner == pool_owner()) return;
   Heap& heap = ensure_heap();
-  if (heap.outgoing != nullptr && page_of(heap.outgoing)->owner != page->owner) send_outgoing(heap);
-  if (heap.outgoing == nullptr) heap.last_outgoing = block;
+  // What goes to the commons is sorted there, so that batch may be mixed.
+  if (heap.addressee != owner && heap.addressee != &commons) {
+    if (heap.outgoing != nullptr) send_outgoing(heap);
+    heap.addressee = owner->is_away() ? &commons : owner;
+    heap.last_outgoing = block;
+  }
   block->next = std::exchange(heap.outgoing, block);
   if (++heap.outgoing_count == kOutgoingBatch) send_outgoing(heap);
+}
+
+void free_small(Block* block) {
+  Heap* owner = owner_of(page_of(block));
+  owner == tn_thread.heap ? free_own(page_of(block), block) : free_foreign(owner, block);
+}
+
+/// A page that others have emptied would wait for this thread to need it, so all but one of a class are
+/// shared.
+void collect_incoming(Heap& heap) {
+  if (heap.incoming.load() == nullptr) return;
+  for (Block* list = heap.incoming.exchange(nullptr); list != nullptr;) {
+    Block* block = std::exchange(list, list->next);
+    Page* page = page_of(block);
+    const bool stops_being_full = owner_of(page) == &heap && page->state == PageState::Full &&
+                                  page->countdown == 1 && heap.partial[page->size_class] != nullptr;
+    const unsigned size_class = page->size_class;
+    free_small(block);
+    if (stops_being_full) share_page(take_partial(heap, size_class));
+  }
 }
 
 /// Lists the next blocks that were never used, in address order. A few at a time leaves the rest untouched.
@@ -149,10 +89,9 @@ void carve(Page* page) {
 }
 
 Page* next_page(Heap& heap, unsigned index) {
-  if (Page* page = heap.partial[index]) {
-    unlink_partial(page);
-    return page;
-  }
+  if (Page* page = take_partial(heap, index)) return page;
+  if (Page* page = take_common_page(heap, index)) return page;
+  if (heap.current[index] == nullptr) heap.new_classes |= uint64_t{1} << index;
   Page* page = take_page();
   *page = {{.owner = &heap}, 0, nullptr, nullptr, page->chunk};
   page->capacity = (kPageSize - sizeof(Page)) / class_size(index);
@@ -175,13 +114,35 @@ void copy_between_blocks(void* to, const void* from, size_t size) {
 
 }  // namespace
 
-Heap& ensure_heap() {
-  if (tn_thread.heap == nullptr) [[unlikely]] {
-    tn_thread.heap = adopt_heap();
-    pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, abandon_heap); });
-    pthread_setspecific(exit_key, tn_thread.heap);
+void free_own(Page* page, Block* block) {
+  block->next = std::exchange(page->free, block);
+  if (--page->countdown == 0) tn_review_page(page);
+}
+
+void shelve(Page* page) {
+  const int32_t used = used_blocks(page);
+  const int32_t worthwhile_use = page->capacity - worthwhile_blocks(page);
+  if (used == 0) return give_back_page(page);
+  if (used > worthwhile_use) return set_state(page, PageState::Full, used, worthwhile_use);
+  set_state(page, PageState::Partial, used, 0);
+  if (page->owner->is_away()) set_owner(page, &commons);
+  Page*& first = page->owner->partial[page->size_class];
+  page->previous = nullptr;
+  page->next = std::exchange(first, page);
+  if (page->next != nullptr) page->next->previous = page;
+}
+
+void trim_first_pages(Heap& heap) {
+  for (; heap.new_classes != 0; heap.new_classes &= heap.new_classes - 1) {
+    Page* page = heap.current[std::countr_zero(heap.new_classes)];
+    if (page != nullptr) trim_page(page, sizeof(Page) + (page->carved * class_size(page->size_class)));
   }
-  return *tn_thread.heap;
+}
+
+Page* take_partial(Heap& heap, unsigned size_class) {
+  Page* page = heap.partial[size_class];
+  if (page != nullptr) unlink_partial(page);
+  return page;
 }
 
 }  // namespace tenure::runtime
@@ -221,11 +182,7 @@ void* tn_alloc(size_t size) {
 }
 
 void tn_free(void* memory, size_t size) {
-  if (is_small(size)) {
-    Page* page = page_of(memory);
-    auto* block = static_cast<Block*>(memory);
-    return page->owner == tn_thread.heap ? free_own(page, block) : free_foreign(page, block);
-  }
+  if (is_small(size)) return free_small(static_cast<Block*>(memory));
   if (size != 0) tn_program.has_pools ? free_marked(memory) : free_large(memory);
 }
 

@@ -13,7 +13,6 @@
 namespace tenure::runtime {
 namespace {
 
-constexpr size_t kSystemPage = 4 << 10;
 /// How much freed memory is kept in any case, and how much when the process needs more of another kind.
 constexpr size_t kReserve = 64 << 20;
 constexpr size_t kSlack = 2 << 20;
@@ -78,5 +77,10 @@ void free_large(void* memory) {
 }
 
 void release_idle_large() { release_beyond(kSlack); }
+
+// A freed block serves only the threads of its arena, and `malloc` would make eight arenas for each core.
+void share_large_blocks(size_t cores) {
+  if (!tn_program.uses_system_allocator) mallopt(M_ARENA_MAX, static_cast<int>(cores + 1));
+}
 
 }  // namespace tenure::runtime

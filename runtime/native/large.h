@@ -11,4 +11,7 @@ void free_large(void* memory);
 /// For when the process is about to grow in a way for which freed large blocks are of no use.
 void release_idle_large();
 
+/// For before the first thread starts.
+void share_large_blocks(size_t cores);
+
 }  // namespace tenure::runtime

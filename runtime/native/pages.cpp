@@ -133,6 +133,11 @@ void give_back_page(Page* page) {
   store.give_back(page);
 }
 
+void trim_page(Page* page, size_t used) {
+  const size_t kept = (used + kSystemPage - 1) & ~(kSystemPage - 1);
+  if (kept < kPageSize) madvise(reinterpret_cast<char*>(page) + kept, kPageSize - kept, MADV_DONTNEED);
+}
+
 void out_of_memory(size_t size) {
   char line[80];
   std::snprintf(line, sizeof line, "out of memory: could not allocate %zu bytes", size);

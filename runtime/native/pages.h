@@ -6,6 +6,8 @@
 
 namespace tenure::runtime {
 
+inline constexpr size_t kSystemPage = 4 << 10;
+
 enum class PageState : uint8_t {
   Current,  ///< its owner allocates from it
   Full,     ///< on no list, until enough of it is freed
@@ -32,12 +34,15 @@ inline Page* page_of(const void* block) {
 inline Heap* pool_owner() { return reinterpret_cast<Heap*>(kPoolOwner); }
 
 /// Gives the thread a heap, and so has what it keeps given back when it ends.
-Heap& ensure_heap();
+Heap& make_heap();
+inline Heap& ensure_heap() { return tn_thread.heap != nullptr ? *tn_thread.heap : make_heap(); }
 
 /// The pages that all threads share. Only `chunk` is set in one that is taken.
 Page* take_page();
 /// What the process is unlikely to need again soon goes back to the system.
 void give_back_page(Page* page);
+/// Gives the system what lies beyond the first `used` bytes.
+void trim_page(Page* page, size_t used);
 
 [[noreturn]] void out_of_memory(size_t size);
 

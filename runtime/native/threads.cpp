@@ -17,8 +17,10 @@
 #include <utility>
 
 #include "runtime/native/abi.h"
+#include "runtime/native/large.h"
 #include "runtime/native/pages.h"
 #include "runtime/native/stack.h"
+#include "runtime/process.h"
 
 namespace tenure::runtime {
 
@@ -187,6 +189,7 @@ timespec after(uint64_t nanoseconds) {
 
 Waking sleep_until_woken(Thread& self, uint64_t nanoseconds) {
   const timespec deadline = self.has_timeout ? after(nanoseconds) : timespec{};
+  const Sleep sleep;
   while (__atomic_load_n(&self.is_parked, __ATOMIC_ACQUIRE) != 0) {
     const long status = syscall(SYS_futex, &self.is_parked, FUTEX_WAIT_BITSET_PRIVATE, 1,
                                 self.has_timeout ? &deadline : nullptr, nullptr, FUTEX_BITSET_MATCH_ANY);
@@ -236,9 +239,12 @@ using namespace tenure::runtime;
 Thread* tn_thread_spawn(void* (*run)(void*), void* job) {
   current();
   Thread& thread = add_thread();
-  // Asking for the fence takes milliseconds once a second thread runs.
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] { syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0); });
+  pthread_once(&once, [] {
+    // Asking for the fence takes milliseconds once a second thread runs.
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0);
+    share_large_blocks(tn_core_count());
+  });
   thread.run = run;
   thread.value = job;
   thread.settings = std::exchange(next_settings, {});
@@ -258,6 +264,7 @@ void* tn_thread_join(Thread* thread) {
     thread->is_awaited = true;
     scheduler.stop_running();
   }
+  const Sleep sleep;
   pthread_join(thread->handle, nullptr);
   void* result = thread->value;
   std::free(thread);
@@ -283,6 +290,7 @@ void tn_thread_yield() { sched_yield(); }
 void tn_thread_sleep(uint64_t nanoseconds) {
   if (flush_output != nullptr) flush_output();
   const timespec deadline = after(nanoseconds);
+  const Sleep sleep;
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, nullptr) == EINTR) {
   }
 }

@@ -171,6 +171,54 @@ class ExecutableTest(ToolTest):
         # Nearly 1,000 MB are allocated by one thread and freed by another.
         self.assertLess(int(status.split("VmHWM:")[1].split()[0]), 40_000)
 
+    def test_what_sleeping_threads_keep_comes_back_into_use(self) -> None:
+        ways = {"channel": "stop.recv();", "sleep": "while !stop.is_closed() { sleep(Duration::from_secs(1)); }",
+                "socket": "let _ = listener.accept();"}
+        # Each worker makes 10 MB and sleeps. One block in 50 stays, so that no page empties.
+        for way, wait in ways.items():
+            with self.subTest(way):
+                self.write("main.tn", MEGABYTES + """
+                    use std::{sync::Channel, thread::{sleep, spawn}, time::Duration};
+                    fn main() {
+                        let (made, stop) = (Channel::<Vec<Vec<u8>>>::new(), Channel::<()>::new());
+                        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+                        let (mut workers, mut kept) = (Vec::new(), Vec::new());
+                        for _ in 0..12 {
+                            workers.push(spawn(|| {
+                                made.send((0..10_000).map(|_| Vec::filled(1, 1000)).collect());
+                                WAIT
+                            }));
+                            kept.extend(made.recv().unwrap().into_iter().step_by(50));
+                            sleep(Duration::from_millis(50));
+                        }
+                        println(megabytes());
+                        std::process::exit(0);
+                    }
+                    """.replace("WAIT", wait))
+                self.assertLess(int(self.tenure("run", "main.tn").stdout), 60)
+
+    def test_blocks_stay_whole_while_their_pages_change_hands(self) -> None:
+        self.write("main.tn", """
+            use std::{sync::Locked, thread::{sleep, spawn}, time::Duration};
+            fn main() {
+                let slots: Vec<Locked<Vec<u8>>> = (0..20_000).map(|_| Locked::new(Vec::new())).collect();
+                let work = |mut state: usize| for turn in 0..60_000 {
+                    state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+                    let length = (state >> 20) % 600;
+                    let fresh = Vec::filled(length as u8, length);
+                    let old = std::mem::replace(&mut *slots[(state >> 40) % slots.len()].lock(), fresh);
+                    assert(old.iter().all(|byte| *byte == old.len() as u8));
+                    if turn % 3000 == 0 { sleep(Duration::from_millis((state >> 50) as u64 % 25)); }
+                };
+                for round in 0..3 {
+                    let mut threads = Vec::new();
+                    let work = &work;
+                    for number in 0..8 { threads.push(spawn(move || work(round * 8 + number))); }
+                }
+            }
+            """)
+        self.tenure("run", "--release", "main.tn")
+
 
 class ProcessorTest(ToolTest):
     SOURCE = """
