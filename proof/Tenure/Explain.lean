@@ -18,14 +18,29 @@ def Code.length : Code → Nat
   | .op _ _ next | .call _ _ _ next | .spawn _ _ _ _ next | .join _ _ next => next.length + 1
   | _ => 1
 
+/-- The line at which a check gives up on the code, found by halving. The exit is the last. -/
+def Code.refusedLine (code : Code) (passes : Code → Bool) : Nat := Id.run do
+  let mut (low, high) := (0, code.length - 1)
+  while low < high do
+    let middle := (low + high) / 2
+    if passes (code.take (middle + 1)) then low := middle + 1 else high := middle
+  return low
+
+def Ownership.findRefusal (program : Program) (index : Nat) : Option (Label × Nat) := do
+  let c : Context := ⟨program, inferWeights program, program.function index⟩
+  let heads := inferHeads program c.weights index
+  let label ← (blockOrder c.function.blocks).find? (!c.checkBlock heads ·)
+  let state ← heads[label]!
+  return (label, c.function.blocks[label]!.refusedLine fun code => (c.edges state [] code).isSome)
+
 def Scene.findRefusal (scene : Scene) : Option (Label × Nat) :=
   let heads := scene.inferHeads
   (blockOrder scene.function.blocks).findSome? fun label => do
     let state ← heads[label]!
+    let passes (code : Code) := (scene.edges state code).isSome
     let code := scene.function.blocks[label]!
-    guard (scene.edges state code).isNone
-    (label, ·) <$> (List.range code.length).find? fun line =>
-      (scene.edges state (code.take (line + 1))).isNone
+    guard !(passes code)
+    return (label, code.refusedLine passes)
 
 /-- The compiler allows more of a thread than the theorem does. -/
 def Scene.oddThread (scene : Scene) : Code → Option String
@@ -52,9 +67,7 @@ def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : S
   let (function, marks) ← (Expand.function core index).toOption
   let scene := claims.scene program index
   let (label, line) ← match check with
-    | .ownership =>
-      let weights := Ownership.inferWeights program
-      Ownership.findRefusal program weights index (Ownership.inferHeads program weights index)
+    | .ownership => Ownership.findRefusal program index
     | .variants | .cycles => none
     | .views => scene.findRefusal
   guard (Expand.unwinding < label)

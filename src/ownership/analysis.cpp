@@ -54,7 +54,7 @@ void keep_unchanged(const std::vector<Output>& changed, const std::vector<Output
 
 }  // namespace
 
-Summary Analysis::run(core::FunctionId id) {
+Summary Analysis::run(core::FunctionId id, bool starts_thread) {
   frame_.reset(id);
   const core::Function& function = *frame_.function;
   const Exits exits = transfer_.run();
@@ -78,15 +78,40 @@ Summary Analysis::run(core::FunctionId id) {
       worst->move_views_into(result);
     }
     output_result(result, summary.on_return);
+    if (starts_thread) use_views_in(result);
   }
   if (exits.unwound) {
     arrive(*exits.unwound);
     output_changes(false, summary.on_unwind);
   }
+  if (starts_thread) use_job();
   normalize(summary.on_return);
   normalize(summary.on_unwind);
   summarize_claims(summary);
   return summary;
+}
+
+void Analysis::use_views_in(Value value) {
+  for (uint32_t slot = 0; slot < frame_.slots_of(value.type).size(); ++slot) {
+    if (!frame_.loans.is_ended(frame_.slot_of(value, slot))) frame_.follow(frame_.slot_of(value, slot));
+  }
+}
+
+/// A thread uses the views in its job at every moment. The crossing check also counts on all that it can
+/// reach exclusively being its alone.
+void Analysis::use_job() {
+  frame_.state = State::Empty;
+  frame_.doing(Action::Read, frame_.function->span);
+  const Place job = frame_.find(core::Body::param(0));
+  use_views_in(frame_.load(job));
+  for (const auto [root, is_writable] : reachable_from(frame_, job, true)) {
+    if (!is_writable) continue;
+    frame_.record(root, Claim::Use);
+    const core::TypeId type = frame_.names[root].type;
+    auto is_exclusive = [](const Slot& slot) { return slot.kind.is_exclusive(); };
+    if (type != core::TypeId::None && llvm::any_of(frame_.slots_of(type), is_exclusive))
+      frame_.record(root, Claim::Read);
+  }
 }
 
 void Analysis::summarize_claims(Summary& summary) {
@@ -159,13 +184,9 @@ void Analysis::output_changes(bool is_return, std::vector<Output>& outputs) {
       frame_.report({.kind = ProblemKind::LeftBehind, .loans = views, .loan = root});
     }
     refuse_raw(views);
-    const size_t before = outputs.size();
-    output(root, key.number() - frame_.names[root].first_slot, views, outputs);
-    // A slot that gains nothing needs no mention, unless it loses something.
-    const bool is_idle =
-        outputs.size() == before + 1 &&
-        (outputs.back().loan == PathId::Kept || (!is_return && outputs.back().loan == PathId::None));
-    if (is_idle) outputs.pop_back();
+    // A panic clears nothing in the caller.
+    if (is_return || views != LoansId::Empty)
+      output(root, key.number() - frame_.names[root].first_slot, views, outputs);
   });
 }
 
@@ -177,14 +198,11 @@ void Analysis::output(NameId root, uint32_t slot, LoansId views, std::vector<Out
     outputs.push_back({holder, slot, PathId::Ended});
     return;
   }
-  // Where a root stands for several values, or a dyn for several slots, views may have moved among them.
-  const bool is_single = frame_.names[root].is_exact &&
-                         frame_.program.types[frame_.names[root].type].kind != core::TypeKind::Dyn;
   const size_t before = outputs.size();
   for (const NameId loan : frame_.loans[views]) {
     const Name& name = frame_.names[loan];
     if (name.is_mark()) continue;
-    const bool is_own = is_single && name.parent == root && name.part == Part{PartKind::Entry, slot};
+    const bool is_own = name.parent == root && name.part == Part{PartKind::Entry, slot};
     outputs.push_back({holder, slot, is_own ? PathId::Kept : frame_.names.path_of(loan, paths)});
   }
   if (outputs.size() == before) outputs.push_back({holder, slot, PathId::None});

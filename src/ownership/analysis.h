@@ -10,11 +10,14 @@ class Analysis {
   Analysis(const core::Program& program, Summaries& summaries, Trace* trace = nullptr)
       : frame_(program, summaries, trace), transfer_(frame_) {}
 
-  Summary run(core::FunctionId function);
+  /// A function that `starts_thread` counts as using all that the thread's handle must hold.
+  Summary run(core::FunctionId function, bool starts_thread = false);
   /// As the last run left it.
   [[nodiscard]] const Frame& frame() const { return frame_; }
 
  private:
+  void use_views_in(Value value);
+  void use_job();
   void summarize_claims(Summary& summary);
   [[nodiscard]] bool is_covered(NameId name, Claim claim) const;
   Value leaving_result();

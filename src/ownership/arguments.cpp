@@ -140,6 +140,8 @@ void Arguments::check_pairs() {
 
 void Arguments::check_overlap(const Touched& touched, const Touched& other) {
   if (touched.index == other.index || !(touched.is_write || other.is_write)) return;
+  // The move check keeps two moves apart, and can tell an array's elements from one another.
+  if (touched.is_move && other.is_move) return;
   if ((touched.is_only_passed && !other.is_move) || (other.is_only_passed && !touched.is_move)) return;
   if (!frame_.names.overlap(touched.written, other.written)) return;
   const Event context = std::exchange(frame_.now, touched.event);

@@ -1,21 +1,24 @@
 #include "ownership/call.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace tenure::ownership {
 
 using core::TypeId;
 
-/// The first of the slots of a type that overlap one of its parts, and how many there are.
-static std::pair<uint32_t, uint32_t> slots_under(const Frame& frame, TypeId type, List<Part> parts) {
+/// Whether a slot of a type overlaps one of its parts.
+static bool is_under(const Frame& frame, TypeId type, List<Part> parts, uint32_t slot) {
   uint32_t first = 0;
   for (const Part part : parts) {
-    if (frame.shapes[type].is_folded || part.kind > PartKind::Element) break;
+    if (frame.shapes[type].is_folded || part.kind == PartKind::Any) break;
+    if (part.kind == PartKind::Cell)
+      return slot == first && frame.program.types[type].kind == core::TypeKind::View;
     const core::Step step = step_of(part);
     first += frame.shapes.offset_of(type, step);
     type = frame.program.step_type(type, step);
   }
-  return {first, frame.slots_of(type).size()};
+  return slot - first < frame.slots_of(type).size();
 }
 
 Call::Call(Frame& frame, Arguments& arguments, core::FunctionId callee)
@@ -42,10 +45,6 @@ Call::Call(Frame& frame, Arguments& arguments, core::FunctionId callee)
   record_effects(summary_.reads, Claim::Read);
   on_return_ = changes(summary_.on_return);
   on_unwind_ = changes(summary_.on_unwind);
-  for (const PathId written : summary_.writes) {
-    stir(written, on_return_, true);
-    stir(written, on_unwind_, false);
-  }
 }
 
 void Call::claim(Claim claim, PathId path) {
@@ -94,10 +93,15 @@ void Call::do_effects(List<PathId> paths, Claim effect) {
 void Call::record_effects(List<PathId> paths, Claim effect) {
   for (const PathId path : paths) {
     claim(effect, path);
-    for (const NameId name : frame_.loans[loans_of(paths_[path].root)]) {
-      if (frame_.names[name].is_outside && frame_.names[name].is_home())
-        frame_.record(extend(name, path), effect);
-    }
+    const Root base = bound(paths_[path].root);
+    auto record = [&](LoansId homes, Claim how) {
+      for (const NameId name : frame_.loans[homes]) {
+        if (frame_.names[name].is_outside && frame_.names[name].is_home())
+          frame_.record(extend(name, path), how);
+      }
+    };
+    record(base.writable, effect);
+    if (base.loans != base.writable) record(base.loans, Claim::Read);
   }
 }
 
@@ -150,21 +154,22 @@ NameId Call::extend(NameId base, PathId path) {
   return link.part.is_root() ? base : frame_.names.extend(extend(base, link.parent), link.part);
 }
 
-LoansId Call::loans_of(PathId path) {
+/// The root with its loans, until another root is asked for.
+const Call::Root& Call::bound(PathId path) {
   const Root described = root(path);
-  if (described.loans != LoansId::None) return described.loans;
   const Path link = paths_[path];
+  if (link.part.kind == PartKind::Beyond) find_beyond(link.parent);
+  if (const Root& known = roots_[path]; known.loans != LoansId::None) return known;
   LoansId found = LoansId::Empty;
   if (link.part.kind == PartKind::Local) {
     const NameList& names = arguments_[described.argument].place.names;
     found = names.size() == 1 ? frame_.loans.of(names.front()) : frame_.loans.of(names);
   } else if (link.part.kind == PartKind::Entry) {
     found = held_in(link.parent, link.part.first);
-  } else {
-    find_beyond(link.parent);
-    found = beyond_.lookup({link.parent, link.part.first});
   }
-  return roots_[path].loans = found;
+  Root& known = roots_[path];
+  known.loans = known.writable = found;
+  return known;
 }
 
 LoansId Call::held_in(PathId path, uint32_t slot) {
@@ -176,25 +181,56 @@ LoansId Call::held_in(PathId path, uint32_t slot) {
   return frame_.loans.is_ended(homes) ? homes : frame_.held(frame_.loans[homes], holder.type, slot);
 }
 
-void Call::find_beyond(PathId path) {
-  constexpr uint32_t kSearched = kNoId - 2;
-  if (!beyond_.try_emplace({path, kSearched}).second) return;
-  frame_.is_type_dependent = true;
-  frame_.for_each_beyond(loans_of(path), root(path).kind, /*only_exclusive=*/false,
-                         [&](ViewKind kind, LoansId views) {
-                           LoansId& all = beyond_[{path, kind.bits()}];
-                           all = frame_.loans.unite(all, views);
-                         });
+/// Whether the callee reads or writes that slot of a root. A contract speaks for any body.
+bool Call::gets_at(PathId root, TypeId type, uint32_t slot) const {
+  auto has_slot = [&](PathId effect) {
+    return paths_[effect].root == root && is_under(frame_, type, paths_.steps(effect), slot);
+  };
+  return !callee_.contracts.empty() || llvm::any_of(summary_.reads, has_slot) ||
+         llvm::any_of(summary_.writes, has_slot);
 }
 
-LoansId Call::rename(PathId loan) {
+/// Binds the Beyond roots of the last Entry root of a chain, by following each view that the callee gets at.
+void Call::find_beyond(PathId last) {
+  if (llvm::is_contained(searched_, last)) return;
+  searched_.push_back(last);
+  frame_.is_type_dependent = true;
+  using Visit = std::tuple<PathId, NameId, unsigned>;
+  llvm::DenseSet<Visit> seen;
+  llvm::SmallVector<Visit> pending;
+  auto reach = [&](PathId path, LoansId targets, bool is_writable) {
+    for (const NameId name : frame_.loans[targets]) {
+      if (frame_.names[name].is_home() && seen.insert({path, name, is_writable}).second)
+        pending.emplace_back(path, name, is_writable);
+    }
+  };
+  reach(last, loans_of(last), true);
+  while (!pending.empty()) {
+    const auto [path, home, is_writable] = pending.pop_back_val();
+    const TypeId type = root(path).type;
+    for (const auto [index, slot] : llvm::enumerate(frame_.slots_of(type))) {
+      if (!gets_at(path, type, index)) continue;
+      const PathId next = paths_.child(last, {PartKind::Beyond, slot.kind.bits()});
+      const LoansId found = frame_.held(home, type, index);
+      const bool stays_writable = is_writable != 0 && slot.kind.is_exclusive();
+      Root beyond = bound(next);
+      beyond.loans = frame_.loans.unite(beyond.loans, found);
+      if (stays_writable) beyond.writable = frame_.loans.unite(beyond.writable, found);
+      roots_[next] = beyond;
+      if (!slot.kind.is_pinned()) reach(next, found, stays_writable);
+    }
+  }
+}
+
+/// What a loan of the summary stands for in a slot of that kind.
+LoansId Call::rename(PathId loan, ViewKind held) {
   claim(Claim::Loan, loan);
   if (loan == PathId::Ended) return frame_.ended(LoansId::Empty, NameId::None, NameId::None);
   const PathId base = paths_[loan].root;
   const PartKind kind = paths_[base].part.kind;
   if (kind == PartKind::Raw)
     return frame_.mark_made(frame_.loans.of(frame_.names.special(PartKind::Raw)), NameId::None);
-  LoansId renamed = loans_of(base);
+  LoansId renamed = held.is_exclusive() && !held.is_pinned() ? bound(base).writable : loans_of(base);
   if (loan != base) {
     NameList extended;
     for (const NameId name : frame_.loans[renamed]) extended.push_back(extend(name, loan));
@@ -211,9 +247,14 @@ Call::Changes Call::changes(List<Output> outputs) {
       all.push_back({output.root, output.slot});
       if (!is_result(output.root)) loans_of(output.root);
     }
-    all.back().is_kept |= output.loan == PathId::Kept;
-    if (output.loan == PathId::None || output.loan == PathId::Kept) continue;
-    const LoansId gained = rename(output.loan);
+    if (output.loan == PathId::None) continue;
+    if (output.loan == PathId::Kept) {
+      // The callee's own views may have gone from any of the root's homes to any other.
+      all.back().loans = frame_.loans.unite(all.back().loans, held_in(output.root, output.slot));
+      continue;
+    }
+    const TypeId holder = is_result(output.root) ? callee_.result : root(output.root).type;
+    const LoansId gained = rename(output.loan, frame_.slots_of(holder)[output.slot].kind);
     all.back().loans = frame_.loans.unite(all.back().loans, gained);
     if (frame_.loans.is_ended(gained) && output.loan != PathId::Ended && !is_result(output.root) &&
         is_users(*frame_.function) && arguments_[root(paths_[output.loan].root).argument].is_value()) {
@@ -223,35 +264,11 @@ Call::Changes Call::changes(List<Output> outputs) {
   return all;
 }
 
-/// A slot that the callee may write and yet keeps counts as taken out and put back, at any of its homes.
-void Call::stir(PathId written, Changes& changes, bool is_return) {
-  const PathId base = paths_[written].root;
-  const TypeId type = root(base).type;
-  if (type == TypeId::None || frame_.slots_of(type).empty() ||
-      frame_.is_one_home(frame_.loans[loans_of(base)], type))
-    return;
-  // A chain, or the values behind a dyn, may well mix the caller's places with locals, whose views must stay
-  // apart.
-  auto is_home = [&](NameId name) { return frame_.names[name].is_home(); };
-  const bool is_dyn = frame_.program.types[type].kind == core::TypeKind::Dyn;
-  if (paths_[base].part.kind == PartKind::Beyond ||
-      (is_dyn && llvm::count_if(frame_.loans[loans_of(base)], is_home) > 1))
-    return;
-  const auto [first, count] = slots_under(frame_, type, paths_.steps(written));
-  for (uint32_t slot = first; slot < first + count; ++slot) {
-    auto replaces = [&](const Change& change) {
-      return change.root == base && change.slot == slot && !change.is_kept;
-    };
-    if (!is_return || llvm::none_of(changes, replaces))
-      changes.push_back({base, slot, held_in(base, slot), true});
-  }
-}
-
 void Call::apply(const Changes& changes) {
   for (const Change& change : changes) {
     if (is_result(change.root)) continue;
     const Root target = root(change.root);
-    frame_.add(frame_.loans[target.loans], target.type, change.slot, change.loans);
+    frame_.add(frame_.loans[target.writable], target.type, change.slot, change.loans);
   }
 }
 
@@ -270,9 +287,9 @@ Value Call::finish(bool only_adds) {
   for (const Change& change : on_return_) {
     if (is_result(change.root)) {
       frame_.slot_of(result, change.slot) = change.loans;
-    } else if (!change.is_kept && !only_adds) {
+    } else if (!only_adds) {
       const Root target = root(change.root);
-      frame_.clear(frame_.loans[target.loans], target.type, change.slot);
+      frame_.clear(frame_.loans[target.writable], target.type, change.slot);
     }
   }
   apply(on_return_);

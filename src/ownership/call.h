@@ -31,6 +31,8 @@ class Call {
     ViewKind kind{0};
     /// None until it is needed.
     LoansId loans = LoansId::None;
+    /// Those of `loans` that no shared view leads to.
+    LoansId writable = LoansId::None;
   };
 
   /// What one slot gains.
@@ -38,7 +40,6 @@ class Call {
     PathId root;
     uint32_t slot;
     LoansId loans = LoansId::Empty;
-    bool is_kept = false;
   };
   using Changes = llvm::SmallVector<Change, 4>;
 
@@ -53,13 +54,14 @@ class Call {
   NameId written_behind(const Root& holder, uint32_t slot);
   NameId written(NameId base, PathId path);
   NameId extend(NameId base, PathId path);
-  LoansId loans_of(PathId root);
+  const Root& bound(PathId root);
+  LoansId loans_of(PathId root) { return bound(root).loans; }
   LoansId held_in(PathId root, uint32_t slot);
-  void find_beyond(PathId root);
-  LoansId rename(PathId loan);
+  [[nodiscard]] bool gets_at(PathId root, core::TypeId type, uint32_t slot) const;
+  void find_beyond(PathId last);
+  LoansId rename(PathId loan, ViewKind held);
 
   Changes changes(List<Output> outputs);
-  void stir(PathId written, Changes& changes, bool is_return);
   void apply(const Changes& changes);
   [[nodiscard]] bool is_result(PathId root) const { return paths_[root].part == Part{PartKind::Local, 0}; }
 
@@ -69,8 +71,8 @@ class Call {
   const Summary& summary_;
   Paths& paths_;
   llvm::SmallDenseMap<PathId, Root, 4> roots_;
-  /// For an Entry root and a kind of view, what those beyond it hold.
-  llvm::DenseMap<std::pair<PathId, uint32_t>, LoansId> beyond_;
+  /// The Entry roots whose Beyond roots have been bound.
+  llvm::SmallVector<PathId, 2> searched_;
   Changes on_return_;
   Changes on_unwind_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <vector>
 
 #include "core/program.h"
@@ -19,10 +21,12 @@ class CallGraph {
     const uint32_t start = starts_[index_of(function)];
     return List<core::FunctionId>(callees_).slice(start, starts_[index_of(function) + 1] - start);
   }
+  [[nodiscard]] bool starts_thread(core::FunctionId function) const { return spawned_.contains(function); }
 
  private:
   std::vector<core::FunctionId> callees_;
   std::vector<uint32_t> starts_;
+  llvm::DenseSet<core::FunctionId> spawned_;
 };
 
 }  // namespace tenure::ownership

@@ -69,7 +69,7 @@ class Inference {
         return;
       }
     }
-    Summary summary = analysis_.run(id);
+    Summary summary = analysis_.run(id, graph_.starts_thread(id));
     const Frame& frame = analysis_.frame();
     settle(id, std::move(summary), frame.has_problem && reporter_.examine(id));
     if (may_share && !frame.has_problem && !frame.is_type_dependent) instances_.insert(summaries_.ids[id]);
@@ -80,7 +80,8 @@ class Inference {
     const core::Function& function = program_.functions[id];
     const auto body = reinterpret_cast<uintptr_t>(function.body);
     instances_.start();
-    instances_.add(body, body >> 32, is_users(function), summaries_.shapes[function.result].sharing_class);
+    instances_.add(body, body >> 32, is_users(function), graph_.starts_thread(id),
+                   summaries_.shapes[function.result].sharing_class);
     for (const core::Param& param : function.params) instances_.add(param.mode);
     for (const core::TypeId type : function.types) instances_.add(summaries_.shapes[type].sharing_class);
     for (const FunctionId callee : graph_.callees(id)) {
@@ -114,7 +115,7 @@ class Inference {
     while (!pending.empty()) {
       for (; !pending.empty(); pending.pop_front()) {
         const FunctionId function = pending.front();
-        const Summary found = analysis_.run(function);
+        const Summary found = analysis_.run(function, graph_.starts_thread(function));
         members[function].is_pending = false;
         members[function].has_problem = analysis_.frame().has_problem;
         grow(function, found);

@@ -1,6 +1,5 @@
 // Moving loans between slots.
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "ownership/frame.h"
@@ -29,13 +28,6 @@ NameId Frame::exact_home(List<NameId> list, TypeId type) const {
     home = name;
   }
   return home;
-}
-
-bool Frame::is_one_home(List<NameId> list, TypeId type) const {
-  auto is_home = [&](NameId name) { return names[name].is_home(); };
-  const NameId* home = llvm::find_if(list, is_home);
-  return home == list.end() || (std::none_of(home + 1, list.end(), is_home) && !names[*home].is_inside &&
-                                names[*home].region != TypeId::None && are_alike(names[*home].region, type));
 }
 
 Key Frame::key_of(const Name& home, uint32_t slot) const {
@@ -110,30 +102,6 @@ void Frame::add(List<NameId> list, TypeId type, uint32_t slot, LoansId view) {
 void Frame::clear(List<NameId> list, TypeId type, uint32_t slot) {
   const NameId home = exact_home(list, type);
   if (home != NameId::None) set(key_of(names[home], slot), LoansId::Empty);
-}
-
-void Frame::for_each_beyond(LoansId views, ViewKind kind, bool only_exclusive,
-                            llvm::function_ref<void(ViewKind, LoansId)> visit) {
-  llvm::DenseSet<std::pair<NameId, TypeId>> seen;
-  llvm::SmallVector<std::pair<NameId, TypeId>> pending;
-  auto reach = [&](ViewKind through, LoansId targets) {
-    if (through.is_pinned() || (only_exclusive && !through.is_exclusive())) return;
-    const TypeId type = program.types[through.view()].element;
-    for (const NameId name : loans[targets]) {
-      if (names[name].is_home() && seen.insert({name, type}).second) pending.emplace_back(name, type);
-    }
-  };
-  reach(kind, views);
-  while (!pending.empty()) {
-    const auto [home, type] = pending.pop_back_val();
-    const List<Slot> slots = slots_of(type);
-    for (uint32_t slot = 0; slot < slots.size(); ++slot) {
-      if (only_exclusive && !slots[slot].kind.is_exclusive()) continue;
-      const LoansId found = held(home, type, slot);
-      visit(slots[slot].kind, found);
-      reach(slots[slot].kind, found);
-    }
-  }
 }
 
 Value Frame::new_value(TypeId type) {

@@ -87,18 +87,12 @@ class Frame {
   void store(const Place& place, Value value);
   void clear(const Place& place);
   void add(const Place& place, Value value);
-  /// Whether views that are taken from these names and put back are sure to end up in the slots that they
-  /// left.
-  [[nodiscard]] bool is_one_home(List<NameId> names, core::TypeId type) const;
 
   /// These take one slot of a value of `type` that lies at any of the homes among `names`.
   LoansId held(List<NameId> names, core::TypeId type, uint32_t slot);
   void add(List<NameId> names, core::TypeId type, uint32_t slot, LoansId loans);
   /// Does nothing unless there is one home, and that is exact.
   void clear(List<NameId> names, core::TypeId type, uint32_t slot);
-  /// Visits each slot that some views lead to, through any number of others.
-  void for_each_beyond(LoansId views, ViewKind kind, bool only_exclusive,
-                       llvm::function_ref<void(ViewKind, LoansId)> visit);
   [[nodiscard]] State join(State a, State b);
 
   // Problems and their history.

@@ -216,8 +216,7 @@ Value Transfer::unsize() {
 void Transfer::stir_lists() {
   for (uint32_t index = 0; index < arguments_.size(); ++index) {
     const Place& list = arguments_[index].place;
-    if (arguments_[index].kind == core::OperandKind::Inout && !frame_.is_one_home(list.names, list.type))
-      frame_.add(list, frame_.load(list));
+    if (arguments_[index].kind == core::OperandKind::Inout) frame_.add(list, frame_.load(list));
   }
 }
 

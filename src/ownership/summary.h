@@ -75,7 +75,7 @@ class Paths {
 };
 
 /// One loan that one slot may hold when the function is left. A slot that was changed but may hold nothing
-/// has an output whose loan is None.
+/// has an output whose loan is None. In a slot with no output, each view is where it was.
 struct Output {
   PathId root;
   /// An index into the slots of the root's type.

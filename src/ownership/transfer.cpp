@@ -151,7 +151,6 @@ void Transfer::spawn(const core::Instruction& instruction) {
   Call call(frame_, arguments_, frame_.function->callees[static_cast<core::CalleeSlot>(instruction.index)]);
   const Value thread = blank();
   auto pin = [&](ViewKind kind, LoansId views) {
-    frame_.follow(views);
     const List<Slot> slots = frame_.slots_of(thread.type);
     const Slot* pinned = llvm::find_if(
         slots, [&](const Slot& slot) { return slot.kind == ViewKind::pinned(kind.is_exclusive()); });
@@ -159,13 +158,6 @@ void Transfer::spawn(const core::Instruction& instruction) {
     held = frame_.loans.unite(held, views);
   };
   call.for_each_used(pin);
-  const Value job = arguments_[0].value;
-  const List<Slot> given = frame_.slots_of(job.type);
-  for (uint32_t slot = 0; slot < given.size(); ++slot) {
-    pin(given[slot].kind, frame_.slot_of(job, slot));
-    // The crossing check counts on all that the thread can reach exclusively being the thread's alone.
-    frame_.for_each_beyond(frame_.slot_of(job, slot), given[slot].kind, /*only_exclusive=*/true, pin);
-  }
   const uint32_t content = frame_.shapes.offset_of(thread.type, {core::StepKind::Inner});
   arguments_.store_result(into_part(thread, content, call.finish(/*only_adds=*/true)));
 }
@@ -196,24 +188,6 @@ static void unpin_absent(Frame& frame, core::PlaceId absent) {
   }
 }
 
-/// Nor do the variants that a switch has ruled out.
-static void unpin_other_variants(Frame& frame, const Place& place, uint32_t present) {
-  const List<Slot> slots = frame.slots_of(place.type);
-  auto is_pinned = [](const Slot& slot) { return slot.kind.is_pinned(); };
-  // A shared view may point to a constant rather than to its home.
-  if (place.is_detached || frame.shapes[place.type].is_folded || llvm::none_of(slots, is_pinned)) return;
-  llvm::SmallVector<bool, 8> is_kept(slots.size());
-  for (const auto [index, field] :
-       llvm::enumerate(frame.program.types[place.type].variants[present].fields)) {
-    const core::Step step{core::StepKind::Payload, static_cast<uint32_t>(index), present};
-    std::fill_n(is_kept.begin() + frame.shapes.offset_of(place.type, step), frame.slots_of(field.type).size(),
-                true);
-  }
-  for (uint32_t slot = 0; slot < slots.size(); ++slot) {
-    if (is_pinned(slots[slot]) && !is_kept[slot]) frame.clear(place.names, place.type, slot);
-  }
-}
-
 void Transfer::run_exit(const core::Exit& exit, Flow flow) {
   frame_.doing(Action::Read, exit.subject.span.is_known() ? exit.subject.span : exit.span);
   Place subject;
@@ -238,13 +212,11 @@ void Transfer::run_exit(const core::Exit& exit, Flow flow) {
     case ExitKind::SwitchVariant:
       for (uint32_t variant = 0; variant < exit.targets.size(); ++variant) {
         frame_.learn_variant(exit.subject.place(), subject, variant);
-        unpin_other_variants(frame_, subject, variant);
         flow(exit.targets[variant], std::exchange(frame_.state, before));
       }
       break;
     case ExitKind::IfVariant:
       frame_.learn_variant(exit.subject.place(), subject, exit.variant);
-      unpin_other_variants(frame_, subject, exit.variant);
       flow(exit.targets[0], frame_.state);
       flow(exit.targets[1], before);
       break;

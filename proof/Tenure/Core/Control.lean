@@ -108,6 +108,21 @@ def readWays (places : List Found) : Emit Unit := do
     | _ => none
   look cells (← edgeOf behind)
 
+/-- One place is in the other, as far as can be told without the indices. -/
+def mayOverlap (a b : Place) : Bool :=
+  let way (place : Place) := place.steps.filterMap fun
+    | .witness _ | .elements | .range .. => none
+    | .item _ | .index _ => some (Step.item 0)
+    | step => some step
+  a.var = b.var && ((way a).zip (way b)).all fun (first, second) => first = second
+
+/-- A place that is both moved and passed. What is behind a shared view does not need that view. -/
+def contested (inputs : List Input) : Option Place :=
+  let passed := inputs.filter fun input =>
+    !input.isValue && !input.place.steps.any (· matches .target { exclusive := false, .. })
+  (inputs.find? fun input => input.use = .move && passed.any (mayOverlap input.value ·.place)).map
+    (·.value)
+
 /-- Writes one instruction or exit. -/
 @[inline] def step (block position : Nat) (onPanic : Option Label) (write : Emit Unit) :
     Emit Unit := do
@@ -127,7 +142,10 @@ def body (blocks : Array Core.Block) : Emit Unit := do
         let inputs ← instruction.operands.mapM findOperand
         let result ← instruction.result.mapM find
         readWays (inputs.map (·.toFound) ++ result.toList)
-        execute instruction inputs result
+        -- The watch is a fault to the view check, which unlike the ownership check skips no branch.
+        match contested inputs with
+        | some place => keepApart place (execute instruction inputs result)
+        | none => execute instruction inputs result
     step index block.instructions.size block.onPanic (exit block.exit)
 
 /-- Both exits end the `sink` parameters. The checks see to the true locals. -/

@@ -4,7 +4,7 @@ import Tenure.Infer.Names
 # The compiler's summaries, as claims for the view check
 
 The check wants more said than the compiler says: which roots there are, each effect as the caller
-would write it, and what even the unchanged slots hold.
+would write it, and which slots are surely replaced.
 -/
 
 namespace Tenure.Claim
@@ -93,11 +93,11 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
     let effects := writes ++ s.reads holder
     for (slot, number) in slots.zipIdx do
       let root := s.child holder slot number (.entry (roots.size - count))
-      let matters := effects.any (·.overlaps slot.pattern) &&
-        (slot.kind.marks || !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
-          mentioned.any root.parts.isPrefixOf)
-      -- A `beyond` root stands for all that can be reached, whatever the function does.
-      unless matters || holder.last.isSome do continue
+      -- The views that lead on to other `beyond` roots are not named, so all of them matter.
+      unless effects.any (·.overlaps slot.pattern) &&
+        (holder.last.isSome || slot.kind.marks ||
+          !holder.isOwned && writes.any (·.overlaps slot.pattern) ||
+          mentioned.any root.parts.isPrefixOf) do continue
       let known := if holder.last.isNone then none else
         roots.findIdx? fun other =>
           other.parts = root.parts && other.origin.writable = root.origin.writable
@@ -106,11 +106,11 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
   return (roots, initial)
 
 /-- The names that one of the compiler's loans stands for in a slot. -/
-def loans (roots : List Root) (touches : List Touch) (exclusive : Bool)
-    (loan : Core.Path) : List Name :=
+def loans (roots : List Root) (touches : List Touch) (kind : Kind) (loan : Core.Path) :
+    List Name :=
   if loan.root = [.ended] then [.ended] else
   let roots := roots.filter fun root =>
-    root.parts = loan.root && (root.origin.writable || !exclusive)
+    root.parts = loan.root && (root.origin.writable || !kind.exclusive || kind.marks)
   roots.flatMap fun root =>
     let pattern := patternOf s.core true root.type loan.steps
     -- An open route may go through more views.
@@ -121,8 +121,8 @@ where
   /-- A `from` clause may promise more than the function ever touches. -/
   narrow (root : Root) (pattern : Pattern) : List Pattern :=
     let var := root.origin.var
-    let touched :=
-      (touches.filter fun touch => touch.var = var && (touch.writes || !exclusive)).map (·.pattern)
+    let touched := touches.filterMap fun touch =>
+      if touch.var = var && (touch.writes || !kind.exclusive) then some touch.pattern else none
     if root.base != .var var || touched.any (·.encloses pattern)
       || pattern.isExact then [pattern] else
     touched.flatMap fun part =>
@@ -134,7 +134,7 @@ def pins (summary : Summary) (loan : Name) : List Name :=
     (loan.base matches .entry _) && !summary.follows loan.base then [loan]
   else [loan.extend .deep, loan.extend .beyond]
 
-/-- What each slot that may be written holds after an exit. -/
+/-- What each slot that may be assigned holds after an exit. -/
 def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output)
     (returns : Bool) : Loans :=
   roots.foldr (init := {}) fun root exit =>
@@ -150,17 +150,18 @@ def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output)
       let given := (outputs.filter fun output =>
         output.slot = number ||
           isPinned && !slot.kind.exclusive && output.slot = number + 1).map (·.loan)
-      let gained := given.flatMap (s.loans roots summary.touches slot.kind.exclusive)
+      if given.isEmpty && !root.isOwned then exit else
+      let gained := given.flatMap (s.loans roots summary.touches slot.kind)
       let gained := if isPinned then gained.flatMap (pins summary) else gained
       let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
-      let isKept := !root.isOwned && (!returns || given.isEmpty ||
-        given.any (·.root = [.kept]) || isPinned &&
-        !outputs.any (·.slot = number))
+      let mine := outputs.filter (·.slot = number)
+      let isKept := !root.isOwned && (mine.isEmpty || mine.any (·.loan.root = [.kept]))
       let held := if isKept then (own ++ gained).eraseDups else gained
       let isReplaced := root.isOwned ||
-        !isKept && root.origin.single && !(root.origin.target matches .member _) &&
+        returns && !isKept && root.origin.single && !(root.origin.target matches .member _) &&
           !(.ended :: own).any held.contains
-      ⟨held.map (cell, ·) ++ exit.held, if isReplaced then cell :: exit.replaced else exit.replaced⟩
+      { held := held.map (cell, ·) ++ exit.held
+        replaced := if isReplaced then cell :: exit.replaced else exit.replaced }
 
 def summary : Summary :=
   let (found, initial) := s.roots
@@ -203,17 +204,11 @@ def promises (core : Core.Program) (layout : Layout) : List (Kind × Slot) :=
     ((core.marks thread).drop 2).zip
       ((layout.ofType (core.element thread)).map (·.under (.key (.part 0))))
 
-/-- The functions that threads start with. -/
-def spawned (core : Core.Program) : List Core.FunctionId :=
-  if !core.types.size.any fun t _ => core.isThread t then [] else
-  core.functions.toList.flatMap fun function => match function.kind with
-    | .defined body => body.blocks.toList.flatMap fun block =>
-      (block.instructions.toList.filter (·.op = .spawn)).map (function.callees.getD ·.index 0)
-    | _ => []
-
-/-- A thread counts as using what its result views. -/
-def ofThread (given : Core.Summary) : Core.Summary :=
-  { given with uses := given.uses ++ given.onReturn.map (·.loan) }
+def spawns (core : Core.Program) : Bool :=
+  core.types.size.any (fun t _ => core.isThread t) && core.functions.any fun function =>
+    match function.kind with
+    | .defined body => body.blocks.any (·.instructions.any (·.op = .spawn))
+    | _ => false
 
 end Claim
 
@@ -221,10 +216,8 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
   let layout := Claim.layout core given.types program
   let promises := Claim.promises core layout
   let promise (kind : Kind) := if kind.marks then promises.lookup kind else none
-  let spawned := Claim.spawned core
-  let settings := (core.functions.zip given.functions).mapIdx fun id (function, summary) =>
-    Claim.Setting.mk core given.types layout function promise
-      (if spawned.contains id then Claim.ofThread summary else summary)
+  let settings :=
+    core.functions.zipWith (Claim.Setting.mk core given.types layout · promise ·) given.functions
   let needed := #[[]] ++ settings.map (·.needed)
   let slices := Claim.slices core
   { layout
@@ -235,6 +228,6 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
       | .shell, _ | .mark, _ => false
     discards := fun function var => !(needed.getD function []).contains var
     promise
-    threaded := !spawned.isEmpty }
+    threaded := Claim.spawns core }
 
 end Tenure

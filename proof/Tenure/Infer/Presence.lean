@@ -70,28 +70,4 @@ def inferHeads (program : Program) (weights : Weights) (index : Nat) : Heads :=
   let c : Context := ⟨program, weights, program.function index⟩
   solve c.function.blocks c.initial (fun code state => c.edges state [] code) Presence.join
 
-/-- The first `count` lines of the code, or all of it if it has no more. -/
-def firstLines : (count : Nat) → Code → Code
-  | 0, _ => .halt
-  | count + 1, .op op failed next => .op op failed (firstLines count next)
-  | count + 1, .call callee places panicked next =>
-    .call callee places panicked (firstLines count next)
-  | count + 1, .spawn to callee job marks next => .spawn to callee job marks (firstLines count next)
-  | count + 1, .join to handle next => .join to handle (firstLines count next)
-  | _, exit => exit
-
-def lineCount : Code → Nat
-  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ _ next | .join _ _ next => lineCount next + 1
-  | _ => 1
-
-/-- Where a function is refused: a block, and a line of it, the exit being the last. -/
-def findRefusal (program : Program) (weights : Weights) (index : Nat) (heads : Heads) :
-    Option (Label × Nat) := do
-  let c : Context := ⟨program, weights, program.function index⟩
-  let isRefused (label : Label) (line : Nat) := (heads.getD label none).any fun state =>
-    (c.edges state [] (firstLines (line + 1) c.function.blocks[label]!)).isNone
-  let label ← (blockOrder c.function.blocks).find? (!c.checkBlock heads ·)
-  let lines := List.range (lineCount c.function.blocks[label]!)
-  return (label, (lines.find? (isRefused label)).getD (lines.length - 1))
-
 end Tenure.Ownership

@@ -10,8 +10,9 @@ def Loans.join (old new : Loans) : Option Loans :=
   let gained := if new.held = old.held then []
     else new.held.filter fun (cell, loan) => !old.allows cell loan
   let replaced := old.replaced.filter new.replaced.contains
-  if gained.isEmpty && replaced.length = old.replaced.length then none
-  else some ⟨gained.eraseDups ++ old.held, replaced⟩
+  let assigned := new.assigned.filter (!old.assigned.contains ·)
+  if gained.isEmpty && assigned.isEmpty && replaced.length = old.replaced.length then none
+  else some ⟨gained.eraseDups ++ old.held, replaced, assigned ++ old.assigned⟩
 
 def Scene.inferHeads (scene : Scene) : Scene.Heads :=
   let blocks := scene.function.blocks

@@ -8,3 +8,5 @@ add_test(NAME generated_core COMMAND generate_core --seeds=12)
 add_executable(compare_checkers compare.cpp)
 target_link_libraries(compare_checkers PRIVATE core_generator tenure_verify)
 add_test(NAME compared_checkers COMMAND compare_checkers --checker=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tenure-verify)
+add_test(NAME compared_checkers_with_threads
+         COMMAND compare_checkers --checker=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tenure-verify --extras --seeds=30 --steps=30)

@@ -159,20 +159,14 @@ std::string spell(const ownership::Paths& paths, PathId path) {
 }
 
 /// Whether the summary would still be right without the output.
-bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Output& output, bool is_return) {
+bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Output& output) {
   using ownership::PartKind;
   if (output.loan == PathId::None) return true;
-  // A panic clears nothing, so it goes without saying that a slot may hold what it held.
-  const ownership::Path& loan = paths[output.loan];
-  const bool is_own =
-      output.loan == PathId::Kept || loan.part.kind == PartKind::Beyond ||
-      (loan.parent == output.root && loan.part == ownership::Part{PartKind::Entry, output.slot});
-  if (is_own && !is_return) return true;
   return llvm::any_of(outputs, [&](const Output& other) {
     if (other.root != output.root || other.slot != output.slot || other == output ||
         other.loan == PathId::None)
       return false;
-    if (other.loan == PathId::Ended || (is_own && other.loan == PathId::Kept)) return true;
+    if (other.loan == PathId::Ended) return true;
     // An open name stands for all that lies within its closed part.
     PathId closed = other.loan;
     if (paths[closed].part.kind == PartKind::Through) closed = paths[closed].parent;
@@ -195,8 +189,10 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
       summaries.paths.child(PathId::None, {ownership::PartKind::Local, count}), {ownership::PartKind::Any});
   ownership::Analysis analysis(program, summaries);
   auto add = [&](const char* kind, const std::string& what) {
-    llvm::sort(wrong.on_return);
-    llvm::sort(wrong.on_unwind);
+    for (std::vector<Output>* outputs : {&wrong.on_return, &wrong.on_unwind}) {
+      llvm::sort(*outputs);
+      outputs->erase(llvm::unique(*outputs), outputs->end());
+    }
     // In a cycle of calls an entry may have had no ground but itself, and then the summary still holds.
     if (ownership::join(wrong, analysis.run(id), summaries.paths) != wrong)
       batch.add(program, summaries, kind, concat(program.functions[id].name, ": ", what));
@@ -212,8 +208,7 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
   }
   for (const auto list : {&ownership::Summary::on_return, &ownership::Summary::on_unwind}) {
     for (const auto [index, output] : llvm::enumerate(right.*list)) {
-      if (is_redundant(summaries.paths, right.*list, output, list == &ownership::Summary::on_return))
-        continue;
+      if (is_redundant(summaries.paths, right.*list, output)) continue;
       const std::string what = concat(list == &ownership::Summary::on_return ? "return " : "unwind ",
                                       spell(summaries.paths, output.root), " slot ", output.slot, " holds ",
                                       spell(summaries.paths, output.loan));

@@ -71,7 +71,9 @@ type Frozen = arc Kept
 type Weak = weak_arc Kept
 type Revived = enum { None, Some { Frozen } }
 type Unwrapped = enum { Ok { Kept }, Err { Frozen } }
-type Cell = struct { &i64 } cell
+type BoxKept = box Kept
+type Stored = enum { None, Some { BoxKept } }
+type Cell = struct { Stored } cell
 type Giver = struct { out: &mut Pair, own: Pair } destructor glue(drop_giver)
 
 fn work(sink task: Task, sink choices: u64) -> Maybe { b0: trap }
@@ -90,8 +92,8 @@ fn weaken(self: Frozen, sink choices: u64) -> Weak library { b0: _0 = share_clon
 fn revive(self: Weak, sink choices: u64) -> Revived library { b0: _0 = share_upgrade(lent self) return }
 fn unwrap(sink self: Frozen, sink choices: u64) -> Unwrapped library { b0: _0 = share_unwrap(move self) return }
 fn forever(sink choices: u64) -> &i64 library { b0: _0 = use(&i64 &7) return }
-fn exchange(self: Cell, sink r: &i64, sink choices: u64) -> &i64 library {
-b0: _0 = cell_swap(lent self, copy r) return
+fn exchange(self: Cell, sink new: Stored, sink choices: u64) -> Stored library {
+b0: _0 = cell_swap(lent self, move new) return
 }
 
 fn drop_job(sink self: Job) -> () library glue {

@@ -30,6 +30,9 @@ type Noisy = struct { r: &i64 } destructor glue(drop_noisy)
 type Behind = struct { raw: *mut &i64 }
 type Job = box &i64
 type Running = thread i64
+type DeepJob = box &mut &mut i64
+type ChainJob = box &Chain
+type Finding = thread &i64
 type Cell = struct { value: &i64 } cell
 type Counted = rc &mut i64
 
@@ -74,6 +77,9 @@ fn anything(inout a: i64) -> () library unsafe { b0: return }
 fn hide(inout behind: Behind, sink r: &i64) -> () library unsafe { b0: return }
 fn find(behind: Behind) -> &i64 library unsafe { b0: _0 = use(&i64 &7) return }
 fn run(sink job: Job) -> Boxed library { b0: _0 = box_new(copy job.inner.*) drop(move job) return }
+fn idle(sink job: Job) -> Boxed library { b0: _0 = box_new(i64 0) drop(move job) return }
+fn idle_deep(sink job: DeepJob) -> Boxed library { b0: _0 = box_new(i64 0) drop(move job) return }
+fn pass_on(sink job: ChainJob) -> Job library { b0: _0 = box_new(copy job.inner.*.r) drop(move job) return }
 fn put(cell: Cell, sink r: &i64) -> () library { b0: r = cell_swap(lent cell, copy r) return }
 )";
 
@@ -86,7 +92,7 @@ constexpr std::string_view kStart = R"({
   let mut muts: Muts  let mut maybe: Maybe  let mut maybes: Maybes  let mut holder: Holder  let mut both: Both
   let mut sides: Sides  let mut ms: &mut Sides  let mut any: &mut Any  let mut halves: Halves  let mut noisy: Noisy
   let mut up: Up  let mut c1: Chain  let mut c2: Chain  let mut c3: Chain  let mut rc: &Chain  let mut behind: Behind
-  let mut spare: Sides
+  let mut spare: Sides  let mut deep: DeepJob  let mut chained: ChainJob  let mut finding: Finding
   let mut p: *mut &i64  let mut job: Job  let mut running: Running  let mut cell: Cell  let mut counted: Counted
 
 b0:
@@ -240,6 +246,14 @@ constexpr Case kUnsafe[] = {
      "numbers = buffer_new() numbers.inner[i] = buffer_pop(inout numbers) panic bad", "overlap"},
     {"a thread pins its views",
      "job = box_new(copy r) running = spawn run(move job) x = use(i64 1) trap b1:"},
+    {"those that it never follows too",
+     "job = box_new(copy r) running = spawn idle(move job) x = use(i64 1) trap b1:"},
+    {"and all that it can reach exclusively",
+     "m = view(inout z) mm = view(inout m) deep = box_new(move mm) running = spawn idle_deep(move deep) "
+     "y = use(copy z) trap b1:"},
+    {"and what its result views",
+     "up = make Top() c1 = make(move up, copy r) rc = view(lent c1) chained = box_new(copy rc) "
+     "finding = spawn pass_on(move chained) x = use(i64 1) trap b1:"},
     {"a cell takes no loans", "cell = make(copy s) s = cell_swap(lent cell, copy r)", "view-escapes"},
     {"nor when it is made", "cell = make(copy r)", "view-escapes"},
     {"nor by way of a callee", "cell = make(copy s) call put(lent cell, copy r) panic bad", "view-escapes"},
@@ -269,6 +283,12 @@ TEST(Rules, APlaceMayNotBeBothPassedAndMoved) {
   constexpr std::string_view kCall =
       "first = box_new(i64 1) call ignore_and_drop(lent first, move first) panic bad";
   EXPECT_EQ(Checked(kCall, "library").codes(), "overlap");
+}
+
+TEST(Rules, TwoElementsMayBeMovedAtOnce) {
+  constexpr std::string_view kExchange =
+      "m = view(inout x) n = view(inout y) muts = make(move m, move n) muts = make(move muts.1, move muts.0)";
+  EXPECT_EQ(Checked(kExchange, "library").codes(), "");
 }
 
 TEST(Rules, ACopyNeedsItsWholeWayWhenItIsTaken) {

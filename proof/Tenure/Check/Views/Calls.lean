@@ -108,12 +108,16 @@ def within (binding : Binding) (cell : Cell) : List Cell :=
     ((scene.slots home.base).filter
       (·.subset ⟨home.pattern ++ cell.slot.pattern, cell.slot.kind⟩)).map (⟨home.base, ·⟩)
 
+/-- What the caller's slots gain by an exit. -/
+def outputs (binding : Binding) (exit : Loans) : List (Cell × Name) :=
+  exit.held.flatMap fun (cell, loan) =>
+    (scene.cells (binding.names cell.base) cell.slot).flatMap fun cell =>
+      (scene.rename binding loan).map (cell, ·)
+
 /-- The state after the callee has left by an exit. -/
 def resume (state : Loans) (binding : Binding) (exit : Loans) : Loans :=
-  (scene.clear state (exit.replaced.flatMap (scene.within binding))).add <|
-    exit.held.flatMap fun (cell, loan) =>
-      (scene.cells (binding.names cell.base) cell.slot).flatMap fun cell =>
-        (scene.rename binding loan).map (cell, ·)
+  scene.add (scene.clear state (exit.replaced.flatMap (scene.within binding)))
+    (scene.outputs binding exit)
 
 /-- The slots of the caller's that the function may touch, with what they hold on entry. -/
 def initial : Loans :=
@@ -125,11 +129,16 @@ def initial : Loans :=
             fun index => { base := .entry index }).getD .ended)
         else none }
 
+/-- The slot's views are where they were on entry, and the caller goes on counting on that. -/
+def isLeftAlone (state exit : Loans) (cell : Cell) : Bool :=
+  !state.assigned.contains cell && exit.replaced.all (!·.isAt cell.slot { base := cell.base })
+
 /-- The summary's exit allows what the caller's slots hold once the locals have gone. -/
 def leaves (state exit : Loans) : Bool :=
   exit.replaced.all state.replaced.contains && state.held.all fun (cell, loan) =>
     !scene.summary.writes.any (fun effect =>
         effect.base = cell.base && effect.pattern.overlaps cell.slot.pattern) ||
+      isLeftAlone state exit cell ||
       if scene.isLocal loan.base then loan.pattern.isRoute || exit.allows cell .ended
       else exit.allows cell loan
 

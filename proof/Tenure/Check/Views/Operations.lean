@@ -41,7 +41,8 @@ def exchange (place : Place) (var : Var) (how : Access) (vacant := false) : Opti
   let (state, names) ← scene.reach state place how
   guard (names.all (·.base ≠ .var var))
   let incoming := if vacant then [] else scene.carry state [wholeOf var] names
-  let after ← scene.fill ((scene.clear state (scene.inside names)).add incoming) var fun slot =>
+  let cleared := scene.clear state (scene.inside names)
+  let after ← scene.fill (scene.add cleared incoming) var fun slot =>
     if how = .discard && slot.kind.exclusive then [.ended] else state.contents names slot
   return if how = .discard then scene.deleteRoutes after place names else after
 
@@ -50,7 +51,7 @@ def swap (first second : Place) : Option Loans := do
   let (state, right) ← scene.reach state second .write
   let left ← scene.find state first
   guard (left.all (scene.permits true))
-  return (scene.clear state (scene.inside left ++ scene.inside right)).add
+  return scene.add (scene.clear state (scene.inside left ++ scene.inside right))
     (scene.carry state left right ++ scene.carry state right left)
 
 def readAll (state : Loans) : List Place → Option Loans

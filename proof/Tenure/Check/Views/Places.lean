@@ -34,13 +34,10 @@ def allows (cell : Cell) (loan : Name) : Bool :=
 
 def implies (other : Loans) : Bool :=
   (state.held = other.held || state.held.all fun (cell, loan) => other.allows cell loan) &&
-    other.replaced.all state.replaced.contains
+    other.replaced.all state.replaced.contains && state.assigned.all other.assigned.contains
 
 def keep (test : Cell → Name → Bool) : Loans :=
   { state with held := state.held.filter fun (cell, loan) => test cell loan }
-
-def add (gained : List (Cell × Name)) : Loans :=
-  { state with held := gained.eraseDups.filter (!state.held.contains ·) ++ state.held }
 
 end Loans
 
@@ -118,13 +115,22 @@ def exactHome (names : List Name) : Option Name :=
 def cells (names : List Name) (slot : Slot) : List Cell :=
   names.flatMap fun home => ((scene.slots home.base).map (⟨home.base, ·⟩)).filter (·.isAt slot home)
 
+/-- Adds those of the slots that are the caller's to a list. -/
+def note (cells known : List Cell) : List Cell :=
+  cells.foldr (init := known) fun cell known =>
+    if scene.isLocal cell.base then known else known.insert cell
+
+def add (state : Loans) (gained : List (Cell × Name)) : Loans :=
+  { state with
+    held := gained.eraseDups.filter (!state.held.contains ·) ++ state.held
+    assigned := scene.note (gained.map (·.1)) state.assigned }
+
 /-- Empties slots that have surely been overwritten. -/
 def clear (state : Loans) (cells : List Cell) : Loans :=
   if cells.isEmpty then state else
   { state.keep fun cell _ => !cells.contains cell with
-    replaced :=
-      cells.filter (fun cell => !scene.isLocal cell.base && !state.replaced.contains cell) ++
-        state.replaced }
+    replaced := scene.note cells state.replaced
+    assigned := scene.note cells state.assigned }
 
 /-- The slots that lie wholly inside a place, if it has one home. -/
 def inside (names : List Name) : List Cell :=

@@ -43,6 +43,9 @@ structure Loans where
   held : List (Cell × Name) := []
   /-- The slots of the caller's that surely hold nothing of what they held on entry. -/
   replaced : List Cell := []
+  /-- The slots of the caller's that may have been emptied, or given a view with loans. In the
+  others no view has gone from one place to another, however many places the slot stands for. -/
+  assigned : List Cell := []
   deriving DecidableEq, Inhabited
 
 /-- An effect, as the caller would write its place: a parameter and a pattern. -/
@@ -81,7 +84,7 @@ structure Summary where
   uses : List Nat := []
   /-- The entry bases whose views it may put in a vault or a global, to last for ever. -/
   shares : List Nat := []
-  /-- What the slots that it may write hold afterwards. Nothing if it cannot return. -/
+  /-- What the slots that it may assign hold afterwards. Nothing if it cannot return. -/
   returns : Option Loans := none
   unwinds : Loans := {}
   deriving Inhabited

@@ -202,8 +202,13 @@ theorem finished {exit heap m} (returns : child.scene.summary.returns = some exi
     ((Finds.parameter covered.touched passed).lends (path := path) born.inner
       (by simp [same]) owns.1).means
   rw [same] at isAt
-  obtain ⟨slot, mem, has, describes⟩ :=
-    left.held isAt ⟨_, born.startable.owned (by decide), rfl, [], rfl, List.nil_prefix⟩ stored
+  have whole {var path} (own : var < 2) : Within child.scene.summary.writes (.var var) path :=
+    ⟨_, born.startable.owned own, rfl, [], rfl, List.nil_prefix⟩
+  obtain ⟨slot, mem, has, describes⟩ := left.held isAt (whole (by decide)) stored
+  replace describes := describes.resolve_right fun ⟨original, _⟩ => by
+    obtain ⟨_, inJob⟩ := born.job (by rw [same] at owns; exact owns) original.1
+    cases (At.separate born.inner isAt inJob (.inr (whole (by decide)))
+      (whole (by decide)).visible).1
   have result {loan} (held : (⟨.var 0, slot⟩, loan) ∈ exit.held) :
     (slot, loan) ∈ Scene.results child.scene.summary :=
     List.mem_filterMap.2 ⟨_, by simpa [returns] using held, by simp⟩

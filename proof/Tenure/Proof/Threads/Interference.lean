@@ -41,24 +41,33 @@ theorem World.Holds.unnoticed (sound : w.Sound) (holds : w.Holds state heap m)
     (clear : ∀ ⦃lease address⦄, w.Kept lease → others address → lease.endsBy address = false) :
     w.Knows state heap' m' changed := by
   have evolved := holds.evolved
+  have stays {cell view} (sees : w.Sees cell) (unchanged : ¬changed cell)
+      (live : heap cell = some view) (safe : w.Safe heap view) :=
+    have stays := unnoticed.stays live sees safe unchanged
+    And.intro stays (unnoticed.shrunk stays (holds.tracks.live live).2.2).2
   refine ⟨tracks, ⟨fun old sees safe unwritten => ?_, fun stack sees old unwritten =>
     ?_, fun live born => ?_, Nat.le_trans evolved.clock unnoticed.clock, fun kept =>
     unnoticed.leases (evolved.leases kept) (fun _ => kept.sees sound) fun _ => (clear kept ·)⟩,
-    fun {_ _ cell _ _} unchanged isAt visible stored mem has => ?_, holds.replaced⟩
+    fun {_ _ cell _ _} unchanged isAt visible stored mem has => ?held, holds.replaced,
+    fun {_ _ cell _ _} unchanged isAt within stored mem has unassigned => ?unassigned⟩
   · have live := evolved.stays old sees safe unwritten
     exact unnoticed.stays live sees (safe.anti (evolved.shrunk live (sound.old old).2.1).2)
       (own _ · (sound.old old).1)
   · exact (unnoticed.same stack sees (own _ · old)).trans (evolved.same stack sees old unwritten)
   · obtain ⟨⟨_, live⟩, fewer⟩ := unnoticed.shrunk live (Nat.lt_of_lt_of_le born evolved.clock)
     exact (evolved.shrunk live born).imp_right fun fewest _ _ loan => fewest _ _ (fewer _ _ loan)
-  cases stack : cell.root.isStack
-  · obtain ⟨live, -, unlent⟩ := tracks.eternal stack stored
-    exact .inr ⟨live, fun _ _ loan => (unlent _ _ loan).elim⟩
-  have sees := isAt.sees sound visible stack
-  refine holds.carry sound tame isAt visible (unnoticed.same stack sees unchanged ▸ stored) mem has
-    fun live safe => ?_
-  have stays := unnoticed.stays live sees safe unchanged
-  exact ⟨stays, (unnoticed.shrunk stays (holds.tracks.live live).2.2).2⟩
+  case held =>
+    cases stack : cell.root.isStack
+    · exact .of_unlent (tracks.unlent stack stored)
+    have sees := isAt.sees sound visible stack
+    exact holds.carry sound tame isAt visible (unnoticed.same stack sees unchanged ▸ stored) mem has
+      (stays sees unchanged)
+  case unassigned =>
+    cases stack : cell.root.isStack
+    · exact .inr (tracks.unlent stack stored)
+    have sees := isAt.sees sound within.visible stack
+    exact (holds.unassigned isAt within (unnoticed.same stack sees unchanged ▸ stored) mem has
+      unassigned).carry sound evolved (stays sees unchanged)
 
 theorem Lease.covers_of_endsBy {lease : Lease} (ends : lease.endsBy address) :
     ∃ more, lease.pointer.covers (address.extend more) :=

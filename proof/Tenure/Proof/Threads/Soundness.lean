@@ -56,7 +56,8 @@ theorem Viewed.initial (viewed : Viewed) (entry : 0 < viewed.program.functions.s
   · exact ⟨⟨nofun, nofun, nofun, (absurd rfl ·)⟩, nofun⟩
   · exact ⟨w, rfl, rfl, rfl, ⟨sound, rfl, fun _ _ _ _ _ => (absurd rfl ·)⟩, ⟨w.scene.initial,
       ⟨tracks, ⟨nofun, fun _ _ _ _ => rfl, nofun, Nat.le_refl _, (unkept · |>.elim)⟩,
-        fun _ _ stored => (empty stored).elim, nofun⟩, begins⟩, fun _ _ => (unkept · |>.elim)⟩
+        fun _ _ stored => (empty stored).elim, nofun, fun _ _ stored => (empty stored).elim⟩,
+      begins⟩, fun _ _ => (unkept · |>.elim)⟩
   · exact (absurd rfl ·)
 
 /-- Each step keeps the invariant, if the systems on both sides are well typed. -/

@@ -52,6 +52,39 @@ theorem Evolved.shrink (evolved : w.Evolved heap m) (sub : small.Sub heap)
     shrunk := fun live old => (evolved.shrunk (sub.live live) old).imp_right
       fun fewer path way loan => fewer path way (loan.mono sub) }
 
+theorem Undisturbed.shrink (undisturbed : w.Undisturbed heap cell view) (sub : small.Sub heap)
+    (kept : heap cell = some view →
+      w.before cell = some view ∨ (∀ path way, ¬Loan heap view path way) → small cell = some view) :
+    w.Undisturbed small cell view :=
+  undisturbed.imp (.imp_right fun stays old safe => kept (stays old safe) (.inl old))
+    fun ⟨live, unlent⟩ => ⟨kept live (.inr unlent), fun _ _ loan => unlent _ _ (loan.mono sub)⟩
+
+/-- It stays so if no safe view ends or gains a loan. -/
+theorem Undisturbed.carry {heap' : Heap} (sound : w.Entered) (evolved : w.Evolved heap m)
+    (undisturbed : w.Undisturbed heap cell view)
+    (stays : heap cell = some view → w.Safe heap view →
+      heap' cell = some view ∧ ∀ path way, Loan heap' view path way → Loan heap view path way) :
+    w.Undisturbed heap' cell view :=
+  undisturbed.imp
+    (.imp_right fun stayed old safe => (stays (stayed old safe) fun _ _ loan =>
+      safe _ _ ((evolved.shrunk (stayed old safe) (sound.old old).2.1).2 _ _ loan)).1)
+    fun ⟨live, unlent⟩ => (stays live fun _ _ loan => (unlent _ _ loan).elim).imp_right
+      fun fewer _ _ loan => unlent _ _ (fewer _ _ loan)
+
+theorem Describes.unlent (describes : w.Describes heap cell view loans)
+    (none : ∀ loan, ¬loans loan) : heap.Unlent cell view :=
+  (describes.resolve_left fun ⟨_, mem, _⟩ => none _ mem).imp_right fun named _ _ loan =>
+    let ⟨_, _, mem, _⟩ := named _ _ loan
+    none _ mem
+
+theorem Describes.of_unlent (unlent : heap.Unlent cell view) :
+    w.Describes heap cell view loans :=
+  .inr (unlent.imp_right fun none _ _ loan => (none _ _ loan).elim)
+
+theorem _root_.Tenure.Tracks.unlent (tracks : Tracks heap m) (global : cell.root.isStack = false)
+    (stored : m.viewAt cell = some view) : heap.Unlent cell view :=
+  (tracks.eternal global stored).imp_right (·.2)
+
 theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} :
     scene.access state var pattern how = some after ↔
       (scene.isParameter var → scene.summary.covers var pattern how.writes) ∧
@@ -66,9 +99,11 @@ theorem Holds.weaken (holds : w.Holds state heap m) (implies : state.implies aft
   simp only [Loans.implies, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, List.all_eq_true]
     at implies
   refine ⟨holds.tracks, holds.evolved, fun {base _ _ _ slot} isAt visible stored mem has => ?_,
-    fun mem => holds.replaced (by simpa using implies.2 _ mem)⟩
+    fun mem => holds.replaced (by simpa using implies.1.2 _ mem),
+    fun isAt within stored mem has unassigned => holds.unassigned isAt within stored mem has
+      fun assigned => unassigned (by simpa using implies.2 _ assigned)⟩
   have describes := holds.held isAt visible stored mem has
-  rcases implies.1 with same | allowed
+  rcases implies.1.1 with same | allowed
   · exact same ▸ describes
   · exact describes.allowed fun _ mem => allowed _ mem
 
@@ -194,13 +229,18 @@ theorem Holds.access (sound : w.Sound) (holds : w.Holds state heap m)
       exact (kept.1 live).2 ⟨by grind, path, start, .inr watched, hits.shorten shorter⟩
     · exact (holds.tracks.eternal (by simp [global, Root.isStack]) (holds.tracks.live live).1).2.2 _
         _ loan
-  refine ⟨small, sub, ⟨holds.tracks.shrink sub fun live unlent => kept.2 ⟨live, by grind⟩,
-    holds.evolved.shrink sub fun old live => kept.2 ⟨live, fun ⟨conflict, _, _, loan, hits⟩ => ?_⟩,
-    fun {base _ cell view slot} isAt visible stored mem has => ?_, holds.replaced⟩,
+  have spared {cell view} (live : heap cell = some view)
+      (quiet : w.before cell = some view ∨ ∀ path way, ¬Loan heap view path way) :
+      small cell = some view := kept.2 ⟨live, fun ⟨conflict, _, _, loan, hits⟩ =>
+    quiet.elim (fun old => before_quiet sound allowed old conflict
+      ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits) (· _ _ loan)⟩
+  refine ⟨small, sub, ⟨holds.tracks.shrink sub fun live unlent => spared live (.inr unlent),
+    holds.evolved.shrink sub fun old live => spared live (.inl old),
+    fun {base _ cell view slot} isAt visible stored mem has => ?_, holds.replaced,
+    fun isAt within stored mem has unassigned =>
+      (holds.unassigned isAt within stored mem has unassigned).shrink sub spared⟩,
     fun _ _ _ _ live conflict loan hits =>
     (kept.1 live).2 ⟨conflict, _, _, loan.mono sub, hits⟩, acts⟩
-  · exact before_quiet sound allowed old conflict
-      ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan) hits
   have describes := holds.held isAt visible stored mem has
   by_cases ends : ∃ loan,
     (⟨base, slot⟩, loan) ∈ state.held ∧ w.scene.ends var pattern how slot.kind.exclusive loan

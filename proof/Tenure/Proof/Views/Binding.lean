@@ -113,7 +113,8 @@ theorem initial
   refine ⟨binds.holds.tracks,
     ⟨fun live _ _ _ => live, fun _ _ _ _ => rfl, fun live _ => ⟨⟨_, live⟩, fun _ _ => id⟩,
       Nat.le_refl _, fun kept => kept.elim beneath fun ⟨_, touched, passed⟩ => ?_⟩,
-    fun {base path cell view slot} isAt visible stored mem has => ?_, nofun⟩
+    fun {base path cell view slot} isAt visible stored mem has => ?_, nofun,
+    fun _ _ stored _ _ _ => .inl ⟨stored, fun live _ => live⟩⟩
   · obtain ⟨_, _, _, same, listed, -⟩ := binds.inner.leased touched
     cases passed.symm.trans same
     exact listed

@@ -40,7 +40,7 @@ theorem Holds.learn (sound : w.Sound) (holds : w.Holds state heap m)
   simp only [Bool.and_eq_true, Bool.not_eq_true'] at simple
   refine ⟨holds.tracks, holds.evolved, fun {base path cell view slot} isAt visible stored mem has =>
     (holds.held isAt visible stored mem has).mono fun loan held =>
-    Loans.mem_keep.2 ⟨held, ?_⟩, holds.replaced⟩
+    Loans.mem_keep.2 ⟨held, ?_⟩, holds.replaced, holds.unassigned⟩
   simp only [Bool.not_eq_true', Bool.eq_false_iff, ne_eq, Bool.and_eq_true, decide_eq_true_eq]
   rintro ⟨⟨rfl, encloses⟩, differs⟩
   obtain ⟨_, outer, _, equal⟩ := has.1.enclosed encloses
@@ -80,7 +80,7 @@ theorem Holds.unmark {path} (sound : w.Sound) (holds : w.Holds state heap m)
     w.Holds (Scene.unmark state var path) heap m := by
   refine ⟨holds.tracks, holds.evolved, fun {base _ cell view slot} isAt visible stored mem has =>
     (holds.held isAt visible stored mem has).mono fun loan held =>
-    Loans.mem_keep.2 ⟨held, ?_⟩, holds.replaced⟩
+    Loans.mem_keep.2 ⟨held, ?_⟩, holds.replaced, holds.unassigned⟩
   simp only [Bool.not_eq_true', Bool.eq_false_iff, ne_eq, Bool.and_eq_true, decide_eq_true_eq]
   rintro ⟨⟨-, rfl⟩, encloses⟩
   obtain ⟨_, outer, shorter⟩ := has.1.enclosed encloses

@@ -15,10 +15,6 @@ theorem Loans.mem_contents : loan ∈ state.contents names slot ↔
 @[simp] theorem Loans.mem_keep {test} : (cell, loan) ∈ (state.keep test).held ↔
     (cell, loan) ∈ state.held ∧ test cell loan := by simp [keep]
 
-@[simp] theorem Loans.mem_add {gained pair} :
-    pair ∈ (state.add gained).held ↔ pair ∈ gained ∨ pair ∈ state.held := by
-  by_cases old : pair ∈ state.held <;> simp [add, old]
-
 theorem Cell.isAt_of_has {held : Slot} {kind} (matched : home.pattern.Matches (keys start))
     (inner : slot.Has path kind) (outer : held.Has (start ++ path) kind) :
     isAt ⟨home.base, held⟩ slot home := by
@@ -33,6 +29,24 @@ theorem mem_cells : cell ∈ scene.cells names slot ↔
   obtain ⟨_, _⟩ := cell
   grind [Cell.isAt]
 
+theorem mem_note {cells known} : cell ∈ scene.note cells known ↔
+    cell ∈ known ∨ cell ∈ cells ∧ scene.isLocal cell.base = false := by
+  unfold note
+  induction cells <;> grind
+
+theorem mem_add {gained pair} :
+    pair ∈ (scene.add state gained).held ↔ pair ∈ gained ∨ pair ∈ state.held := by
+  by_cases old : pair ∈ state.held <;> simp [add, old]
+
+theorem unassigned_of_add {gained} (unassigned : cell ∉ (scene.add state gained).assigned)
+    (outside : scene.isLocal cell.base = false) :
+    cell ∉ state.assigned ∧ ∀ loan, (cell, loan) ∉ gained := by
+  simpa [add, mem_note, outside] using unassigned
+
+theorem unassigned_of_clear {cells} (unassigned : cell ∉ (scene.clear state cells).assigned) :
+    cell ∉ state.assigned := by
+  grind [clear, mem_note]
+
 theorem mem_clear {cells} : (cell, loan) ∈ (scene.clear state cells).held ↔
     (cell, loan) ∈ state.held ∧ cell ∉ cells := by
   unfold clear
@@ -40,8 +54,7 @@ theorem mem_clear {cells} : (cell, loan) ∈ (scene.clear state cells).held ↔
 
 theorem mem_clear_replaced {cells} (mem : cell ∈ (scene.clear state cells).replaced) :
     cell ∈ state.replaced ∨ cell ∈ cells ∧ scene.isLocal cell.base = false := by
-  unfold clear at mem
-  grind
+  grind [clear, mem_note]
 
 theorem exactHome_eq (exact : scene.exactHome names = some home) :
     home ∈ names ∧ home.pattern.isRoute = false ∧ scene.isSingle home.base ∧ home.pattern.isExact ∧
@@ -146,8 +159,7 @@ theorem Holds.contents_of_visible (sound : w.Sound) (holds : w.Holds state heap 
     (stored : m.viewAt address = some view) (has : slot.Has path view.kind) :
     w.Describes heap address view (· ∈ state.contents names slot) := by
   cases stack : address.root.isStack
-  · obtain ⟨live, -, unlent⟩ := holds.tracks.eternal stack stored
-    exact .inr ⟨live, fun path way loan => (unlent path way loan).elim⟩
+  · exact .of_unlent (holds.tracks.unlent stack stored)
   obtain ⟨home, start, mem, matched, isAt⟩ := (named stack).home
   obtain ⟨held, listed, outer⟩ :=
     isAt.has sound (sound.plain_of_visible (visible home mem start matched)) (typed stored)

@@ -92,11 +92,11 @@ theorem Sound.same_variable {a b : Touch} {rest more} (sound : w.Sound)
 
 theorem Holds.push (holds : w.Holds state heap m) : w.Holds state heap (m.push frame) := by
   obtain ⟨⟨ordered, live, -, unwatched, rooted, eternal⟩, ⟨stays, same, shrunk, clock, leases⟩,
-    held, replaced⟩ := holds
+    held, replaced, unassigned⟩ := holds
   refine ⟨⟨ordered, fun stored =>
     ?_, by simp, (Nat.lt_succ_of_lt <| unwatched ·), fun live watched => ?_, ?_⟩,
     ⟨stays, ?_, shrunk, Nat.le_succ_of_le clock, (Memory.mem_push_leases.2 <| .inr <| leases ·)⟩,
-    ?_, replaced⟩
+    ?_, replaced, ?_⟩
   · simpa using (live stored).imp_right (.imp_right Nat.lt_succ_of_lt)
   · obtain ⟨_, found⟩ := Option.isSome_iff_exists.1 (rooted live watched)
     simp [Memory.root_push_of_root found]

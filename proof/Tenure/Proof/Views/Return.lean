@@ -17,7 +17,9 @@ structure Left (w : World) (exit : Loans) (heap : Heap) (m : Memory) : Prop wher
   held {base path} {cell : Address} {view : View} :
     w.At base path cell → Within w.scene.summary.writes base path → m.viewAt cell = some view →
       ∃ slot ∈ w.scene.slots base, Slot.Has slot path view.kind ∧
-      w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ exit.held
+      (w.Describes heap cell view (fun loan => (⟨base, slot⟩, loan) ∈ exit.held) ∨
+        w.Original heap cell view ∧
+          ∀ other, ⟨base, other⟩ ∈ exit.replaced → ¬other.Has path view.kind)
   replaced {cell : Cell} : cell ∈ exit.replaced → w.Replaced cell
 
 private theorem local_not_old {base rest way} (sound : w.Entered) (means : w.Means base rest way)
@@ -108,9 +110,13 @@ theorem Holds.leave (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
     (reserved : m.Reserved w.frame.thread) :
     ∃ small, w.Left exit small m' ∧ Acts w.frame.thread w.MayWrite heap m small m' := by
   have sub : (w.outlasting heap).Sub heap := Heap.filter_sub
-  have evolved := holds.evolved.shrink sub fun old live =>
-    outlasting_eq_some.2 ⟨live, (sound.old old).1, fun ⟨_, _, fresh, loan⟩ =>
-      fresh (sound.old_loan old ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan)).root⟩
+  have spared {cell view} (old : w.IsOld cell.root) (live : heap cell = some view)
+      (quiet : w.before cell = some view ∨ ∀ path way, ¬Loan heap view path way) :
+      w.outlasting heap cell = some view :=
+    outlasting_eq_some.2 ⟨live, old, fun ⟨_, _, fresh, loan⟩ => quiet.elim (fun old => fresh
+      (sound.old_loan old ((holds.evolved.shrunk live (sound.old old).2.1).2 _ _ loan)).root)
+      (· _ _ loan)⟩
+  have evolved := holds.evolved.shrink sub fun old live => spared (sound.old old).1 live (.inl old)
   simp only [Scene.leaves, Bool.and_eq_true, List.all_eq_true, Prod.forall] at leaves
   refine ⟨_, ⟨pop_tracks holds.tracks popped reserved,
     { evolved with
@@ -126,6 +132,12 @@ theorem Holds.leave (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
   obtain ⟨old, stored⟩ := (popped.viewAt reserved).1 stored
   obtain ⟨slot, mem, has⟩ := isAt.has sound (sound.plain_of_visible within.visible) (typed stored)
   refine ⟨slot, mem, has, ?_⟩
+  by_cases alone : Scene.isLeftAlone state exit ⟨base, slot⟩
+  · simp only [Scene.isLeftAlone, Bool.and_eq_true, List.all_eq_true] at alone
+    refine ((holds.unassigned isAt within stored mem has (by simpa using alone.1)).shrink sub
+      (spared old)).symm.imp .of_unlent (⟨·, fun _ replaced has' => ?_⟩)
+    simpa [Cell.isAt_of_has (home := { base }) (start := []) rfl has has'] using alone.2 _ replaced
+  left
   by_cases ended : exit.allows ⟨base, slot⟩ .ended
   · exact Describes.allowed (loans := (· = .ended)) (.inl ⟨_, rfl, trivial⟩) (by simpa)
   have allowed loan (held : (⟨base, slot⟩, loan) ∈ state.held) :
@@ -201,15 +213,17 @@ theorem rename (left : callee.Left exit heap m)
   exact ⟨w.scene.grow name loan.pattern, _, ⟨loan, mem, List.mem_map.2 ⟨name, bound, if_neg alive⟩⟩,
     Scene.grow_matches outer inner, by simpa using means⟩
 
-/-- A slot that the caller clears is one whose every cell the callee has written. -/
+/-- A slot that the caller clears is one whose every cell the callee has replaced. -/
 theorem cleared {inner outer : Cell} {path} (replaced : callee.Replaced inner)
     (within : outer ∈ w.scene.within binding inner)
     (matched : outer.slot.pattern.Matches (keys path)) :
-    w.scene.isSingle outer.base ∧ ∃ address, w.At outer.base path address ∧ callee.Written address ∧
-      (w.scene.isLocal outer.base ∨ Within w.scene.summary.writes outer.base path) := by
+    w.scene.isSingle outer.base ∧ ∃ address, w.At outer.base path address ∧
+      (w.scene.isLocal outer.base ∨ Within w.scene.summary.writes outer.base path) ∧
+      ∃ part, callee.At inner.base part address ∧ Within callee.scene.summary.writes inner.base part
+        ∧ inner.slot.Has part outer.slot.kind := by
   simp only [Scene.within, List.mem_flatMap, Option.mem_toList, List.mem_map, List.mem_filter,
-    Slot.subset, Bool.and_eq_true] at within
-  obtain ⟨home, exact, slot, ⟨-, -, subset⟩, rfl⟩ := within
+    Slot.subset, Bool.and_eq_true, decide_eq_true_eq] at within
+  obtain ⟨home, exact, slot, ⟨-, kind, subset⟩, rfl⟩ := within
   obtain ⟨-, -, single, exact, only⟩ := Scene.exactHome_eq exact
   obtain ⟨_, _, equal, front, back⟩ := (matched.mono subset).of_append exact
   obtain ⟨start, part, rfl, rfl, rfl⟩ := keys_eq_append equal
@@ -217,41 +231,69 @@ theorem cleared {inner outer : Cell} {path} (replaced : callee.Replaced inner)
   obtain ⟨name, bound, start', outer, isAt', permitted⟩ := calls.written isAt within
   cases only name bound outer.not_route
   cases keys_injective (front.unique outer exact)
-  exact ⟨single, address, isAt', ⟨_, _, isAt, within⟩, permitted⟩
+  exact ⟨single, address, isAt', permitted, part, isAt, within, back, kind.symm⟩
 
-theorem resume (left : callee.Left exit heap m) :
-    w.Holds (w.scene.resume waiting binding exit) heap m := by
-  refine ⟨left.tracks, calls.evolved left.evolved,
-    fun {base path cell view slot} isAt visible stored mem has => ?_, fun {cell} mem => ?_⟩
-  case refine_2 =>
-    rcases Scene.mem_clear_replaced mem with old | ⟨cleared, outside⟩
-    · exact calls.holds.replaced old
-    obtain ⟨_, listed, within⟩ := List.mem_flatMap.1 cleared
-    intro path matched
-    obtain ⟨-, address, isAt, -, permitted⟩ := calls.cleared (left.replaced listed) within matched
-    exact ⟨permitted.resolve_left (by simp [outside]), address, isAt⟩
+/-- After the call, a view has loans that the exit gives its slot, or it was there before and the
+slot is not cleared. -/
+theorem outcome {base path slot} (left : callee.Left exit heap m) (isAt : w.At base path cell)
+    (visible : w.Visible base path) (stored : m.viewAt cell = some view)
+    (mem : slot ∈ w.scene.slots base) (has : slot.Has path view.kind) :
+    w.Describes heap cell view (fun loan => (⟨base, slot⟩, loan) ∈ w.scene.outputs binding exit) ∨
+      callee.Original heap cell view ∧
+        ⟨base, slot⟩ ∉ exit.replaced.flatMap (w.scene.within binding) := by
+  have replaced (cleared : ⟨base, slot⟩ ∈ exit.replaced.flatMap (w.scene.within binding)) :
+      ∃ inner ∈ exit.replaced, ∃ part, callee.At inner.base part cell ∧
+        Within callee.scene.summary.writes inner.base part ∧ inner.slot.Has part view.kind := by
+    obtain ⟨inner, listed, within⟩ := List.mem_flatMap.1 cleared
+    obtain ⟨single, _, isAt', -, found⟩ := calls.cleared (left.replaced listed) within has.1
+    exact ⟨inner, listed, has.2 ▸ isAt'.unique calls.sound single isAt ▸ found⟩
   by_cases written : callee.Written cell
   · obtain ⟨_, _, isAt', within⟩ := written
     obtain ⟨home, bound, start, matched, isAt'', permitted⟩ := calls.written isAt' within
     obtain ⟨rfl, rfl⟩ := isAt''.separate calls.sound isAt permitted visible
-    obtain ⟨inner, -, has', describes⟩ := left.held isAt' within stored
-    refine (calls.rename left describes).mono fun name ⟨loan, listed, renamed⟩ =>
-      Loans.mem_add.2 (.inl ?_)
-    exact List.mem_flatMap.2 ⟨_, listed, List.mem_flatMap.2 ⟨_, Scene.mem_cells.2
-      ⟨home, bound, mem, Cell.isAt_of_has matched has' has⟩, List.mem_map_of_mem renamed⟩⟩
+    obtain ⟨inner, -, has', describes | ⟨original, kept⟩⟩ := left.held isAt' within stored
+    · refine .inl ((calls.rename left describes).mono fun name ⟨loan, listed, renamed⟩ => ?_)
+      exact List.mem_flatMap.2 ⟨_, listed, List.mem_flatMap.2 ⟨_, Scene.mem_cells.2
+        ⟨home, bound, mem, Cell.isAt_of_has matched has' has⟩, List.mem_map_of_mem renamed⟩⟩
+    refine .inr ⟨original, fun cleared => ?_⟩
+    obtain ⟨⟨_, other⟩, listed, _, same, covered, replaces⟩ := replaced cleared
+    obtain ⟨rfl, rfl⟩ := same.separate calls.inner isAt' (.inr covered) within.visible
+    exact kept other listed replaces
   cases stack : cell.root.isStack
-  · obtain ⟨live, -, unlent⟩ := left.tracks.eternal stack stored
-    exact .inr ⟨live, fun _ _ loan => (unlent _ _ loan).elim⟩
+  · exact .inl (.of_unlent (left.tracks.unlent stack stored))
   have sees := calls.sees (isAt.sees calls.sound visible stack)
-  rw [left.evolved.same stack sees (left.old stored) written] at stored
-  refine Describes.mono (loans := fun loan => (⟨base, slot⟩, loan) ∈ waiting.held) ?_
-    fun loan held => Loans.mem_add.2 (.inr (Scene.mem_clear.2 ⟨held, fun cleared => ?_⟩))
-  · refine calls.holds.carry calls.sound calls.tame isAt visible stored mem has fun live safe => ?_
-    have stays := left.evolved.stays live sees (calls.safe safe) written
-    exact ⟨stays, (left.evolved.shrunk stays (calls.inner.old live).2.1).2⟩
-  · obtain ⟨_, listed, within⟩ := List.mem_flatMap.1 cleared
-    obtain ⟨single, _, isAt', changed, -⟩ := calls.cleared (left.replaced listed) within has.1
-    exact written (isAt'.unique calls.sound single isAt ▸ changed)
+  refine .inr ⟨⟨left.evolved.same stack sees (left.old stored) written ▸ stored,
+    (left.evolved.stays · sees · written)⟩, fun cleared => ?_⟩
+  obtain ⟨_, -, _, same, within, -⟩ := replaced cleared
+  exact written ⟨_, _, same, within⟩
+
+theorem resume (left : callee.Left exit heap m) :
+    w.Holds (w.scene.resume waiting binding exit) heap m := by
+  have stays {cell view} (original : callee.Original heap cell view)
+      (live : callee.before cell = some view) (safe : w.Safe callee.before view) :=
+    have stays := original.2 live (calls.safe safe)
+    And.intro stays (left.evolved.shrunk stays (calls.inner.old live).2.1).2
+  refine ⟨left.tracks, calls.evolved left.evolved, fun isAt visible stored mem has => ?held,
+    fun mem => ?replaced, fun isAt within stored mem has unassigned => ?unassigned⟩
+  case held =>
+    obtain describes | ⟨original, kept⟩ := calls.outcome left isAt visible stored mem has
+    · exact describes.mono fun _ => (Scene.mem_add.2 <| .inl ·)
+    exact (calls.holds.carry calls.sound calls.tame isAt visible original.1 mem has
+      (stays original)).mono fun _ held => Scene.mem_add.2 (.inr (Scene.mem_clear.2 ⟨held, kept⟩))
+  case replaced =>
+    rcases Scene.mem_clear_replaced mem with old | ⟨cleared, outside⟩
+    · exact calls.holds.replaced old
+    obtain ⟨_, listed, within⟩ := List.mem_flatMap.1 cleared
+    intro path matched
+    obtain ⟨-, address, isAt, permitted, -⟩ := calls.cleared (left.replaced listed) within matched
+    exact ⟨permitted.resolve_left (by simp [outside]), address, isAt⟩
+  case unassigned =>
+    have ⟨before, ungained⟩ :=
+      Scene.unassigned_of_add unassigned (calls.sound.outside_of_written within)
+    obtain describes | ⟨original, -⟩ := calls.outcome left isAt within.visible stored mem has
+    · exact .inr (describes.unlent ungained)
+    exact (calls.holds.unassigned isAt within original.1 mem has
+      (Scene.unassigned_of_clear before)).carry calls.sound calls.holds.evolved (stays original)
 
 end Calls
 

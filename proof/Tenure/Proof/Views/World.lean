@@ -39,6 +39,10 @@ def Safe (heap : Heap) (view : View) : Prop :=
 
 end Scope
 
+/-- The view is live, and has no loan by which anything could end it. -/
+def Heap.Unlent (heap : Heap) (cell : Address) (view : View) : Prop :=
+  heap cell = some view ∧ ∀ path way, ¬Loan heap view path way
+
 /-- One call, as it began. -/
 structure World where
   scene : Scene
@@ -190,6 +194,15 @@ def Describes (heap : Heap) (cell : Address) (view : View) (loans : Name → Pro
   (∃ loan, loans loan ∧ w.Doomed loan.base) ∨
     heap cell = some view ∧ ∀ path way, Loan heap view path way → w.Named loans path way
 
+/-- The view was in the cell when the call began, and has not ended since. -/
+def Original (heap : Heap) (cell : Address) (view : View) : Prop :=
+  w.memory.viewAt cell = some view ∧
+    (w.before cell = some view → w.Safe w.before view → heap cell = some view)
+
+/-- What the caller knew of the cell is still true: the view is the old one, or has no loans. -/
+def Undisturbed (heap : Heap) (cell : Address) (view : View) : Prop :=
+  w.Original heap cell view ∨ heap.Unlent cell view
+
 /-- Each cell of the slot is in a place that the call has written. -/
 def Replaced (cell : Cell) : Prop :=
   ∀ path, cell.slot.pattern.Matches (keys path) →
@@ -232,6 +245,10 @@ structure World.Holds (w : World) (state : Loans) (heap : Heap) (m : Memory) : P
     m.viewAt cell = some view → slot ∈ w.scene.slots base → slot.Has path view.kind →
     w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ state.held
   replaced {cell} : cell ∈ state.replaced → w.Replaced cell
+  unassigned {base path cell view slot} : w.At base path cell →
+    Within w.scene.summary.writes base path → m.viewAt cell = some view →
+    slot ∈ w.scene.slots base → slot.Has path view.kind → ⟨base, slot⟩ ∉ state.assigned →
+    w.Undisturbed heap cell view
 
 /-- The thread has used the way, with a read if `exclusive`, and no mark that minds that is left. -/
 def Heap.Disturbed (heap : Heap) (thread : ThreadId) (exclusive : Bool) (way : Way) : Prop :=

@@ -88,7 +88,7 @@ theorem Holds.exchange {vacant} (sound : w.Sound) (holds : w.Holds state heap m)
     · exact holds
   have cleared :=
     knows.clear sound fun _ mem => ⟨names, _, mem, writing.writable, fun _ => .inr (by simp)⟩
-  refine (((cleared.add _).refresh sound writing.writable (fun _ mem => Loans.mem_add.2 (.inl mem))
+  refine (((cleared.add sound _).refresh sound writing.writable (List.Subset.refl _)
     fun path view stored => ?_).fill sound filled fun path view slot stored has => ?_).holds
     fun _ _ ⟨⟨either, notPlace⟩, notLocal⟩ => (either.elim notLocal notPlace).elim
   · cases vacant
@@ -139,10 +139,9 @@ theorem Holds.swap (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.T
     knows.clear (cells := w.scene.inside names ++ w.scene.inside names') sound fun _ mem =>
       (List.mem_append.1 mem).elim (⟨_, _, ·, first.writable, fun _ => .inl (by simp)⟩)
         (⟨_, _, ·, second.writable, fun _ => .inr (by simp)⟩)
-  exact (((cleared.add _).refresh sound first.writable
-      (fun _ mem => Loans.mem_add.2 (.inl (List.mem_append_right _ mem)))
+  exact (((cleared.add sound _).refresh sound first.writable (List.subset_append_right ..)
       fun _ _ => leftward.lodged sound ready typed second.writable).refresh sound second.writable
-      (fun _ mem => Loans.mem_add.2 (.inl (List.mem_append_left _ mem)))
+      (List.subset_append_left ..)
       fun _ _ => rightward.lodged sound ready typed first.writable).holds
     fun _ _ ⟨⟨either, notLeft⟩, notRight⟩ => (either.elim notLeft notRight).elim
 

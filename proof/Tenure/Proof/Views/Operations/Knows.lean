@@ -23,17 +23,23 @@ structure Knows (w : World) (state : Loans) (heap : Heap) (m : Memory) (stale : 
     m.viewAt cell = some view → slot ∈ w.scene.slots base → slot.Has path view.kind →
     w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ state.held
   replaced {cell} : cell ∈ state.replaced → w.Replaced cell
+  unassigned {base path cell view slot} : ¬stale cell → w.At base path cell →
+    Within w.scene.summary.writes base path → m.viewAt cell = some view →
+    slot ∈ w.scene.slots base → slot.Has path view.kind → ⟨base, slot⟩ ∉ state.assigned →
+    w.Undisturbed heap cell view
 
 /-- Staleness does not matter where there is no view, or in a global. -/
 theorem Knows.holds {stale} (knows : w.Knows state heap m stale)
     (harmless : ∀ cell view, stale cell → m.viewAt cell = some view → cell.root.isStack = false) :
     w.Holds state heap m := by
-  refine ⟨knows.tracks, knows.evolved, fun {_ _ cell _ _} isAt visible stored mem has =>
-    ?_, knows.replaced⟩
-  by_cases isStale : stale cell
-  · obtain ⟨live, -, unlent⟩ := knows.tracks.eternal (harmless _ _ isStale stored) stored
-    exact .inr ⟨live, fun path way loan => (unlent path way loan).elim⟩
-  · exact knows.held isStale isAt visible stored mem has
+  have unlent {cell view} (isStale : stale cell) (stored : m.viewAt cell = some view) :=
+    knows.tracks.unlent (harmless _ _ isStale stored) stored
+  refine ⟨knows.tracks, knows.evolved, fun {_ _ cell _ _} isAt visible stored => ?_,
+    knows.replaced, fun {_ _ cell _ _} isAt within stored => ?_⟩ <;> by_cases isStale : stale cell
+  · exact fun _ _ => .of_unlent (unlent isStale stored)
+  · exact knows.held isStale isAt visible stored
+  · exact fun _ _ _ => .inr (unlent isStale stored)
+  · exact knows.unassigned isStale isAt within stored
 
 theorem Describes.carry {cell old view loans} (describes : w.Describes heap old view loans)
     (settles : heap.Settles heap') (kept : heap old = some view → heap' cell = some view) :
@@ -86,7 +92,7 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m)
       m'.viewAt cell = some view →
       heap' cell = some view ∧ view.kind.marks = false ∧ ∀ path way, ¬Loan heap view path way) :
     w.Knows state heap' m' changed ∧ Acts w.frame.thread w.MayWrite heap m heap' m' := by
-  have ⟨tracks, evolved, _, _⟩ := holds
+  have ⟨tracks, evolved, _, _, _⟩ := holds
   have acts := acts_of_change tracks change spares allowed undefined
   have untouched {cell : Address} (stack : cell.root.isStack) (old : w.IsOld cell.root)
       (unwritten : ¬w.Written cell) : ¬changed cell :=
@@ -94,7 +100,7 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m)
   refine ⟨⟨tracks.change change spares.views spares.clock
       (fun live watched stack => spares.roots stack (tracks.rooted live watched)) eternal,
     ⟨?stays, ?same, ?shrunk, Nat.le_trans evolved.clock spares.clock, ?leases⟩,
-    ?held, holds.replaced⟩, acts⟩
+    ?held, holds.replaced, ?unassigned⟩, acts⟩
   case stays =>
     intro cell _ old sees safe unwritten
     have live := evolved.stays old sees safe unwritten
@@ -115,6 +121,11 @@ theorem Holds.change (sound : w.Sound) (holds : w.Holds state heap m)
     intro _ _ _ _ _ unchanged isAt visible stored mem has
     have ⟨sameView, sameLive⟩ := change.same unchanged
     exact (holds.held isAt visible (sameView ▸ stored) mem has).carry change.settles sameLive.trans
+  case unassigned =>
+    intro _ _ _ _ _ unchanged isAt within stored mem has unassigned
+    have ⟨sameView, sameLive⟩ := change.same unchanged
+    exact (holds.unassigned isAt within (sameView ▸ stored) mem has unassigned).carry sound evolved
+      fun live _ => ⟨sameLive.trans live, fun _ _ => change.settles _ _ _ _ (sameLive.trans live)⟩
 
 /-- The machine has ended views, but none that is live. -/
 theorem Holds.spared (sound : w.Sound) (holds : w.Holds state heap m) (spares : w.Spares heap m m')

@@ -88,7 +88,9 @@ theorem Knows.clear {cells} (sound : w.Sound) (knows : w.Knows state heap m stal
     (each : ∀ cell ∈ cells, ∃ names address, cell ∈ w.scene.inside names ∧
       w.Writable names address ∧ ∀ part, stale (address.extend part)) :
     w.Knows (w.scene.clear state cells) heap m stale := by
-  refine ⟨knows.tracks, knows.evolved, fun fresh isAt visible stored mem has => ?_, fun mem => ?_⟩
+  refine ⟨knows.tracks, knows.evolved, fun fresh isAt visible stored mem has => ?_, fun mem => ?_,
+    fun fresh isAt within stored mem has unassigned =>
+      knows.unassigned fresh isAt within stored mem has (Scene.unassigned_of_clear unassigned)⟩
   · refine (knows.held fresh isAt visible stored mem has).mono fun _ held =>
       Scene.mem_clear.2 ⟨held, fun cleared => ?_⟩
     obtain ⟨_, _, inside, writable, isStale⟩ := each _ cleared
@@ -100,12 +102,14 @@ theorem Knows.clear {cells} (sound : w.Sound) (knows : w.Knows state heap m stal
     obtain ⟨written, _, isAt, -⟩ := writable.inside sound inside matched
     exact ⟨written.resolve_left (by simp [outside]), _, isAt⟩
 
-theorem Knows.add (knows : w.Knows state heap m stale) (gained) :
-    w.Knows (state.add gained) heap m stale :=
+theorem Knows.add (sound : w.Sound) (knows : w.Knows state heap m stale) (gained) :
+    w.Knows (w.scene.add state gained) heap m stale :=
   { knows with
     held := fun fresh isAt visible stored mem has =>
-      (knows.held fresh isAt visible stored mem has).mono fun _ held =>
-      Loans.mem_add.2 (.inr held) }
+      (knows.held fresh isAt visible stored mem has).mono fun _ held => Scene.mem_add.2 (.inr held)
+    unassigned := fun fresh isAt within stored mem has unassigned =>
+      knows.unassigned fresh isAt within stored mem has
+        (Scene.unassigned_of_add unassigned (sound.outside_of_written within)).1 }
 
 /-- Whichever slot the cell at `path` from one of the names is in, it has these loans. -/
 def Lodged (w : World) (pairs : List (Cell × Name)) (names : List Name) (path : List Key)
@@ -113,20 +117,31 @@ def Lodged (w : World) (pairs : List (Cell × Name)) (names : List Name) (path :
   ∃ part : Slot, part.Has path view.kind ∧
     w.Describes heap cell view fun loan => ∀ cell ∈ w.scene.cells names part, (cell, loan) ∈ pairs
 
-theorem Knows.refresh (sound : w.Sound) (knows : w.Knows state heap m stale)
-    (writable : w.Writable names address) {gained} (added : ∀ pair ∈ gained, pair ∈ state.held)
-    (lodged : ∀ path view, m.viewAt (address.extend path) = some view →
+theorem Knows.refresh {all gained} (sound : w.Sound)
+    (knows : w.Knows (w.scene.add state all) heap m stale) (writable : w.Writable names address)
+    (added : gained ⊆ all) (lodged : ∀ path view, m.viewAt (address.extend path) = some view →
       w.Lodged gained names path heap (address.extend path) view) :
-    w.Knows state heap m fun cell => stale cell ∧ ¬address.Contains cell := by
-  refine { knows with held := fun {_ _ cell _ _} fresh isAt visible stored mem has => ?_ }
-  by_cases inside : address.Contains cell
-  case neg => exact knows.held (fresh ⟨·, inside⟩) isAt visible stored mem has
-  obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
-  obtain ⟨home, listed, start, isHome⟩ := writable
-  obtain ⟨rfl, rfl⟩ := At.separate sound (isHome.isAt.extend path) isAt (isHome.below path) visible
-  obtain ⟨part, inner, describes⟩ := lodged path _ stored
-  exact describes.mono fun _ each => added _
-    (each _ (Scene.mem_cells.2 ⟨home, listed, mem, Cell.isAt_of_has isHome.matched inner has⟩))
+    w.Knows (w.scene.add state all) heap m fun cell => stale cell ∧ ¬address.Contains cell := by
+  have described {base path cell view slot} (inside : address.Contains cell)
+      (isAt : w.At base path cell) (visible : w.Visible base path)
+      (stored : m.viewAt cell = some view) (mem : slot ∈ w.scene.slots base)
+      (has : slot.Has path view.kind) :
+      w.Describes heap cell view fun loan => (⟨base, slot⟩, loan) ∈ all := by
+    obtain ⟨more, rfl⟩ := Address.contains_iff.1 inside
+    obtain ⟨home, listed, start, isHome⟩ := writable
+    obtain ⟨rfl, rfl⟩ :=
+      At.separate sound (isHome.isAt.extend more) isAt (isHome.below more) visible
+    obtain ⟨part, inner, describes⟩ := lodged more _ stored
+    exact describes.mono fun _ each => added
+      (each _ (Scene.mem_cells.2 ⟨home, listed, mem, Cell.isAt_of_has isHome.matched inner has⟩))
+  refine ⟨knows.tracks, knows.evolved, fun {_ _ cell _ _} fresh isAt visible stored mem has => ?_,
+    knows.replaced, fun {_ _ cell _ _} fresh isAt within stored mem has unassigned => ?_⟩ <;>
+    by_cases inside : address.Contains cell
+  · exact (described inside isAt visible stored mem has).mono fun _ => (Scene.mem_add.2 <| .inl ·)
+  · exact knows.held (fresh ⟨·, inside⟩) isAt visible stored mem has
+  · exact .inr ((described inside isAt within.visible stored mem has).unlent
+      (Scene.unassigned_of_add unassigned (sound.outside_of_written within)).2)
+  · exact knows.unassigned (fresh ⟨·, inside⟩) isAt within stored mem has unassigned
 
 /-- A view that goes from one place to the same part of another takes its loans with it. -/
 theorem Holds.lodged (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
@@ -156,17 +171,24 @@ theorem Knows.fill {contents} (sound : w.Sound) (knows : w.Knows state heap m st
     w.Knows after heap m fun cell => stale cell ∧ ¬(w.frame.local var).Contains cell := by
   have own := Scene.own_of_fill filled
   obtain ⟨_, -, ⟨⟩⟩ := Option.bind_eq_some_iff.1 filled
-  refine { knows with held := fun {base _ cell _ slot} fresh isAt visible stored mem has => ?_ }
+  have elsewhere {base path cell} (other : base ≠ .var var) (isAt : w.At base path cell)
+      (visible : w.Visible base path) : ¬(w.frame.local var).Contains cell := fun inside =>
+    (Address.contains_iff.1 inside).elim fun _ equal => other (At.separate sound
+      ((at_local sound own).2 equal) isAt (.inl (isLocal_iff.2 ⟨var, rfl, own⟩)) visible).1.symm
+  refine ⟨knows.tracks, knows.evolved,
+    fun {base _ _ _ slot} fresh isAt visible stored mem has => ?_, knows.replaced,
+    fun fresh isAt within =>
+      knows.unassigned (fresh ⟨·, elsewhere ?outside isAt within.visible⟩) isAt within⟩
+  case outside =>
+    rintro rfl
+    simpa [Scene.isLocal, own] using sound.outside_of_written within
   by_cases same : base = .var var
   · subst same
     cases (at_local sound own).1 isAt
     exact (described _ _ slot stored has).mono fun _ loan =>
       List.mem_append_left _ (List.mem_flatMap.2 ⟨slot, mem, List.mem_map_of_mem loan⟩)
-  refine (knows.held (fresh ⟨·, fun inside => ?_⟩) isAt visible stored mem has).mono fun _ held =>
-    List.mem_append_right _ (List.mem_filter.2 ⟨held, by simpa⟩)
-  obtain ⟨_, equal⟩ := Address.contains_iff.1 inside
-  exact same (At.separate sound ((at_local sound own).2 equal) isAt
-    (.inl (isLocal_iff.2 ⟨var, rfl, own⟩)) visible).1.symm
+  exact (knows.held (fresh ⟨·, elsewhere same isAt visible⟩) isAt visible stored mem has).mono
+    fun _ held => List.mem_append_right _ (List.mem_filter.2 ⟨held, by simpa⟩)
 
 end World
 
