@@ -1,6 +1,7 @@
 // One kind of library work for each name. The argument chooses it, and the output is a checksum.
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
+use std::hint::black_box;
 use std::io::{BufRead, BufReader};
 
 struct Rng {
@@ -74,7 +75,7 @@ fn sorting(name: &str) -> Option<u64> {
             list[9].len() as u64
         }),
         "binary_search" => {
-            let sorted: Vec<u64> = (0..100000).collect();
+            let sorted: Vec<u64> = (0..black_box(100000)).collect();
             repeat(40, |round| {
                 random.iter().map(|n| sorted.binary_search(&((n + round) % 100000)).unwrap_or(0) as u64).sum()
             })
@@ -228,7 +229,7 @@ fn short_inputs(name: &str) -> Option<u64> {
     let text = prose();
     let lines: Vec<&str> = text.lines().collect();
     let on_lists =
-        |rounds: u64, work: fn(&[u64]) -> u64| repeat(rounds, |_| random.chunks(6).map(|part| work(part)).sum());
+        |rounds: u64, work: fn(&[u64]) -> u64| repeat(rounds, |_| random.chunks(black_box(6)).map(|part| work(part)).sum());
     let on_lines = |rounds: u64, work: fn(&str) -> usize| {
         repeat(rounds, |_| lines.iter().map(|line| work(&line[..line.len().min(14)]) as u64).sum())
     };

@@ -72,6 +72,20 @@ size_t tn_find_bytes(const uint8_t* bytes, size_t length, const uint8_t* needle,
   return found == nullptr ? SIZE_MAX : static_cast<const uint8_t*>(found) - bytes;
 }
 
+__uint128_t tn_first_bytes(const uint8_t* bytes, size_t length) {
+  auto load = [&]<typename Word>(Word word, size_t at) {
+    return std::memcpy(&word, bytes + at, sizeof word), word;
+  };
+  if (length >= 16) return load(__uint128_t{}, 0);
+  // Loads that overlap cover a range of lengths.
+  if (length > 8)
+    return load(uint64_t{}, 0) | __uint128_t{load(uint64_t{}, length - 8) >> (8 * (16 - length))} << 64;
+  if (length >= 4) return load(uint32_t{}, 0) | uint64_t{load(uint32_t{}, length - 4)} << (8 * (length - 4));
+  uint64_t word = 0;
+  while (length > 0) word = word << 8 | bytes[--length];
+  return word;
+}
+
 uint32_t tn_char_classes(uint32_t code) {
   const auto starts_by_then = [&](const ClassRun& run) { return run.first <= code; };
   return std::partition_point(std::begin(kClassRuns), std::end(kClassRuns), starts_by_then)[-1].classes;

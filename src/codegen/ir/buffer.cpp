@@ -254,12 +254,17 @@ std::pair<Value*, Value*> Buffer::append_text(Value* more) {
   b_.begin(paths[1]);
   Value* used = b_.CreateZExt(tag, b_.getInt64Ty());
   room = room_in(b_.getInt64(runtime::kInlineText), used);
-  if (more == b_.getInt64(1)) {
-    b_.write(datum_, kTextTag, b_.CreateNUWAdd(tag, b_.getInt8(1)));
-  } else {
-    // The text is likely to be moved next, and a load of a word stalls on a store of one byte in it.
-    b_.write(datum_, kCapacity, b_.CreateAdd(word(kCapacity), b_.CreateShl(more, 56)));
-  }
+  auto count_in_byte = [&] {
+    return b_.write(datum_, kTextTag, b_.CreateNUWAdd(tag, b_.CreateTrunc(more, b_.getInt8Ty()))), nullptr;
+  };
+  auto count_in_word = [&] {
+    return b_.write(datum_, kCapacity, b_.CreateAdd(word(kCapacity), b_.CreateShl(more, 56))), nullptr;
+  };
+  // A load of a word stalls on a store of part of it. New text is likely to be moved next, by words, and
+  // other text has just had bytes stored there.
+  more == b_.getInt64(1) ? count_in_byte()
+                         : b_.choose(b_.CreateIntrinsic(b_.getInt1Ty(), llvm::Intrinsic::is_constant, {tag}),
+                                     count_in_word, count_in_byte);
   arrive(b_.CreateInBoundsPtrAdd(b_.address(datum_), used), room);
 
   b_.begin(full);

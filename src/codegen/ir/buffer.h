@@ -25,6 +25,8 @@ class Buffer {
   Value* data();
   Value* length();
   Value* capacity();
+  /// Of text.
+  Value* is_on_heap();
   Value* address_of(Value* index) { return b_.element_address(data(), element, index); }
   [[nodiscard]] llvm::MDNode* storage() const;
   [[nodiscard]] Datum at(Value* address) const {
@@ -57,7 +59,6 @@ class Buffer {
   Value* memory() { return b_.read(datum_, {0, Scalar::Pointer}); }
   Value* element_size() { return b_.getInt64(element_size_); }
   Value* text_tag();
-  Value* is_on_heap();
   Value* lacks_room(Value* more);
   void grow(Value* more, uint64_t least);
   /// Also gives how many bytes from that address on may be overwritten.

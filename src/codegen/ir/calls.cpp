@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "base/text.h"
+#include "codegen/ir/buffer.h"
 #include "codegen/ir/emit.h"
 
 namespace tenure::codegen {
@@ -132,6 +133,16 @@ Datum thread_id(Builder& b, FunctionId host, const Datum& wanted) {
   return {.type = wanted.type, .parts = {b.load(Scalar::I64, known)}};
 }
 
+/// Text that lies in place owns no memory, so a copy of its bytes is a clone.
+Datum clone_text(Builder& b, FunctionId clone, const Datum& text, const Datum& wanted) {
+  const Datum result = b.memory_for(wanted);
+  b.choose(
+      Buffer(b, text).is_on_heap(),
+      [&] { return call_through(b, b.unit.function(clone), {text}, result), nullptr; },
+      [&] { return b.store(result, text), nullptr; });
+  return result;
+}
+
 /// A lent argument may go to a target that takes its own copy.
 Datum call_target(Builder& b, const Function& dispatch, uint32_t member, List<Datum> arguments,
                   const Datum& result) {
@@ -188,6 +199,8 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
   if (function.kind == FunctionKind::Host && function.name == "tn_prefetch")
     return prefetch(b, arguments[0], wanted);
   if (function.kind == FunctionKind::Host && function.name == "tn_thread_id") return thread_id(b, id, wanted);
+  if (function.is_library && function.name == "String::duplicate")
+    return clone_text(b, id, arguments[0], wanted);
   if (function.is_variadic) return call_variadic(b, id, arguments, wanted);
   if (!b.plan.of(id).is_inlined) {
     const bool is_users = function.kind == FunctionKind::Defined && !function.is_library;

@@ -3,6 +3,7 @@
 
 #include "codegen/ir/debug_info.h"
 #include "codegen/ir/emit.h"
+#include "codegen/plan/copies.h"
 #include "core/access.h"
 
 namespace tenure::codegen {
@@ -234,8 +235,10 @@ class Frame {
 
   void emit_instruction(const Instruction& instruction) {
     llvm::SmallVector<Datum, 4> operands;
-    for (const Operand& operand : body_.operands_of(instruction))
-      operands.push_back(evaluate(operand, instruction.op));
+    for (const auto [index, operand] : llvm::enumerate(body_.operands_of(instruction))) {
+      const bool is_lent = may_lend_for_copy(b_.plan, function_, instruction, index);
+      operands.push_back(is_lent ? find(operand) : evaluate(operand, instruction.op));
+    }
     // A fault leaves its operands where they were, but a call that panics has taken them.
     const bool runs_code = instruction.op == Op::Call || instruction.op == Op::Drop;
     auto operate = [&](const Datum& wanted) {

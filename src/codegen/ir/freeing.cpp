@@ -96,20 +96,12 @@ class Freeing {
     b_.begin(done);
   }
 
+  /// Requires that `release_strong` has said, of an Rc or an Arc, that this handle was the last.
   void free_boxed(const Datum& box) {
-    auto free_all = [&] {
-      free_value(b_, b_.pointee(box));
-      free_box(b_, box);
-    };
-    switch (b_.type(box.type).box_kind) {
-      case BoxKind::Unique: return free_all();
-      case BoxKind::Rc:
-      case BoxKind::Arc: return b_.when(release_strong(b_, box), free_all);
-      case BoxKind::WeakRc:
-      case BoxKind::WeakArc: return free_box(b_, box);
-      case BoxKind::Peek:
-      case BoxKind::Thread: return;
-    }
+    const Type& type = b_.type(box.type);
+    if (type.box_kind == BoxKind::Peek || type.box_kind == BoxKind::Thread) return;
+    if (!type.is_weak()) free_value(b_, b_.pointee(box));
+    free_box(b_, box);
   }
 
   Builder& b_;
@@ -158,10 +150,16 @@ void free_value(Builder& b, const Datum& value) {
   if (!type.needs_drop) return;
   const bool is_leaf = (type.kind == TypeKind::Box || type.kind == TypeKind::Buffer) &&
                        !b.type(type.element).needs_drop && b.type(type.element).kind != TypeKind::Slice;
-  if (is_leaf && b.plan.is_release()) return Freeing(b, value.type).free_parts(value, false);
-  const TypeId twin = b.plan.shapes[value.type].twin;
-  call_through(b, b.unit.helper(Helper::Free, index_of(twin), [&] { return declare_free(b.unit, twin); }),
-               {value}, {});
+  auto free_all = [&] {
+    if (is_leaf && b.plan.is_release()) return Freeing(b, value.type).free_parts(value, false);
+    const TypeId twin = b.plan.shapes[value.type].twin;
+    call_through(b, b.unit.helper(Helper::Free, index_of(twin), [&] { return declare_free(b.unit, twin); }),
+                 {value}, {});
+  };
+  // Most handles are not the last, and need no call.
+  const bool is_counted =
+      type.kind == TypeKind::Box && (type.box_kind == BoxKind::Rc || type.box_kind == BoxKind::Arc);
+  is_counted ? b.when(release_strong(b, b.loaded(value)), free_all) : free_all();
 }
 
 void free_elements(Builder& b, Value* first, TypeId element, Value* count) {

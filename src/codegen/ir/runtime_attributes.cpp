@@ -54,10 +54,13 @@ void add_runtime_attributes(const Plan& plan, llvm::Function& function) {
   if (!name.starts_with("tn_")) return;
   function.setDSOLocal(true);
   if (function.getReturnType()->isIntegerTy(1)) function.addRetAttr(Attribute::ZExt);
-  if (const std::optional<runtime::Effect> effect = host_effect(name))
-    return describe_host(function, *effect);
+  if (const std::optional<runtime::Effect> effect = host_effect(name)) describe_host(function, *effect);
 
-  if (name == "tn_fault" || name == "tn_blame") {
+  if (name == "tn_first_bytes") {
+    function.setOnlyReadsMemory();
+    // It will be a few instructions.
+    function.addFnAttr("call-inline-cost", "25");
+  } else if (name == "tn_fault" || name == "tn_blame") {
     function.addFnAttr(Attribute::Cold);
     // A check should not keep a function from being inlined: this makes up for its test and its path.
     function.addFnAttr("call-inline-cost", "0");

@@ -9,6 +9,8 @@ using llvm::APInt;
 using llvm::CmpInst;
 using llvm::ConstantInt;
 
+bool is_quick_factor(const APInt& factor) { return factor == 3 || factor == 5 || factor == 9; }
+
 class IntegerMath {
  public:
   IntegerMath(Builder& b, bool is_signed, Value* left, Value* right)
@@ -41,6 +43,14 @@ class IntegerMath {
       b_.fault_if(b_.CreateICmpUGT(left_, b_.getInt(APInt::getAllOnes(width()).udiv(step->getValue()))),
                   fault);
       return b_.CreateNUWMul(left_, right_);
+    }
+    // Such a product takes one cycle, where a multiplication that sets the flag takes three.
+    if (is_signed_ && op == Op::Mul && step != nullptr && b_.plan.is_release() &&
+        is_quick_factor(step->getValue())) {
+      const APInt least = APInt::getSignedMinValue(width()).sdiv(step->getValue());
+      const APInt most = APInt::getSignedMaxValue(width()).sdiv(step->getValue());
+      b_.fault_if(b_.CreateICmpUGT(b_.CreateSub(left_, b_.getInt(least)), b_.getInt(most - least)), fault);
+      return b_.CreateNSWMul(left_, right_);
     }
     const auto [wrapped, overflows] = with_overflow(op);
     b_.fault_if(overflows, fault);

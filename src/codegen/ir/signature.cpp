@@ -151,7 +151,9 @@ Signature own_signature(Unit& unit, List<Param> params, TypeId result, bool may_
       describe_address(attributes, plan.layout(result), Mode::Sink, true);
     } else {
       const size_t index = &passing - signature.params.data();
-      const Mode mode = params[index].mode;
+      const bool is_only_read =
+          callee != nullptr && !callee->locals.empty() && callee->locals[Body::param(index)].is_only_read;
+      const Mode mode = is_only_read && params[index].mode == Mode::Sink ? Mode::Lent : params[index].mode;
       const bool is_whole = mode == Mode::Sink || !may_free_others(plan.program, params, index);
       describe_address(attributes, plan.layout(passing.type), mode, is_whole && kind != TypeKind::Dyn);
     }

@@ -62,6 +62,25 @@ Value* bytes_match(Builder& b, const Datum& bytes, Value* at, Value* wanted) {
   return b.CreateZExt(b.CreateBitCast(matches, b.getIntNTy(kWidth)), b.getInt32Ty());
 }
 
+/// Goes through registers, where a copy on the stack would be stored and loaded once more.
+void swap_elements(Builder& b, const Datum& first, const Datum& second) {
+  constexpr uint64_t kLargest = 128;
+  const Layout& layout = b.layout(first.type);
+  if (!b.plan.is_release() || b.plan.in_registers(first.type) || layout.size > kLargest)
+    return swap_places(b, first, second);
+  for (uint64_t at = 0; at < layout.size;) {
+    const uint64_t size = std::bit_floor(std::min<uint64_t>(layout.size - at, 16));
+    llvm::Type* piece = llvm::FixedVectorType::get(b.getInt8Ty(), size);
+    const llvm::Align align(std::min<uint64_t>(layout.align, size));
+    Value* left = b.CreateInBoundsPtrAdd(b.address(first), b.getInt64(at));
+    Value* right = b.CreateInBoundsPtrAdd(b.address(second), b.getInt64(at));
+    Value* saved = b.CreateAlignedLoad(piece, left, align);
+    b.CreateAlignedStore(b.CreateAlignedLoad(piece, right, align), left, align);
+    b.CreateAlignedStore(saved, right, align);
+    at += size;
+  }
+}
+
 bool is_all_zeros(Builder& b, const Datum& value) {
   return !value.in_memory() &&
          llvm::all_of(
@@ -118,7 +137,7 @@ Datum emit_slice_operation(Builder& b, const Operation& operation) {
     case Op::Split: return split(b, slice, operand(1), operation.result);
     case Op::SliceSwap: {
       const Datum first = checked_element(b, slice, operand(1));
-      swap_places(b, first, checked_element(b, slice, operand(2)));
+      swap_elements(b, first, checked_element(b, slice, operand(2)));
       return {type};
     }
     case Op::SliceCopy: copy_slice(b, slice, operation.operands[1]); return {type};

@@ -1,5 +1,5 @@
-// Comparing and copying a few bytes, with no branch on how many. Both read a whole vector, past the end of
-// the bytes, which cannot fault as long as it stays in their page.
+// Comparing, loading and copying a few bytes, with no branch on how many. Each reads a whole vector, past the
+// end of the bytes, which cannot fault as long as it stays in their page.
 #include "codegen/machine/fast_paths.h"
 
 namespace tenure::codegen {
@@ -9,15 +9,29 @@ constexpr uint64_t kVectorSize = 16;
 constexpr uint64_t kSystemPage = 4096;
 constexpr uint64_t kMaxMovedByWords = 64;
 
+/// A vector of ones and then one of zeros.
+llvm::Constant* mask_table(llvm::Module& module) {
+  if (llvm::GlobalVariable* known = module.getNamedGlobal("byte.masks")) return known;
+  std::array<uint8_t, 2 * kVectorSize> bytes = {};
+  std::fill_n(bytes.begin(), kVectorSize, 0xff);
+  llvm::Constant* content = llvm::ConstantDataArray::get(module.getContext(), bytes);
+  auto* table = new llvm::GlobalVariable(module, content->getType(), true, llvm::GlobalValue::PrivateLinkage,
+                                         content, "byte.masks");
+  table->setAlignment(llvm::Align(bytes.size()));
+  return table;
+}
+
 }  // namespace
+
+llvm::Value* FastPath::is_near_page_end(Value* address) {
+  Value* offset = CreateAnd(CreatePtrToInt(address, getInt32Ty()), kSystemPage - 1);
+  return CreateICmpUGT(offset, getInt32(kSystemPage - kVectorSize));
+}
 
 /// An empty slice may point anywhere, so it is not short either.
 llvm::Value* FastPath::is_not_short(Value* size, List<Value*> addresses) {
   Value* is_unfit = CreateICmpUGE(CreateSub(size, getInt64(1)), getInt64(kVectorSize));
-  for (Value* address : addresses) {
-    Value* offset = CreateAnd(CreatePtrToInt(address, getInt32Ty()), kSystemPage - 1);
-    is_unfit = CreateOr(is_unfit, CreateICmpUGT(offset, getInt32(kSystemPage - kVectorSize)));
-  }
+  for (Value* address : addresses) is_unfit = CreateOr(is_unfit, is_near_page_end(address));
   return is_unfit;
 }
 
@@ -32,21 +46,46 @@ void FastPath::compare(bool needs_order) {
   Value* size = call_->getArgOperand(2);
   // LLVM has its own way with a known size.
   if (llvm::isa<llvm::Constant>(size)) return;
+  auto bits = [&](Value* lanes) { return CreateZExt(CreateBitCast(lanes, getInt16Ty()), getInt32Ty()); };
   auto quickly = [&]() -> Value* {
     Value* left_bytes = load_vector(left);
-    Value* equal =
-        CreateZExt(CreateBitCast(CreateICmpEQ(left_bytes, load_vector(right)), getInt16Ty()), getInt64Ty());
-    Value* common = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateNot(equal), getTrue());
-    if (!needs_order) return CreateZExt(CreateICmpULT(common, size), call_->getType());
-    Value* at = CreateBinaryIntrinsic(llvm::Intrinsic::umin, common, CreateSub(size, getInt64(1)));
-    auto byte = [&](Value* bytes) {
-      return CreateZExt(CreateLoad(getInt8Ty(), CreatePtrAdd(bytes, at)), call_->getType());
-    };
-    Value* left_byte = byte(left);
-    return CreateSub(left_byte, byte(right));
+    Value* right_bytes = load_vector(right);
+    Value* wanted = CreateSub(CreateShl(getInt32(1), CreateTrunc(size, getInt32Ty())), getInt32(1));
+    if (!needs_order) return CreateAnd(CreateNot(bits(CreateICmpEQ(left_bytes, right_bytes))), wanted);
+    Value* at_least = bits(CreateICmpUGE(left_bytes, right_bytes));
+    Value* at_most = bits(CreateICmpULE(left_bytes, right_bytes));
+    // Up to the first byte that differs, the two masks differ only there.
+    Value* equal = bits(CreateICmpEQ(left_bytes, right_bytes));
+    wanted = CreateAnd(wanted, CreateXor(equal, CreateAdd(equal, getInt32(1))));
+    at_least = CreateAnd(at_least, wanted);
+    return CreateSub(at_least, CreateAnd(at_most, wanted));
   };
   replace_call(
       choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
+}
+
+void FastPath::first_bytes() {
+  Value* bytes = call_->getArgOperand(0);
+  Value* size = call_->getArgOperand(1);
+  auto quickly = [&] {
+    Value* kept = CreateBinaryIntrinsic(llvm::Intrinsic::umin, size, getInt64(kVectorSize));
+    Value* masks = CreatePtrAdd(mask_table(unit_.module), CreateSub(getInt64(kVectorSize), kept));
+    auto word = [&](uint64_t at) {
+      auto load = [&](Value* base) {
+        return CreateAlignedLoad(getInt64Ty(), CreatePtrAdd(base, getInt64(at)), llvm::Align(1),
+                                 base == bytes);
+      };
+      Value* content = load(bytes);
+      return CreateZExt(CreateAnd(content, load(masks)), call_->getType());
+    };
+    Value* low = word(0);
+    return llvm::all_of(call_->users(), llvm::IsaPred<llvm::TruncInst>)
+               ? low
+               : CreateOr(low, CreateShl(word(8), 64));
+  };
+  Value* is_empty = CreateIsNull(size);
+  replace_call(choose(
+      CreateOr(is_empty, is_near_page_end(bytes)), true, [&] { return Insert(call_->clone()); }, quickly));
 }
 
 /// A value that is moved has often just been made, field by field, and a load stalls if it spans two stores.

@@ -23,6 +23,7 @@ constexpr std::pair<const char*, Expand> kExpansions[] = {
     {"memcmp", [](FastPath&& path) { path.compare(true); }},
     {"bcmp", [](FastPath&& path) { path.compare(false); }},
     {"tn_copy_into_room", [](FastPath&& path) { path.copy(); }},
+    {"tn_first_bytes", [](FastPath&& path) { path.first_bytes(); }},
     {"llvm.memcpy.p0.p0.i64", [](FastPath&& path) { path.move_words(); }}};
 
 void keep_frequent(llvm::Function& function, std::vector<CallInst*>& calls) {

@@ -22,6 +22,7 @@ class FastPath : protected llvm::IRBuilder<> {
   // byte_paths.cpp
   void compare(bool needs_order);
   void copy();
+  void first_bytes();
   void move_words();
 
  private:
@@ -39,6 +40,7 @@ class FastPath : protected llvm::IRBuilder<> {
   Value* hot_field(size_t offset);
   Value* take_listed(unsigned size_class);
   Value* bump(Value* cursor, uint64_t size);
+  Value* is_near_page_end(Value* address);
   Value* is_not_short(Value* size, List<Value*> addresses);
   Value* load_vector(Value* address);
 

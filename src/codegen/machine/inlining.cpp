@@ -29,7 +29,10 @@ class Advisor : public llvm::InlineAdvisor {
 
  private:
   std::unique_ptr<llvm::InlineAdvice> getAdviceImpl(llvm::CallBase& call) override {
-    if (!call.getCalledOperand()->hasNUsesOrMore(kFewCalls + 1)) return eager_.getAdvice(call);
+    // A function that is given another's address may then inline that too.
+    if (!call.getCalledOperand()->hasNUsesOrMore(kFewCalls + 1) ||
+        llvm::any_of(call.args(), llvm::IsaPred<llvm::Function>))
+      return eager_.getAdvice(call);
     if (call.getCaller() != caller_) survey(*call.getCaller());
     return (unrepeated_.count(&call) != 0 ? frugal_ : sparing_).getAdvice(call);
   }

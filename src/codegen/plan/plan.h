@@ -19,6 +19,10 @@ struct LocalUse {
   bool is_changed = false;
   /// Its address may outlive an instruction.
   bool is_viewed = false;
+  /// It or a part of it is moved, and whoever takes that may change it where it lies.
+  bool is_moved = false;
+  /// It is a `Copy` parameter that the function only reads, so the caller's own value may stand for it.
+  bool is_only_read = false;
 
   /// Then its one definition comes before each use, so it needs no storage of its own.
   [[nodiscard]] bool is_constant() const { return definitions <= 1 && !is_changed && !is_viewed; }
@@ -99,6 +103,8 @@ struct Plan {
   /// Whether memory may be freed by a thread that did not allocate it.
   bool has_threads = false;
   bool has_pools = false;
+  /// Whether memory may be changed through a raw pointer, by the program or by C.
+  bool has_raw_access = false;
   /// A function with a local that no stack could hold.
   FunctionId oversized = FunctionId::None;
 };

@@ -60,6 +60,13 @@ uint64_t hash_of(const Type& type, bool is_recursive, const Store<TypeId, Shape>
   return hash;
 }
 
+bool may_hold_exclusive_view(const Type& type, const Store<TypeId, Shape>& shapes) {
+  std::vector<TypeId> parts;
+  add_parts(type, parts);
+  return type.is_exclusive || type.is_guard || type.kind == TypeKind::Dyn ||
+         llvm::any_of(parts, [&](TypeId part) { return shapes[part].may_hold_exclusive_view; });
+}
+
 }  // namespace
 
 Store<TypeId, Shape> find_shapes(const core::Program& program) {
@@ -70,11 +77,13 @@ Store<TypeId, Shape> find_shapes(const core::Program& program) {
       program.types.size(),
       [&](TypeId type, std::vector<TypeId>& parts) { add_parts(program.types[type], parts); },
       [&](List<TypeId> members, bool is_cycle) {
+        const bool is_exclusive = llvm::any_of(
+            members, [&](TypeId type) { return may_hold_exclusive_view(program.types[type], shapes); });
         for (const TypeId type : members) {
           const bool is_unique = is_cycle || is_nominal[type] != 0;
           shapes[type] = {
               is_unique ? type : twins.find_or_add(structure_of(program.types[type], shapes), type), is_cycle,
-              hash_of(program.types[type], is_cycle, shapes)};
+              hash_of(program.types[type], is_cycle, shapes), is_exclusive};
         }
       });
   return shapes;

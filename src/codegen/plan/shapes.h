@@ -28,6 +28,7 @@ struct Shape {
   bool is_recursive = false;
   /// Of its name and its parts. Unlike its id, it does not depend on the rest of the program.
   uint64_t hash = 0;
+  bool may_hold_exclusive_view = false;
 };
 
 inline uint64_t mix(uint64_t hash, uint64_t next) {

@@ -26,7 +26,7 @@ class Survey {
     switch (function_.kind) {
       case FunctionKind::Defined: survey_body(); break;
       case FunctionKind::Dispatch: survey_dispatch(); break;
-      case FunctionKind::Foreign:
+      case FunctionKind::Foreign: plan_.has_raw_access = true; [[fallthrough]];
       case FunctionKind::Host:
       case FunctionKind::Unknown: result_.may_return = is_inhabited(function_.result); break;
     }
@@ -47,6 +47,7 @@ class Survey {
     result_.may_return = true;
     if (program_.types[subject].kind == TypeKind::FnPointer) {
       result_.may_panic = !plan_.is_c_pointer(subject);
+      plan_.has_raw_access |= plan_.is_c_pointer(subject);
       result_.is_inlined = true;
       result_.cost = kCallCost;
     }
@@ -67,6 +68,11 @@ class Survey {
     is_unwinding_ = true;
     drain();
 
+    for (const auto [index, param] : llvm::enumerate(function_.params)) {
+      LocalUse& use = result_.locals[Body::param(index)];
+      use.is_only_read =
+          program_.types[param.type].is_copy && use.definitions == 1 && !use.is_changed && !use.is_moved;
+    }
     const bool shows_locals = plan_.is_debugged(function_) && !plan_.is_release();
     for (const auto [local, use] : llvm::zip(body().locals, result_.locals)) {
       use.is_changed |= shows_locals && !local.name.empty();
@@ -110,6 +116,8 @@ class Survey {
   bool survey(const Instruction& instruction) {
     if (instruction.op == Op::End) return true;
     plan_.has_pools |= instruction.op == Op::PoolOpen;
+    plan_.has_raw_access |=
+        instruction.op == Op::RawWrite || instruction.op == Op::RawSlice || instruction.op == Op::BoxFromRaw;
     const List<Operand> operands = body().operands_of(instruction);
     const FunctionId callee = callee_of(instruction);
     for (const auto [index, operand] : llvm::enumerate(operands)) {
@@ -118,6 +126,7 @@ class Survey {
       LocalUse* use = find_place(operand.place(), instruction.on_panic);
       if (use == nullptr) continue;
       use->is_changed |= operand.kind == OperandKind::Inout && instruction.op != Op::BoxFree;
+      use->is_moved |= operand.kind == OperandKind::Move;
       use->is_viewed |= is_loan && keeps_address(instruction.op, callee, index);
     }
     if (instruction.result != PlaceId::None) survey_result(instruction);
@@ -170,6 +179,7 @@ class Survey {
                                   base.layout != BufferLayout::DoubleEnded;
       if (step.kind == StepKind::Target || (step.kind == StepKind::Inner && !holds_elements))
         is_inside = false;
+      plan_.has_raw_access |= base.kind == TypeKind::Raw;
       if (step.kind == StepKind::Element || step.kind == StepKind::Range) note_check(on_panic);
       type = program_.step_type(type, step);
     }
