@@ -3,12 +3,14 @@
 
 import argparse
 import json
+import random
 import re
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 from typing import IO, Any, cast
@@ -33,41 +35,75 @@ end
 BROKEN = [b"hello\r\n", b"\xff\x00\r\n", b"GET /keys HT", b"GET /" + b"a" * 20_000,
           b"PUT /keys/a HTTP/1.1\r\nHost: a\r\nContent-Length: 900000\r\n\r\ncut short"]
 
-
-def delay_of(server: subprocess.Popen[bytes], **message: Any) -> tuple[float, Any]:
-    """Sends a message, and waits for the server's next."""
-    requests, answers = cast(IO[bytes], server.stdin), cast(IO[bytes], server.stdout)
-    content = json.dumps({"jsonrpc": "2.0", **message}).encode()
-    start = time.perf_counter()
-    requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(content), content))
-    requests.flush()
-    length = int(answers.readline().removeprefix(b"Content-Length:"))
-    answers.readline()
-    answer = json.loads(answers.read(length))
-    return time.perf_counter() - start, answer
+# Each is put at the start of a function, and taken out again. It brings that many errors.
+EDITS = {
+    "a harmless statement": ("let _ = 1;\n", 0),
+    "a syntax error": ("let = ;\n", 1),
+    "a type error": ("let _: bool = 1;\n", 1),
+    "a view error": ("{ let mut a = String::new(); let b = &a; a.push('x'); println(b); }\n", 1),
+}
 
 
-def time_editor(tenure: Path, folder: Path, rounds: int) -> None:
-    source = folder / "main.tn"
-    source.write_text(generate.generate(generate.LANGUAGES["tenure"], 10_000, 1), encoding="utf-8")
-    document = {"uri": source.as_uri(), "text": source.read_text(encoding="utf-8")}
-    at_start = dict.fromkeys(("start", "end"), {"line": 0, "character": 0})
-    edits, checks = [], []
+class Editor:
+    def __init__(self, server: subprocess.Popen[bytes], source: Path) -> None:
+        self.requests, self.answers = cast(IO[bytes], server.stdin), cast(IO[bytes], server.stdout)
+        self.document = {"uri": source.as_uri()}
+        self.send(id=1, method="initialize", params={"capabilities": {}})
+        self.receive()
+        self.send(method="textDocument/didOpen", params={"textDocument": {**self.document, "text": source.read_text()}})
+        self.receive()
+
+    def send(self, **message: Any) -> None:
+        content = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(content), content))
+        self.requests.flush()
+
+    def receive(self) -> Any:
+        length = int(self.answers.readline().removeprefix(b"Content-Length:"))
+        self.answers.readline()
+        return json.loads(self.answers.read(length))
+
+    def edit(self, line: int, removed_lines: int, text: str, errors: int) -> tuple[float, float]:
+        """Gives the time until the right diagnostics show, and until the whole program has been checked."""
+        place = {"start": {"line": line, "character": 0}, "end": {"line": line + removed_lines, "character": 0}}
+        start = time.perf_counter()
+        self.send(method="textDocument/didChange",
+                  params={"textDocument": self.document, "contentChanges": [{"range": place, "text": text}]})
+        shown, last = 0.0, self.receive()
+        # The server answers this only once it has checked everything.
+        self.send(id=2, method="textDocument/codeAction", params={"textDocument": self.document, "range": place})
+        while "id" not in last:
+            shown, count = time.perf_counter() - start, len(last["params"]["diagnostics"])
+            last = self.receive()
+        assert count == errors, (line, text)
+        return shown, time.perf_counter() - start
+
+
+def time_editor(tenure: Path, source: Path, root: Path, rounds: int) -> None:
+    lines = source.read_text(encoding="utf-8").split("\n")
+    heads = [number for number, line in enumerate(lines) if re.match(r" *(pub )?fn .*{$", line)]
+    at_top = [number + 1 for number, line in enumerate(lines) if line == "}"]
+    choose = random.Random(1).choice
+    times = defaultdict(list)
     with subprocess.Popen([tenure, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        delay_of(server, id=1, method="initialize", params={"capabilities": {}})
-        delay_of(server, method="textDocument/didOpen", params={"textDocument": document})
-        for turn in range(rounds):
-            change = {"range": at_start, "text": f"fn added_{turn}() {{}}\n"}
-            params = {"textDocument": {"uri": document["uri"]}, "contentChanges": [change]}
-            delay, answer = delay_of(server, method="textDocument/didChange", params=params)
-            assert answer["params"]["diagnostics"] == []
-            edits.append(delay)
+        editor = Editor(server, source)
+        for turn in range(1, rounds + 1):
+            edits = [(name, choose(heads) + 1, *edit) for name, edit in EDITS.items()]
+            for name, line, text, errors in [*edits, ("a new function", choose(at_top), f"fn new_{turn}() {{}}\n", 0)]:
+                for label, edit in ((name, (0, text, errors)), (f"removing {name}", (1, "", 0))):
+                    shown, whole = editor.edit(line, *edit)
+                    times[label].append(shown)
+                    if errors == 0:
+                        times["the whole program"].append(whole)
+                    # The server frees its last analysis meanwhile.
+                    time.sleep(whole / 3)
             start = time.perf_counter()
-            subprocess.run([tenure, "check", source], check=True)
-            checks.append(time.perf_counter() - start)
-        print(f"the server holds {megabytes_of(server.pid):.0f} MB after {rounds} edits")
-    for name, times in (("diagnostics after an edit", edits), ("check", checks)):
-        print(f"{name:26} best {min(times) * 1e3:.1f} ms, median {median(times) * 1e3:.1f} ms")
+            subprocess.run([tenure, "check", root], check=True)
+            times["tenure check"].append(time.perf_counter() - start)
+            if turn % max(1, rounds // 5) == 0:
+                print(f"the server holds {megabytes_of(server.pid):.1f} MB after {10 * turn} edits")
+    for name, each in times.items():
+        print(f"{name:32} best {min(each) * 1e3:6.1f} ms, median {median(each) * 1e3:6.1f} ms")
 
 
 def megabytes_of(process: int) -> float:
@@ -110,12 +146,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["editor", "kv"])
     parser.add_argument("--tenure", type=Path, default=ROOT / "build/bin/tenure")
-    parser.add_argument("--rounds", type=int, default=50, help="of editing")
+    parser.add_argument("--rounds", type=int, default=20, help="of ten edits")
+    parser.add_argument("--lines", type=int, default=10_000, help="of the program that is generated and edited")
+    parser.add_argument("--edit", type=Path, nargs=2, metavar=("FILE", "ROOT"), help="a file of another program")
     parser.add_argument("--seconds", type=int, default=60, help="of load")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.what == "editor":
-            time_editor(options.tenure, Path(folder), options.rounds)
+            generated = Path(folder) / "main.tn"
+            generated.write_text(generate.generate(generate.LANGUAGES["tenure"], options.lines, 1), encoding="utf-8")
+            source, root = options.edit or (generated, generated)
+            time_editor(options.tenure, source.resolve(), root, options.rounds)
         else:
             weigh_server(options.tenure, Path(folder), options.seconds)
 

@@ -19,7 +19,7 @@ Compilation::Compilation(Files& files, Request request)
       loader_(files, request_.packages, sources_, diagnostics_),
       sema_(sources_, loader_, diagnostics_, [this](const sema::Callee& it) { return evaluate_early(it); }),
       lowering_(sema_, program_, diagnostics_) {
-  if (request_.wants_only_verdict) lowering_.use_stand_ins();
+  if (has_stand_ins_) lowering_.use_stand_ins();
   struct Stage {
     std::string_view activity;
     bool (Compilation::*run)();
@@ -37,7 +37,8 @@ Compilation::Compilation(Files& files, Request request)
   for (const Stage& stage : kStages) {
     const Activity activity(stage.activity);
     if (request_.on_stage) request_.on_stage(stage.activity);
-    if (!(this->*stage.run)()) break;
+    was_given_up_ = root_ != nullptr && request_.is_unwanted && request_.is_unwanted();
+    if (was_given_up_ || !(this->*stage.run)()) break;
   }
 }
 
@@ -51,10 +52,13 @@ bool Compilation::load() {
   if (root_ == nullptr) return false;
   sema_.mentions().is_wanted = request_.keeps_mentions;
   sema_.load(*root_);
-  return !is_in_doubt() || request_.keeps_mentions;
+  if (is_in_doubt() && !request_.keeps_mentions) return false;
+  if (request_.after_loading) request_.after_loading(*this);
+  return true;
 }
 
 bool Compilation::check_types() {
+  summaries_.reset();
   std::vector<std::string> library_modules;
   if (request_.checks_library) {
     for (const LibraryFile& file : library_files()) library_modules.emplace_back(file.module);
@@ -97,15 +101,31 @@ bool Compilation::check_core() {
 }
 
 bool Compilation::check_ownership() {
-  if (request_.wants_only_verdict) {
+  check_views(diagnostics_);
+  return is_accepted();
+}
+
+void Compilation::check_views(Diagnostics& errors) {
+  if (has_stand_ins_) {
     // What passes with stand-ins passes without, but any complaint may be their doing.
     Diagnostics complaints;
     summaries_.emplace(ownership::check(program_, complaints));
-    if (complaints.all().empty()) return is_accepted();
+    if (complaints.all().empty()) return;
     lowering_.replace_stand_ins();
+    has_stand_ins_ = false;
   }
-  summaries_.emplace(ownership::check(program_, diagnostics_));
-  return is_accepted();
+  summaries_.emplace(ownership::check(program_, errors));
+}
+
+bool Compilation::check_views_early(List<const sema::Body*> bodies, size_t limit, Diagnostics& errors) {
+  if (is_in_doubt()) return false;
+  for (const sema::Body* body : bodies) lowering_.add_root(*body);
+  Diagnostics too_large;
+  if (!lowering_.complete_so_far() || program_.functions.size() > limit || is_in_doubt() ||
+      !core::check_sizes(program_, too_large))
+    return false;
+  check_views(errors);
+  return true;
 }
 
 /// A constant that turns out to be plain data is no longer made at start-up.

@@ -20,6 +20,8 @@ enum class Entry : uint8_t {
   Tests,  ///< a harness that runs one of `tests()`
 };
 
+class Compilation;
+
 struct Request {
   Packages packages;
   Entry entry = Entry::Optional;
@@ -33,6 +35,10 @@ struct Request {
   bool keeps_mentions = false;
   /// If set, it is told of each stage as it starts.
   std::function<void(std::string_view)> on_stage;
+  /// If set, it is called once the modules are loaded, and may have a part of the program checked first.
+  std::function<void(Compilation&)> after_loading;
+  /// If set, it is asked before each later stage whether to give up.
+  std::function<bool()> is_unwanted;
 };
 
 class Compilation {
@@ -41,6 +47,7 @@ class Compilation {
   Compilation(Files& files, Request request);
 
   [[nodiscard]] bool is_accepted() const { return !diagnostics_.has_errors(); }
+  [[nodiscard]] bool was_given_up() const { return was_given_up_; }
   [[nodiscard]] const Sources& sources() const { return sources_; }
   [[nodiscard]] const Diagnostics& diagnostics() const { return diagnostics_; }
   [[nodiscard]] const core::Program& program() const { return program_; }
@@ -50,6 +57,11 @@ class Compilation {
   [[nodiscard]] List<const sema::Body*> bodies() const { return bodies_; }
   [[nodiscard]] const std::vector<Test>& tests() const { return tests_; }
   sema::Sema& sema() { return sema_; }
+
+  /// For `after_loading`. Lowers these bodies and all that they reach, which the pipeline then need not do,
+  /// and checks their views and sets `summaries` unless that makes more than `limit` functions. False if it
+  /// did not.
+  bool check_views_early(List<const sema::Body*> bodies, size_t limit, Diagnostics& errors);
 
  private:
   // Each stage says whether the next may run.
@@ -61,6 +73,7 @@ class Compilation {
   bool check_ownership();
   bool evaluate_constants();
 
+  void check_views(Diagnostics& errors);
   std::optional<sema::Evaluated> evaluate_early(const sema::Callee& constant);
   [[nodiscard]] bool is_in_doubt() const;
 
@@ -72,6 +85,8 @@ class Compilation {
   core::Program program_;
   lower::Lowering lowering_;
 
+  bool has_stand_ins_ = request_.wants_only_verdict;
+  bool was_given_up_ = false;
   const SourceFile* root_ = nullptr;
   std::vector<const sema::Body*> bodies_;
   std::vector<Test> tests_;

@@ -133,7 +133,7 @@ FunctionId Instances::crossing(const sema::Item& item, Ty args, const Shape& sha
 }
 
 FunctionId Instances::declare_crossing(const WriteCrossing& job, const Shape& shape, const Site& site) {
-  const FunctionId id = declare(core::FunctionKind::Defined, Symbol("crossing"), shape, site);
+  const FunctionId id = declare(core::FunctionKind::Unknown, Symbol("crossing"), shape, site);
   jobs_[id] = {job, site};
   unwritten_crossings_.push_back(id);
   return id;
@@ -180,6 +180,7 @@ void Instances::write_crossing(FunctionId id, const WriteCrossing& job, const Si
   }
   shim.end();
   moves::check_and_place(program_, shim.function(), shim.body(), services_.diagnostics);
+  program_.functions[id].kind = core::FunctionKind::Defined;
   shim.give_body(program_.functions[id]);
 }
 

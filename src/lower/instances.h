@@ -42,6 +42,7 @@ class Instances {
   void add_root(const sema::Body& body);
   void add_entry(const sema::Function& main);
   FunctionId initializer_of(const sema::Callee& constant);
+  bool complete_so_far();
   void finish();
   void use_stand_ins() { uses_stand_ins_ = true; }
   void replace_stand_ins();
@@ -234,6 +235,7 @@ class Instances {
   std::map<std::string, sema::Args> generics_by_names_;
   std::map<std::pair<std::string, std::vector<uintptr_t>>, const sema::Item*> generics_by_bounds_;
   FunctionId main_ = FunctionId::None;
+  bool has_all_roots_ = false;
   bool is_over_limit_ = false;
   bool uses_stand_ins_ = false;
   std::vector<FunctionId> stand_ins_;

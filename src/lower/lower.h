@@ -24,6 +24,9 @@ class Lowering {
   /// for `Sema::Evaluate`, and may be called at any time. None if any of that code has errors, which are
   /// reported.
   core::FunctionId initializer_of(const sema::Callee& constant);
+  /// Completes what has been added so far, well enough for the view check; more may be added afterwards.
+  /// False if that code has a pool, whose rules need the whole program.
+  bool complete_so_far();
   /// Completes the program. A function whose body has errors is left Unknown, so that others can still be
   /// checked.
   void finish();

@@ -17,6 +17,7 @@ FunctionId Lowering::initializer_of(const sema::Callee& constant) {
 }
 void Lowering::use_stand_ins() { instances_->use_stand_ins(); }
 void Lowering::replace_stand_ins() { instances_->replace_stand_ins(); }
+bool Lowering::complete_so_far() { return instances_->complete_so_far(); }
 void Lowering::finish() { instances_->finish(); }
 
 /// The instance of an item that is called as it is declared.
@@ -60,7 +61,9 @@ void Instances::add_root(const sema::Body& body) {
   const sema::Item& item = *body.owner;
   roots_.push_back(&body);
   const sema::Item& model = *first_with_generics_of(item);
-  root(item, sema_.types().tuple(sema_.generics(model).identity), sema_.env(model));
+  const FunctionId id = root(item, sema_.types().tuple(sema_.generics(model).identity), sema_.env(model));
+  // Its errors are its own, even if a caller has asked for it first.
+  program_.functions[id].requested_by = FunctionId::None;
   // A constant is evaluated, and may fail, even if nothing uses it.
   if (item.is<sema::Value>() && sema_.generics(item).identity.empty())
     services_.globals.global(item.as<sema::Value>());
@@ -107,7 +110,13 @@ void Instances::drain() {
   }
 }
 
+bool Instances::complete_so_far() {
+  drain();
+  return pooled_.empty();
+}
+
 void Instances::finish() {
+  has_all_roots_ = true;
   drain();
   for (const sema::Body* body : roots_) {
     for (const sema::Closure* closure : llvm::reverse(body->closures)) {

@@ -60,7 +60,7 @@ void Instances::replace_stand_ins() {
   uses_stand_ins_ = false;
   llvm::append_range(pending_, std::exchange(stand_ins_, {}));
   drain();
-  finish_crossings();
+  if (has_all_roots_) finish_crossings();
 }
 
 /// The interpreter needs the bodies. Their code may add constants and dyn members, so it goes round again.

@@ -39,26 +39,37 @@ std::vector<const Body*> Sema::check_program(List<std::string> library_modules) 
     for (const llvm::StringRef name : llvm::split(path, '/'))
       module = context.modules.child(module->as<Module>(), Symbol(name));
   }
-  auto is_wanted = [&](const Item& item) { return !item.module->is_library || !library_modules.empty(); };
+  std::vector<const Body*> bodies = check_items(!library_modules.empty(), [](Span) { return true; });
+  check_dyn_uses(context);
+  if (const Function* main = main_function()) check_main(context, *main);
+  return bodies;
+}
+
+std::vector<const Body*> Sema::check_part(llvm::function_ref<bool(Span item)> is_wanted) {
+  return check_items(false, is_wanted);
+}
+
+std::vector<const Body*> Sema::check_items(bool includes_library, llvm::function_ref<bool(Span)> wants_body) {
+  Context& context = *context_;
+  auto is_wanted = [&](const Item& item) { return !item.module->is_library || includes_library; };
   const std::vector<const Item*>& items = context.modules.items();
   std::vector<const Body*> bodies;
   // Checking a body may load a module or declare a block's items, which then join the list.
   for (size_t begin = 0, end = items.size(); begin < end; begin = std::exchange(end, items.size())) {
-    for (size_t i = begin; i < end; ++i) {
+    for (size_t& i = checked_declarations_; i < end; ++i) {
       if (!is_wanted(*items[i])) continue;
       for (const Item* item : with_members(context, *items[i])) check_item(context, *item);
     }
     for (size_t i = begin; i < end; ++i) {
       if (!is_wanted(*items[i])) continue;
       for (const Item* item : with_members(context, *items[i])) {
-        const Body* checked = has_body(*item) ? context.body(*item) : nullptr;
+        const Body* checked =
+            has_body(*item) && wants_body(item->syntax->span) ? context.body(*item) : nullptr;
         // Derived code has its types checked now, and is lowered only if it is used.
         if (checked != nullptr && item->is_library == item->module->is_library) bodies.push_back(checked);
       }
     }
   }
-  check_dyn_uses(context);
-  if (const Function* main = main_function()) check_main(context, *main);
   return bodies;
 }
 

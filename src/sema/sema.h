@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
 #include <functional>
@@ -72,6 +73,8 @@ class Sema {
   /// Checks every item of the user's, and gives those that have a body without errors. Given the paths of
   /// modules of `std`, it loads them, and treats the library as the user's too.
   std::vector<const Body*> check_program(List<std::string> library_modules = {});
+  /// Does a part of that work ahead: all declarations, but only the bodies of the items that are wanted.
+  std::vector<const Body*> check_part(llvm::function_ref<bool(Span item)> is_wanted);
   /// The structs and enums of the user's that have no generic parameters.
   std::vector<Ty> program_types();
   /// What the program's `#[link]` attributes name, in their order.
@@ -118,7 +121,10 @@ class Sema {
 
  private:
   friend class Browser;
+  std::vector<const Body*> check_items(bool includes_library, llvm::function_ref<bool(Span)> wants_body);
+
   std::unique_ptr<Context> context_;
+  size_t checked_declarations_ = 0;
 };
 
 }  // namespace tenure::sema

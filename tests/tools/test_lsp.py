@@ -1,6 +1,7 @@
 """`tenure lsp`, through the bare protocol and through Neovim."""
 
 import json
+import random
 import subprocess
 from pathlib import Path
 from typing import IO, Any, cast
@@ -41,6 +42,7 @@ class Session(ToolTest):
                                        env=self.environment)
         self.enterContext(self.server)
         self.texts: dict[str, str] = {}
+        self.shown: dict[str, list[tuple[int, str]]] = {}
         self.request("initialize", {"capabilities": {}})
         self.write("shapes.tn", SHAPES)
         self.write("main.tn", MAIN)
@@ -113,6 +115,53 @@ class Session(ToolTest):
         self.assertEqual((error["code"], error["range"]["start"]), ("unknown-name", self.position("main.tn", "shift")))
         self.send(method="textDocument/didClose", params={"textDocument": {"uri": self.uri("shapes.tn")}})
         self.assertEqual(self.diagnostics("main.tn"), [])
+
+    def published(self, name: str, text: str) -> list[dict[str, list[tuple[int, str]]]]:
+        """What the editor shows, by file, after each message that follows an edit."""
+        self.open(name, text)
+        self.send(id=1, method="textDocument/codeAction", params={"textDocument": {"uri": self.uri(name)}})
+        states = []
+        while "id" not in (message := self.receive()):
+            found = [(each["range"]["start"]["line"] + 1, each["code"]) for each in message["params"]["diagnostics"]]
+            self.shown[Path(message["params"]["uri"]).name] = found
+            states.append({file: found for file, found in self.shown.items() if found})
+        return states
+
+    def test_an_edited_function_is_told_of_first_and_its_callers_follow(self) -> None:
+        source = dedent("""
+            fn pick(a: str, b: str) -> &str { a }
+            fn main() {
+                let kept = { let brief = String::new(); pick("a", brief) };
+                println(kept);
+            }
+            fn other() { let _: bool = 1; }
+            """)
+        self.assertEqual(self.published("main.tn", source)[-1], {"main.tn": [(6, "type-mismatch")]})
+        # Nothing is said early of an edit that changes a summary, unless there is news.
+        [state] = self.published("main.tn", source.replace("{ a }", "{ b }"))
+        self.assertEqual([code for _, code in state["main.tn"]], ["view-ended", "type-mismatch"])
+        early, late = self.published("main.tn", source.replace("{ a }", "{\n -a; b }"))
+        self.assertEqual([line for line, _ in early["main.tn"]], [2, 5, 7])
+        self.assertEqual([line for line, _ in late["main.tn"]], [2, 7])
+
+    def test_after_any_edit_it_ends_by_saying_what_check_does(self) -> None:
+        chance = random.Random(1)
+        cases = sorted((ROOT / "tests/cases/refused").glob("*.tn"))
+        for path in [*sorted((ROOT / "examples").glob("*.tn")), *chance.sample(cases, min(30, len(cases)))]:
+            lines = path.read_text(encoding="utf-8").split("\n")
+            for lost in (len(lines), *chance.sample(range(len(lines)), 3), len(lines)):
+                text = "\n".join(lines[:lost] + lines[lost + 1:])
+                self.write("main.tn", text.encode())
+                check = subprocess.run([TENURE, "check", "--format", "json", "main.tn"], cwd=self.folder,
+                                       capture_output=True, check=False)
+                expected = [(each["spans"][0]["line"], each["code"])
+                            for each in map(json.loads, check.stdout.splitlines())]
+                self.assertEqual(self.published("main.tn", text)[-1].get("main.tn", []), expected, (path, lost))
+
+    def test_a_burst_of_edits_ends_with_the_last(self) -> None:
+        for turn in range(200):
+            self.open("main.tn", dedent(MAIN).replace("2;", f"unknown{turn};"))
+        self.assertEqual(self.published("main.tn", dedent(MAIN))[-1], {})
 
     def test_hover(self) -> None:
         def hover(at: str) -> str:

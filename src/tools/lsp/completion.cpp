@@ -1,4 +1,4 @@
-// The program is checked with an unknown name at the cursor, and sema says where it looked for that name.
+// The item at the cursor is checked with an unknown name there, and sema says where it looked for that name.
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -117,24 +117,31 @@ class Offers {
 }  // namespace
 
 Answer completion(const Query& query) {
-  const std::string_view text = query.file.text;
+  const std::string_view text = query.workspace.documents().texts.at(query.path);
   auto is_in_name = [&](size_t at) {
     return llvm::isAlnum(text[at]) || text[at] == '_' || !llvm::isASCII(text[at]);
   };
-  size_t begin = query.offset() - query.file.start;
+  size_t begin = index_at(text, member(query.params, "position"));
   size_t end = begin;
   while (begin > 0 && is_in_name(begin - 1)) --begin;
   while (end < text.size() && is_in_name(end)) ++end;
 
   Documents documents = query.workspace.documents();
   documents.set(query.path, concat(text.substr(0, begin), kUnknownName, text.substr(end)));
-  Analysis probe(documents, query.analysis.packages);
+  auto check_item_at_cursor = [](driver::Compilation& compilation) {
+    compilation.sema().check_part(
+        [&](Span item) { return llvm::StringRef(compilation.sources().text(item)).contains(kUnknownName); });
+  };
+  Analysis probe(documents, {.packages = query.analysis.packages,
+                             .keeps_mentions = true,
+                             .after_loading = check_item_at_cursor,
+                             .is_unwanted = [] { return true; }});
   const SourceFile* file = probe.file_at(query.path);
   if (file == nullptr) return json::Array();
   Offers offers(probe, *file);
   // A copy, since browsing may load modules and so add to the list.
   for (const sema::Miss& miss : std::vector(probe.compilation.sema().mentions().missed)) {
-    if (miss.span.begin == file->start + begin) offers.add(miss);
+    if (miss.span.is_known() && probe.sources().text(miss.span) == kUnknownName) offers.add(miss);
   }
   return offers.take();
 }

@@ -27,6 +27,11 @@ std::optional<size_t> content_length(llvm::StringRef header) {
   return std::nullopt;
 }
 
+bool is_input_ready() {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return poll(&input, 1, 0) > 0;
+}
+
 }  // namespace
 
 bool Connection::read_more() {
@@ -51,9 +56,11 @@ std::optional<std::string> Connection::receive() {
   return content;
 }
 
-bool Connection::is_busy() const {
-  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  return !input_.empty() || poll(&input, 1, 0) > 0;
+bool Connection::is_busy() const { return !input_.empty() || is_input_ready(); }
+
+bool Connection::has_waiting(std::string_view text) {
+  if (is_input_ready()) read_more();
+  return input_.find(text) != std::string::npos;
 }
 
 void Connection::send(json::Object message) {

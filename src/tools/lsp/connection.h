@@ -16,6 +16,8 @@ class Connection {
   std::optional<std::string> receive();
   /// Whether more input has already arrived.
   [[nodiscard]] bool is_busy() const;
+  /// Whether some of that input has this text.
+  bool has_waiting(std::string_view text);
   static void send(json::Object message);
 
  private:

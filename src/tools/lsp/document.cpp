@@ -83,21 +83,19 @@ json::Array symbols_of(List<const ast::Item*> items, const Sources& sources) {
 
 }  // namespace
 
-json::Value diagnostic_of(const Diagnostic& diagnostic, const Analysis& analysis) {
+json::Value diagnostic_of(const Diagnostic& diagnostic, const Sources& sources) {
   const Label& main = diagnostic.labels.front();
   std::string message = diagnostic.message;
   if (!main.text.empty() && message.find(main.text) == std::string::npos) message += '\n' + main.text;
   if (!diagnostic.cure.empty()) message += "\nhelp: " + diagnostic.cure;
   json::Array related;
   for (const Label& label : llvm::drop_begin(diagnostic.labels)) {
-    related.push_back(json::Object{{"location", analysis.location_of(label.span)}, {"message", label.text}});
+    related.push_back(json::Object{{"location", location_of(label.span, sources)}, {"message", label.text}});
   }
-  return json::Object{{"range", range_of(main.span, analysis.sources())},
-                      {"severity", diagnostic.severity == Severity::Error ? 1 : 2},
-                      {"code", std::string(diagnostic.code)},
-                      {"source", "tenure"},
-                      {"message", json::fixUTF8(message)},
-                      {"relatedInformation", std::move(related)}};
+  return json::Object{
+      {"range", range_of(main.span, sources)}, {"severity", diagnostic.severity == Severity::Error ? 1 : 2},
+      {"code", std::string(diagnostic.code)},  {"source", "tenure"},
+      {"message", json::fixUTF8(message)},     {"relatedInformation", std::move(related)}};
 }
 
 Answer symbols(const Query& query) {
@@ -125,8 +123,8 @@ Answer quick_fixes(const Query& query) {
     actions.push_back(
         json::Object{{"title", diagnostic.cure.empty() ? "Fix: " + diagnostic.message : diagnostic.cure},
                      {"kind", "quickfix"},
-                     {"diagnostics", json::Array{diagnostic_of(diagnostic, query.analysis)}},
-                     {"edit", query.analysis.edit_for(diagnostic.fixes)}});
+                     {"diagnostics", json::Array{diagnostic_of(diagnostic, query.sources())}},
+                     {"edit", edit_for(diagnostic.fixes, query.sources())}});
   }
   return actions;
 }

@@ -39,6 +39,6 @@ Answer quick_fixes(const Query& query);
 Answer drop_hints(const Query& query);
 
 /// Requires that its main span is known.
-json::Value diagnostic_of(const Diagnostic& diagnostic, const Analysis& analysis);
+json::Value diagnostic_of(const Diagnostic& diagnostic, const Sources& sources);
 
 }  // namespace tenure::tools::lsp

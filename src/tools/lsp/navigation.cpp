@@ -132,7 +132,7 @@ bool keeps_meaning(const Query& query, const std::vector<Fix>& edits) {
   }
   Documents documents = query.workspace.documents();
   for (auto& [file, text] : texts) documents.set(file->path, std::move(text));
-  Analysis after(documents, query.analysis.packages);
+  Analysis after(documents, {.packages = query.analysis.packages, .keeps_mentions = true});
   return after.diagnostics.size() <= query.analysis.diagnostics.size() &&
          mentions_per_declaration(after) == mentions_per_declaration(query.analysis);
 }
@@ -170,12 +170,12 @@ Answer definition(const Query& query) {
   const std::optional<Mention> chosen = mention_at(all_mentions(query.analysis), query.offset());
   if (!chosen || !chosen->definition.is_known()) return nullptr;
   const Span origin = query.sources().file_at(chosen->definition.begin).origin;
-  return query.analysis.location_of(origin.is_known() ? origin : chosen->definition);
+  return location_of(origin.is_known() ? origin : chosen->definition, query.sources());
 }
 
 Answer references(const Query& query) {
   json::Array locations;
-  for (const Span span : spans_at(query)) locations.push_back(query.analysis.location_of(span));
+  for (const Span span : spans_at(query)) locations.push_back(location_of(span, query.sources()));
   return locations;
 }
 
@@ -205,7 +205,7 @@ Answer rename(const Query& query) {
   const std::vector<Fix> edits = renaming(all, *chosen, name, query.sources());
   if (!keeps_meaning(query, edits))
     return failure("the name `", name, "` would change what the program means");
-  return query.analysis.edit_for(edits);
+  return edit_for(edits, query.sources());
 }
 
 Answer hover(const Query& query) {

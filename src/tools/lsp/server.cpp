@@ -2,11 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <set>
-
 #include "tools/command.h"
 #include "tools/failure.h"
 #include "tools/lsp/features.h"
+#include "tools/lsp/publisher.h"
 
 namespace tenure::tools::lsp {
 namespace {
@@ -20,23 +19,31 @@ enum class ErrorCode : int32_t {
 };
 constexpr int kIncrementalSync = 2;
 
+/// What a request is answered from.
+enum class Need : uint8_t {
+  Packages,  ///< any analysis, however old
+  Verdict,
+  Index,
+};
+
 struct Feature {
   llvm::StringRef method;
   llvm::StringRef capability;
   Answer (*answer)(const Query&);
+  Need need;
 };
 
 constexpr Feature kFeatures[] = {
-    {"textDocument/hover", "hoverProvider", hover},
-    {"textDocument/definition", "definitionProvider", definition},
-    {"textDocument/references", "referencesProvider", references},
-    {"textDocument/documentHighlight", "documentHighlightProvider", highlights},
-    {"textDocument/rename", "renameProvider", rename},
-    {"textDocument/completion", "completionProvider", completion},
-    {"textDocument/documentSymbol", "documentSymbolProvider", symbols},
-    {"textDocument/formatting", "documentFormattingProvider", formatting},
-    {"textDocument/codeAction", "codeActionProvider", quick_fixes},
-    {"textDocument/inlayHint", "inlayHintProvider", drop_hints},
+    {"textDocument/hover", "hoverProvider", hover, Need::Index},
+    {"textDocument/definition", "definitionProvider", definition, Need::Index},
+    {"textDocument/references", "referencesProvider", references, Need::Index},
+    {"textDocument/documentHighlight", "documentHighlightProvider", highlights, Need::Index},
+    {"textDocument/rename", "renameProvider", rename, Need::Index},
+    {"textDocument/completion", "completionProvider", completion, Need::Packages},
+    {"textDocument/documentSymbol", "documentSymbolProvider", symbols, Need::Verdict},
+    {"textDocument/formatting", "documentFormattingProvider", formatting, Need::Verdict},
+    {"textDocument/codeAction", "codeActionProvider", quick_fixes, Need::Verdict},
+    {"textDocument/inlayHint", "inlayHintProvider", drop_hints, Need::Verdict},
 };
 
 json::Value introduction() {
@@ -59,15 +66,6 @@ void refuse(const json::Value& id, ErrorCode code, const std::string& message) {
       {"error", json::Object{{"code", static_cast<int>(code)}, {"message", json::fixUTF8(message)}}}});
 }
 
-/// For a fault that has no place in the source.
-json::Value at_start(const std::string& message) {
-  const json::Value start = json::Object{{"line", 0}, {"character", 0}};
-  return json::Object{{"range", json::Object{{"start", start}, {"end", start}}},
-                      {"severity", 1},
-                      {"source", "tenure"},
-                      {"message", json::fixUTF8(message)}};
-}
-
 class Server {
  public:
   int run() {
@@ -81,7 +79,10 @@ class Server {
         handle(*message);
       }
       // While the user types, only the last text is worth checking.
-      if (is_stale_ && !connection_.is_busy()) publish_diagnostics();
+      if (state_ == State::Running && !connection_.is_busy())
+        publisher_.catch_up(
+            [&] { return connection_.has_waiting("didChange") || connection_.has_waiting("completion"); });
+      workspace_.free_stale_analyses(connection_.is_busy());
     }
     return state_ == State::ShutDown ? kSuccess : kRefused;
   }
@@ -102,7 +103,6 @@ class Server {
              "the server is not running");
     } else if (method == "shutdown") {
       state_ = State::ShutDown;
-      is_stale_ = false;
       reply(id, nullptr);
     } else {
       answer(id, method, member(message, "params"));
@@ -119,11 +119,11 @@ class Server {
     } else if (method == "textDocument/didClose") {
       workspace_.close(path);
     } else if (method == "textDocument/didSave" || method == "workspace/didChangeWatchedFiles") {
-      workspace_.forget_analyses();
+      workspace_.outdate_analyses();
     } else {
       return;
     }
-    is_stale_ = true;
+    publisher_.note_edit();
   }
 
   void change(const std::string& path, const json::Value& changes) {
@@ -145,51 +145,25 @@ class Server {
       return refuse(id, ErrorCode::MethodNotFound, "unknown method " + method);
     const std::string path = path_of(text_member(params, "textDocument.uri"));
     if (!workspace_.documents().texts.contains(path)) return reply(id, nullptr);
-    llvm::Expected<Analysis&> analysis = workspace_.analysis_of(path);
-    if (!analysis) {
-      // It is among the diagnostics already.
-      llvm::consumeError(analysis.takeError());
-      return reply(id, nullptr);
-    }
+    Analysis* analysis = analysis_for(path, feature->need);
+    if (analysis == nullptr || analysis->file_at(path) == nullptr) return reply(id, nullptr);
     Answer result = feature->answer({params, workspace_, *analysis, path, *analysis->file_at(path)});
     if (!result) return refuse(id, ErrorCode::RequestFailed, toString(result.takeError()));
     reply(id, std::move(*result));
   }
 
-  /// For every file of every program that has an open document.
-  void publish_diagnostics() {
-    std::map<std::string, json::Array> by_uri;
-    std::set<const Analysis*> seen;
-    for (const std::string& path : llvm::make_first_range(workspace_.documents().texts)) {
-      json::Array& own = by_uri[uri_of(path)];
-      llvm::Expected<Analysis&> analysis = workspace_.analysis_of(path);
-      if (!analysis) own.push_back(at_start(toString(analysis.takeError())));
-      if (!analysis || !seen.insert(&*analysis).second) continue;
-      for (const Diagnostic& diagnostic : analysis->diagnostics) {
-        const Span span = diagnostic.labels.front().span;
-        json::Array& list = span.is_known() ? by_uri[text_member(analysis->location_of(span), "uri")] : own;
-        json::Value shown =
-            span.is_known() ? diagnostic_of(diagnostic, *analysis) : at_start(diagnostic.message);
-        // Two programs may share a file.
-        if (seen.size() == 1 || !llvm::is_contained(list, shown)) list.push_back(std::move(shown));
-      }
-    }
-    for (const std::string& uri : std::exchange(uris_with_diagnostics_, {})) by_uri[uri];
-    for (auto& [uri, diagnostics] : by_uri) {
-      if (!diagnostics.empty()) uris_with_diagnostics_.push_back(uri);
-      Connection::send(
-          json::Object{{"method", "textDocument/publishDiagnostics"},
-                       {"params", json::Object{{"uri", uri}, {"diagnostics", std::move(diagnostics)}}}});
-    }
-    is_stale_ = false;
-    workspace_.free_stale_analyses();
+  /// Null if the package is broken, which is among the diagnostics.
+  Analysis* analysis_for(const std::string& path, Need need) {
+    if (Analysis* last = need == Need::Packages ? workspace_.last_verdict_on(path) : nullptr) return last;
+    publisher_.catch_up(nullptr);
+    Analysis* verdict = llvm::expectedToOptional(workspace_.verdict_on(path)).value_or(nullptr);
+    return verdict != nullptr && need == Need::Index ? &workspace_.index_of(*verdict) : verdict;
   }
 
   Connection connection_;
   Workspace workspace_;
+  Publisher publisher_{workspace_};
   State state_ = State::New;
-  bool is_stale_ = false;
-  std::vector<std::string> uris_with_diagnostics_;
 };
 
 }  // namespace

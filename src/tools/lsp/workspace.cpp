@@ -7,6 +7,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "tools/lsp/preview.h"
 #include "tools/package/project.h"
 
 namespace tenure::tools::lsp {
@@ -59,9 +60,9 @@ llvm::ErrorOr<std::string> Documents::read(const std::string& path) {
 
 void Documents::set(const std::string& path, std::string text) { texts[plain(path)] = std::move(text); }
 
-Analysis::Analysis(Documents& documents, const driver::Packages& packages)
-    : packages(packages),
-      compilation(documents, {.packages = packages, .keeps_mentions = true}),
+Analysis::Analysis(Documents& documents, driver::Request request)
+    : packages(request.packages),
+      compilation(documents, std::move(request)),
       diagnostics(presentable(compilation.diagnostics(), compilation.sources())) {}
 
 const SourceFile* Analysis::file_at(const std::string& path) const {
@@ -71,46 +72,91 @@ const SourceFile* Analysis::file_at(const std::string& path) const {
   return found == files.end() ? nullptr : &*found;
 }
 
-json::Object Analysis::location_of(Span span) const {
-  return json::Object{{"uri", uri_of(path_for_editor(sources().file_at(span.begin)))},
-                      {"range", range_of(span, sources())}};
+json::Object location_of(Span span, const Sources& sources) {
+  return json::Object{{"uri", uri_of(path_for_editor(sources.file_at(span.begin)))},
+                      {"range", range_of(span, sources)}};
 }
 
-json::Value Analysis::edit_for(const std::vector<Fix>& edits) const {
+json::Value edit_for(const std::vector<Fix>& edits, const Sources& sources) {
   json::Object changes;
   for (const Fix& edit : edits) {
     json::Value& in_file =
-        changes.try_emplace(text_member(location_of(edit.span), "uri"), json::Array()).first->second;
-    in_file.getAsArray()->push_back(edit_of(edit, sources()));
+        changes.try_emplace(text_member(location_of(edit.span, sources), "uri"), json::Array()).first->second;
+    in_file.getAsArray()->push_back(edit_of(edit, sources));
   }
   return json::Object{{"changes", std::move(changes)}};
 }
 
 void Workspace::set_text(const std::string& path, std::string text) {
   documents_.set(path, std::move(text));
-  forget_analyses();
+  outdate_analyses();
 }
 
 void Workspace::close(const std::string& path) {
   documents_.texts.erase(path);
-  forget_analyses();
+  outdate_analyses();
 }
 
-Analysis& Workspace::analysis_from(const driver::Packages& packages) {
-  std::unique_ptr<Analysis>& analysis = analyses_[packages.at("").root_file];
-  if (analysis == nullptr) analysis = std::make_unique<Analysis>(documents_, packages);
-  return *analysis;
+void Workspace::outdate_analyses() {
+  for (Program& program : llvm::make_second_range(programs_)) {
+    program.is_current = false;
+    if (program.index != nullptr) stale_.push_back(std::move(program.index));
+  }
 }
 
-llvm::Expected<Analysis&> Workspace::analysis_of(const std::string& path) {
+void Workspace::forget_unused_programs() {
+  std::erase_if(programs_, [](const auto& entry) { return !entry.second.is_current; });
+}
+
+Analysis* Workspace::verdict_from(const driver::Packages& packages, const Listener& listener) {
+  const std::string& root = packages.at("").root_file;
+  Program& program = programs_[root];
+  if (program.is_current) return program.verdict.get();
+  auto check_edits_first = [&](driver::Compilation& compilation) {
+    if (program.verdict == nullptr || !listener.show) return;
+    preview(compilation, *program.verdict, [&](const std::vector<Diagnostic>& found, Certainty certainty) {
+      listener.show(root, found, compilation.sources(), certainty);
+    });
+  };
+  stale_.push_back(
+      std::make_unique<Analysis>(documents_, driver::Request{.packages = packages,
+                                                             .wants_only_verdict = true,
+                                                             .after_loading = check_edits_first,
+                                                             .is_unwanted = listener.is_unwanted}));
+  if (stale_.back()->compilation.was_given_up()) return nullptr;
+  std::swap(program.verdict, stale_.back());
+  program.is_current = true;
+  return program.verdict.get();
+}
+
+llvm::Expected<Analysis*> Workspace::verdict_on(const std::string& path, const Listener& listener) {
   // Opening a file in an editor must not run git.
   llvm::Expected<Project> project = open_project(path, Fetching::Refused);
   if (!project) return project.takeError();
   for (const std::string& root : roots_above(path)) {
-    Analysis& analysis = analysis_from(project->rooted_at(root));
-    if (analysis.file_at(path) != nullptr) return analysis;
+    Analysis* analysis = verdict_from(project->rooted_at(root), listener);
+    if (analysis == nullptr || analysis->file_at(path) != nullptr) return analysis;
   }
-  return analysis_from(project->rooted_at(path));
+  return verdict_from(project->rooted_at(path), listener);
+}
+
+Analysis* Workspace::last_verdict_on(const std::string& path) {
+  std::vector<std::string> roots = roots_above(path);
+  roots.push_back(path);
+  for (const std::string& root : roots) {
+    const auto found = programs_.find(root);
+    Analysis* verdict = found == programs_.end() ? nullptr : found->second.verdict.get();
+    if (verdict != nullptr && verdict->file_at(path) != nullptr) return verdict;
+  }
+  return nullptr;
+}
+
+Analysis& Workspace::index_of(const Analysis& verdict) {
+  std::unique_ptr<Analysis>& index = programs_.at(verdict.packages.at("").root_file).index;
+  if (index == nullptr)
+    index = std::make_unique<Analysis>(documents_,
+                                       driver::Request{.packages = verdict.packages, .keeps_mentions = true});
+  return *index;
 }
 
 bool is_library_copy(const std::string& path) { return path.starts_with(library_copies()); }
