@@ -27,6 +27,11 @@ int64_t tn_variable(const uint8_t* name, size_t /*length*/, uint8_t* out, size_t
   return value != nullptr ? give_text(value, out, room) : -ENOENT;
 }
 
+int64_t tn_set_variable(const uint8_t* name, size_t /*length*/, const uint8_t* value, size_t value_length) {
+  return system_call(
+      [&] { return value_length == 0 ? unsetenv(c_text(name)) : setenv(c_text(name), c_text(value), 1); });
+}
+
 int64_t tn_error_text(int32_t code, uint8_t* out, size_t room) {
   char spare[128];
   return give_text(strerror_r(code, spare, sizeof spare), out, room);

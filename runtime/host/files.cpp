@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,8 +14,8 @@
 
 using namespace tenure::runtime;
 
-int64_t tn_open(const uint8_t* path, size_t /*length*/, int32_t flags) {
-  return system_call([&] { return open(c_text(path), flags | O_CLOEXEC, 0666); });
+int64_t tn_open(const uint8_t* path, size_t /*length*/, int32_t flags, uint32_t mode) {
+  return system_call([&] { return open(c_text(path), flags | O_CLOEXEC, mode); });
 }
 
 void tn_close(int32_t descriptor) { close(descriptor); }
@@ -59,8 +60,30 @@ int64_t tn_set_length(int32_t descriptor, int64_t length) {
   return system_call([&] { return ftruncate(descriptor, length); });
 }
 
-int64_t tn_set_mode(int32_t descriptor, uint32_t mode) {
-  return system_call([&] { return fchmod(descriptor, mode); });
+int64_t tn_set_mode(int32_t descriptor, const uint8_t* path, size_t /*length*/, uint32_t mode) {
+  return system_call([&] { return descriptor >= 0 ? fchmod(descriptor, mode) : chmod(c_text(path), mode); });
+}
+
+int64_t tn_read_at(int32_t descriptor, uint8_t* out, size_t room, int64_t offset) {
+  return system_call([&] { return pread(descriptor, out, room, offset); });
+}
+
+int64_t tn_write_at(int32_t descriptor, const uint8_t* bytes, size_t length, int64_t offset) {
+  return system_call([&] { return pwrite(descriptor, bytes, length, offset); });
+}
+
+int64_t tn_lock(int32_t descriptor, int32_t operation) {
+  return waiting_call([&] { return flock(descriptor, operation); });
+}
+
+int64_t tn_link(const uint8_t* target, size_t /*target_length*/, const uint8_t* path, size_t /*length*/,
+                bool is_symbolic) {
+  return system_call([&] { return (is_symbolic ? symlink : link)(c_text(target), c_text(path)); });
+}
+
+int64_t tn_read_link(const uint8_t* path, size_t /*length*/, uint8_t* out, size_t room) {
+  char target[PATH_MAX] = {};
+  return readlink(c_text(path), target, sizeof target - 1) >= 0 ? give_text(target, out, room) : -errno;
 }
 
 int64_t tn_is_terminal(int32_t descriptor) { return isatty(descriptor); }
@@ -78,6 +101,11 @@ int64_t tn_status(int32_t descriptor, const uint8_t* path, size_t /*length*/, bo
   out[3] = status.st_mtim.tv_nsec;
   out[4] = static_cast<int64_t>(status.st_dev);
   out[5] = static_cast<int64_t>(status.st_ino);
+  out[6] = status.st_atim.tv_sec;
+  out[7] = status.st_atim.tv_nsec;
+  out[8] = static_cast<int64_t>(status.st_nlink);
+  out[9] = status.st_uid;
+  out[10] = status.st_gid;
   return result;
 }
 

@@ -1,7 +1,8 @@
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "runtime/host.h"
@@ -11,17 +12,27 @@ using namespace tenure::runtime;
 
 namespace {
 
-/// An address as std/net.tn passes it: 4 or 6, the port's two bytes in network order, and the host's 16.
-constexpr size_t kAddressBytes = 19;
+/// std/net/address.tn and std/os/unix/net.tn say how an address is passed.
+constexpr size_t kAddressBytes = 27;
+constexpr uint8_t kPathAddress = 1;
 
 union Address {
   sockaddr any;
   sockaddr_in v4;
   sockaddr_in6 v6;
+  sockaddr_un local;
 };
 
+/// 0 if a path is too long.
 socklen_t decode(const uint8_t* bytes, Address& address) {
-  address.v6 = {};
+  address.local = {};
+  if (bytes[0] == kPathAddress) {
+    address.local.sun_family = AF_UNIX;
+    const size_t length = std::strlen(c_text(bytes + 1));
+    if (length >= sizeof address.local.sun_path) return 0;
+    std::memcpy(address.local.sun_path, bytes + 1, length);
+    return sizeof address.local;
+  }
   std::memcpy(&address.v4.sin_port, bytes + 1, 2);
   if (bytes[0] == 4) {
     address.v4.sin_family = AF_INET;
@@ -30,6 +41,9 @@ socklen_t decode(const uint8_t* bytes, Address& address) {
   }
   address.v6.sin6_family = AF_INET6;
   std::memcpy(&address.v6.sin6_addr, bytes + 3, 16);
+  std::memcpy(&address.v6.sin6_flowinfo, bytes + 19, 4);
+  std::memcpy(&address.v6.sin6_scope_id, bytes + 23, 4);
+  address.v6.sin6_scope_id = ntohl(address.v6.sin6_scope_id);
   return sizeof address.v6;
 }
 
@@ -41,7 +55,10 @@ void encode(const Address& address, uint8_t* bytes) {
   if (is_v4) {
     std::memcpy(bytes + 3, &address.v4.sin_addr, 4);
   } else {
+    const uint32_t scope = htonl(address.v6.sin6_scope_id);
     std::memcpy(bytes + 3, &address.v6.sin6_addr, 16);
+    std::memcpy(bytes + 19, &address.v6.sin6_flowinfo, 4);
+    std::memcpy(bytes + 23, &scope, 4);
   }
 }
 
@@ -55,6 +72,7 @@ template <typename Use>
 int64_t open_socket(int kind, const uint8_t* bytes, Use use) {
   Address address;
   const socklen_t length = decode(bytes, address);
+  if (length == 0) return -ENAMETOOLONG;
   const int64_t opened = system_call([&] { return socket(address.any.sa_family, kind | SOCK_CLOEXEC, 0); });
   if (opened < 0) return opened;
   const int64_t status = use(static_cast<int>(opened), &address.any, length);
@@ -65,11 +83,10 @@ int64_t open_socket(int kind, const uint8_t* bytes, Use use) {
 
 }  // namespace
 
-int64_t tn_resolve(const uint8_t* host, size_t /*length*/, bool is_numeric, uint8_t* out, size_t room) {
-  if (!is_numeric) flush_before_waiting();
+int64_t tn_resolve(const uint8_t* host, size_t /*length*/, uint8_t* out, size_t room) {
+  flush_before_waiting();
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
-  hints.ai_flags = is_numeric ? AI_NUMERICHOST : 0;
   addrinfo* first = nullptr;
   if (getaddrinfo(c_text(host), nullptr, &hints, &first) != 0) return 0;
   size_t count = 0;
@@ -83,12 +100,6 @@ int64_t tn_resolve(const uint8_t* host, size_t /*length*/, bool is_numeric, uint
   return static_cast<int64_t>(count);
 }
 
-int64_t tn_host_text(const uint8_t* address, size_t /*length*/, uint8_t* out, size_t room) {
-  char text[INET6_ADDRSTRLEN];
-  return give_text(inet_ntop(address[0] == 4 ? AF_INET : AF_INET6, address + 3, text, sizeof text), out,
-                   room);
-}
-
 int64_t tn_listen(const uint8_t* address, size_t /*length*/) {
   return open_socket(SOCK_STREAM, address,
                      [](int socket, const sockaddr* place, socklen_t length) -> int64_t {
@@ -97,10 +108,18 @@ int64_t tn_listen(const uint8_t* address, size_t /*length*/) {
                      });
 }
 
-int64_t tn_connect(const uint8_t* address, size_t /*length*/) {
-  return open_socket(SOCK_STREAM, address, [](int socket, const sockaddr* place, socklen_t length) {
-    return waiting_call([&] { return connect(socket, place, length); });
+// The timeout of writing limits connecting too.
+int64_t tn_connect(const uint8_t* address, size_t /*length*/, int64_t microseconds) {
+  return open_socket(SOCK_STREAM, address, [&](int socket, const sockaddr* place, socklen_t length) {
+    if (microseconds != 0) tn_set_timeout(socket, true, microseconds);
+    const int64_t status = waiting_call([&] { return connect(socket, place, length); });
+    if (microseconds != 0) tn_set_timeout(socket, true, 0);
+    return status == -EINPROGRESS ? -ETIMEDOUT : status;
   });
+}
+
+int64_t tn_socket_pair(int32_t* ends, size_t /*count*/) {
+  return system_call([&] { return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends); });
 }
 
 int64_t tn_accept(int32_t listener, uint8_t* peer, size_t /*room*/) {
@@ -144,10 +163,12 @@ int64_t tn_send_to(int32_t socket, const uint8_t* bytes, size_t length, const ui
   return waiting_call([&] { return sendto(socket, bytes, length, 0, &peer.any, peer_length); });
 }
 
-int64_t tn_receive_from(int32_t socket, uint8_t* out, size_t room, uint8_t* peer, size_t /*peer_room*/) {
+int64_t tn_receive_from(int32_t socket, uint8_t* out, size_t room, uint8_t* peer, size_t /*peer_room*/,
+                        bool peeks) {
   Address address{};
   socklen_t length = sizeof address;
-  const int64_t count = waiting_call([&] { return recvfrom(socket, out, room, 0, &address.any, &length); });
+  const int64_t count =
+      waiting_call([&] { return recvfrom(socket, out, room, peeks ? MSG_PEEK : 0, &address.any, &length); });
   encode(address, peer);
   return count;
 }
@@ -156,8 +177,27 @@ int64_t tn_shut_down(int32_t socket, int32_t how) {
   return system_call([&] { return shutdown(socket, how); });
 }
 
-int64_t tn_set_no_delay(int32_t socket, bool is_on) {
-  return set_option(socket, IPPROTO_TCP, TCP_NODELAY, is_on ? 1 : 0);
+int64_t tn_set_nonblocking(int32_t socket, bool is_on) {
+  const int value = is_on ? 1 : 0;
+  return system_call([&] { return ioctl(socket, FIONBIO, &value); });
+}
+
+int64_t tn_option(int32_t socket, int32_t level, int32_t name) {
+  int value = 0;
+  socklen_t length = sizeof value;
+  return getsockopt(socket, level, name, &value, &length) == 0 ? value : -errno;
+}
+
+int64_t tn_set_option(int32_t socket, int32_t level, int32_t name, int32_t value) {
+  return set_option(socket, level, name, value);
+}
+
+int64_t tn_timeout(int32_t socket, bool of_writing) {
+  timeval limit{};
+  socklen_t length = sizeof limit;
+  if (getsockopt(socket, SOL_SOCKET, of_writing ? SO_SNDTIMEO : SO_RCVTIMEO, &limit, &length) != 0)
+    return -errno;
+  return (limit.tv_sec * 1'000'000) + limit.tv_usec;
 }
 
 int64_t tn_set_timeout(int32_t socket, bool of_writing, int64_t microseconds) {

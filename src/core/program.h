@@ -63,6 +63,8 @@ struct Function {
   /// `extern "C"`: C may call it.
   bool has_c_abi = false;
   bool is_variadic = false;
+  /// A foreign one that only gives the address of the C variable of its name.
+  bool is_variable = false;
   /// From `#[inline]` and `#[cold]`.
   bool wants_inlining = false;
   bool forbids_inlining = false;

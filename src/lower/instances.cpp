@@ -200,6 +200,7 @@ FunctionId Instances::external(const sema::Function& item, Shape shape) {
     function.span = item.span;
     function.is_library = item.is_library;
     function.is_variadic = declared.is_variadic;
+    function.is_variable = declared.is_variable;
     function.has_c_abi = !is_host;
     return id;
   });

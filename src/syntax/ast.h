@@ -516,6 +516,8 @@ struct FunctionItem : NodeOf<Item, ItemKind::Function> {
   bool is_unsafe = false;
   bool has_c_abi = false;
   bool is_variadic = false;
+  /// A `static` of an `extern` block is the function that gives its address.
+  bool is_variable = false;
   /// Each may be null.
   const Type* result = nullptr;
   const FromClause* from = nullptr;

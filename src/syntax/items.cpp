@@ -78,7 +78,8 @@ Item* Parser::declaration(const Preamble& preamble, Home home) {
     return function(preamble, home);
   if (home == Home::Extern) {
     if (at_word("safe")) return function(preamble, home);
-    expected("`fn`").help("an `extern` block declares only functions");
+    if (at(Tok::Static)) return foreign_variable(preamble);
+    expected("`fn` or `static`");
     return nullptr;
   }
   if (is_value) return value(preamble, home);
@@ -372,6 +373,21 @@ Item* Parser::value(const Preamble& preamble, Home home) {
     expect(Tok::Eq);
     node->value = expression();
   }
+  expect_semicolon();
+  return node;
+}
+
+Item* Parser::foreign_variable(const Preamble& preamble) {
+  auto* node = start_item<ast::FunctionItem>(preamble);
+  node->is_variable = node->is_unsafe = node->has_c_abi = true;
+  advance();
+  const bool is_mutable = eat(Tok::Mut);
+  node->name = name();
+  if (!eat(Tok::Colon)) expected("`:` and a type");
+  auto* address = start<ast::RawType>(here());
+  address->is_exclusive = is_mutable;
+  address->target = type();
+  node->result = finish(address);
   expect_semicolon();
   return node;
 }

@@ -312,6 +312,7 @@ class Parser {
   ast::Item* impl(const Preamble& preamble);
   List<const ast::Item*> members(Home home, Attributes inherited = {});
   ast::Item* alias(const Preamble& preamble, Home home);
+  ast::Item* foreign_variable(const Preamble& preamble);
   ast::Item* value(const Preamble& preamble, Home home);
   void extern_block(const Preamble& preamble, Items& items);
   void use_tree(const Preamble& preamble, Buffer<ast::Name> path, Items& items);

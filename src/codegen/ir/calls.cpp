@@ -194,6 +194,8 @@ Datum call_function(Builder& b, FunctionId id, List<Datum> arguments, const Datu
         llvm::map_to_vector<3>(arguments, [&](const Datum& argument) { return b.scalar(argument); });
     return {.type = wanted.type, .parts = {b.CreateIntrinsic(values[0]->getType(), intrinsic, values)}};
   }
+  if (function.is_variable)
+    return {.type = wanted.type, .parts = {b.unit.module.getOrInsertGlobal(c_name(function), b.getInt8Ty())}};
   if (function.kind == FunctionKind::Host && function.name == "tn_choose")
     return choose(b, arguments, wanted);
   if (function.kind == FunctionKind::Host && function.name == "tn_prefetch")

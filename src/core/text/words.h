@@ -51,6 +51,7 @@ inline constexpr auto kFunctionFlags = std::to_array<Flag<Function>>({
     {"generic", &Function::is_generic},
     {"c_abi", &Function::has_c_abi},
     {"variadic", &Function::is_variadic},
+    {"variable", &Function::is_variable},
     {"inline", &Function::wants_inlining},
     {"no_inline", &Function::forbids_inlining},
     {"cold", &Function::is_cold},

@@ -27,6 +27,8 @@ Expr* Checker::check_call(const ast::CallExpr& syntax, Ty hint) {
     return call_value(check(*syntax.callee, nullptr), givens(syntax.arguments), syntax.span);
   Named callee = resolve_value(path->path);
   if (callee.item == nullptr) return abandon_call(givens(syntax.arguments), syntax.span);
+  if (Expr* place = use_foreign_variable(*callee.item, path->span))
+    return call_value(place, givens(syntax.arguments), syntax.span);
   if (const auto* value = callee.item->try_as<Value>())
     return call_value(use_value(*value, callee.args, path->span), givens(syntax.arguments), syntax.span);
   if (const auto* function = callee.item->try_as<Function>();

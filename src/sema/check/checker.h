@@ -89,6 +89,8 @@ class Checker {
   Named with_own_arguments(const Item& item, Args inherited, const ast::Segment& segment);
   /// For a struct expression or pattern.
   Named resolve_variant(const ast::Path& path);
+  /// Null unless the item is a `static` of an `extern` block.
+  Expr* use_foreign_variable(const Item& item, Span span);
   Expr* use_value(const Value& value, Args args, Span span);
   Ty type_of_variant(const Named& variant) {
     return types_.of_item(TypeKind::Adt, *variant.item->parent, variant.args);

@@ -37,6 +37,7 @@ Expr* Checker::check_path(const ast::Path& path, Ty hint) {
   }
   const Named named = resolve_value(path);
   if (named.item == nullptr) return build_.error(path.span);
+  if (Expr* place = use_foreign_variable(*named.item, path.span)) return place;
   if (const auto* value = named.item->try_as<Value>()) return use_value(*value, named.args, path.span);
   const auto* variant = named.item->try_as<Variant>();
   if (variant == nullptr || variant->decl->shape == ast::VariantShape::Tuple)
@@ -51,6 +52,15 @@ Expr* Checker::check_path(const ast::Path& path, Ty hint) {
     return build_.error(path.span);
   }
   return build_.construct(type_of_variant(named), variant->index, {}, path.span);
+}
+
+Expr* Checker::use_foreign_variable(const Item& item, Span span) {
+  const auto* function = item.try_as<Function>();
+  if (function == nullptr || !function->decl().is_variable) return nullptr;
+  require_unsafe(span, concat("using C's variable `", item.name, "`"));
+  Ty address = normalize(context_.collector.signature(*function).result, span);
+  if (!address->is(TypeKind::Raw)) return build_.error(span);
+  return build_.deref(build_.call({&item, {}}, {}, address, span), address->args[0]);
 }
 
 Expr* Checker::use_value(const Value& value, Args args, Span span) {

@@ -36,7 +36,9 @@ const Item* find_named(List<const Item*> items, Symbol name) {
 std::string_view describe(const Item& item) {
   switch (item.kind) {
     case ItemKind::Module: return "module";
-    case ItemKind::Function: return item.as<Function>().decl().has_self ? "method" : "function";
+    case ItemKind::Function:
+      if (item.as<Function>().decl().is_variable) return "static";
+      return item.as<Function>().decl().has_self ? "method" : "function";
     case ItemKind::Adt: return item.as<Adt>().is_enum ? "enum" : "struct";
     case ItemKind::Variant: return "variant";
     case ItemKind::Trait: return "trait";
