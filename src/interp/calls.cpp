@@ -99,12 +99,7 @@ bool Machine::call(FunctionId callee) {
   }
   const core::Function& function = program_.functions[callee];
   if (function.kind == FunctionKind::Host) return call_host(callee, first);
-  if (function.kind == FunctionKind::Foreign) {
-    Diagnostic refusal =
-        report("unsupported", concat("the interpreter cannot call the C function `", function.name, '`'));
-    if (prepare_ == nullptr) refusal.help("run the program without `--interpret`");
-    throw Stopped{std::move(refusal)};
-  }
+  if (function.kind == FunctionKind::Foreign) return call_c(function.name);
   Code& code = code_of(callee);
   const bool may_vary =
       callee != named || (now_->opcode == Opcode::Drop && operand(0).shape->kind == core::TypeKind::Dyn);

@@ -135,12 +135,7 @@ bool Machine::execute() {
     case Opcode::RawSlice: return raw_slice();
     case Opcode::BoxIntoRaw: return box_into_raw();
     case Opcode::BoxFromRaw: return box_from_raw();
-    case Opcode::Forget: {
-      const Cells value = scratch(operand(0).shape->size);
-      take(operand(0), value);
-      forget(value, operand(0).shape->size);
-      return true;
-    }
+    case Opcode::Forget: return give_up();
 
     case Opcode::ShareSlice: return share_slice();
     case Opcode::ShareClone: return share_clone();

@@ -144,6 +144,7 @@ class Machine {
   void discard(Cells cells, size_t size);
   /// Makes cells absent, and frees what they own.
   void destroy(Cells cells, size_t size);
+  bool give_up();
   void forget(Cells cells, size_t size);
   bool release_strong(Region& region);
   void release_content(Region& region);
@@ -224,6 +225,9 @@ class Machine {
   bool raw_read();
   bool raw_write();
   bool raw_slice();
+  bool call_c(Symbol name);
+  Pointer c_allocate(uint64_t size, Mark content);
+  Region& c_block(const Pointer& pointer);
   bool box_into_raw();
   bool box_from_raw();
 

@@ -126,6 +126,19 @@ void Machine::forget(Cells cells, size_t size) {
   cells.mark(size, Mark::Absent);
 }
 
+bool Machine::give_up() {
+  const size_t size = operand(0).shape->size;
+  const Cells value = scratch(size);
+  take(operand(0), value);
+  for_each_marked(value, size, [](Cells cell, Mark mark) {
+    if (mark != Mark::Owner && mark != Mark::Weak) return;
+    const auto handle = cell.get<Handle>();
+    handle.region->is_given_up |= handle.region->generation == handle.generation;
+  });
+  forget(value, size);
+  return true;
+}
+
 void Machine::discard(Cells cells, size_t size) {
   for_each_marked(cells, size, [&](Cells cell, Mark mark) {
     if (mark == Mark::Pointer) return views_.release(cell.get<Pointer>().view);
@@ -204,6 +217,9 @@ void Machine::check_leaks() {
   llvm::DenseSet<const Region*> reached;
   std::vector<const Region*> pending;
   for (const auto& [global, region] : globals_) pending.push_back(region);
+  for (const Region& region : regions_) {
+    if (region.is_given_up) pending.push_back(&region);
+  }
   while (!pending.empty()) {
     const Region* region = pending.back();
     pending.pop_back();
@@ -214,7 +230,8 @@ void Machine::check_leaks() {
     });
   }
   for (const Region& region : regions_) {
-    if (region.kind != RegionKind::Heap || reached.contains(&region)) continue;
+    const bool is_allocated = region.kind == RegionKind::Heap || region.kind == RegionKind::CBlock;
+    if (!is_allocated || reached.contains(&region)) continue;
     Diagnostic leak =
         report("leak", "the program has ended, and memory that no global holds was never freed");
     if (region.made_at.is_known()) leak.label(region.made_at, "it was allocated here");

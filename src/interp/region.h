@@ -113,7 +113,7 @@ struct History {
   Epoch reads[2];
 };
 
-enum class RegionKind : uint8_t { Free, Frame, Heap, Static };
+enum class RegionKind : uint8_t { Free, Frame, Heap, Static, CBlock };
 
 /// A frame, a box's content, a buffer's storage or a global. The record is reused but never freed, so a stale
 /// pointer can always ask it for its generation.
@@ -140,6 +140,8 @@ struct Region : Linked<Region> {
   uint64_t weak = 0;
   bool is_atomic = false;
   bool is_buffer = false;
+  /// `unsafe` code has forgotten its owner, so it is no leak.
+  bool is_given_up = false;
 
   /// Of a buffer, in elements. `capacity` is what the program is told; the storage may have other room.
   size_t front = 0;

@@ -146,7 +146,10 @@ bool LastUses::is_new_guard(const Expr& value) {
     Sema& sema = services_.sema;
     const TypeId declared = services_.types.of(sema.signature(item.as<Function>()).result,
                                                sema.generics(item).identity, sema.env(item));
-    return services_.types.owns(declared, kOwnsLexical) ||
+    if (services_.types.owns(declared, kOwnsLexical)) return true;
+    // What `insert` or `replace` gives back is the old one.
+    auto is_changed = [](const Argument& argument) { return argument.mode == Mode::Inout; };
+    return llvm::none_of(call->arguments, is_changed) &&
            llvm::any_of(call->arguments, [&](const Argument& argument) {
              return argument.mode == Mode::Sink && is_new_guard(*argument.expr);
            });

@@ -81,6 +81,10 @@ class Refusal {
 
   void inside_destructor(TypeId whole) {
     const std::string type = describe_type(subject_.program, whole);
+    if (subject_.program.types[whole].is_guard) {
+      cannot_move(concat("which a `", type, "` only gives access to")).help(kTakeCure);
+      return;
+    }
     errors_
         .add("move-from-drop", span_,
              concat("cannot move ", name_, " out of `", type, "`, which has its own `drop`"))

@@ -108,10 +108,21 @@ NameId Names::owner_of(uint32_t slot_number) const {
            1);
 }
 
-/// Behind a view of a dyn, a name may have another type than the place that it is a name of.
+/// Behind a view of a dyn, a name may have another type than the place that it is a name of: the dyn, or
+/// another of its members.
 bool Names::accepts(const Name& parent, Part part) const {
-  if (part.kind == PartKind::Cell || part.kind == PartKind::Any) return true;
-  return program_.types[parent.type].kind != TypeKind::Dyn;
+  const core::Type& type = program_.types[parent.type];
+  auto has_field = [&](uint32_t variant) {
+    return variant < type.variants.size() && part.first < type.variants[variant].fields.size();
+  };
+  switch (part.kind) {
+    case PartKind::Field: return has_field(0);
+    case PartKind::Payload: return has_field(part.second);
+    case PartKind::Inner: return type.kind == TypeKind::Box || type.kind == TypeKind::Buffer;
+    case PartKind::Element: return type.kind == TypeKind::Array || type.kind == TypeKind::Slice;
+    case PartKind::Through: return type.kind == TypeKind::View || type.kind == TypeKind::Raw;
+    default: return true;
+  }
 }
 
 NameId Names::child(NameId parent, Part part) {

@@ -69,9 +69,15 @@ Ty TypeTable::of_adt(const Item& adt, Args args) {
 }
 
 Ty TypeTable::substitute_in_args(Ty type, Args args) {
+  // A deep type may be exponentially larger than the set of its parts.
+  constexpr uint16_t kWorthRemembering = 12;
+  Ty key = type->depth >= kWorthRemembering ? tuple({type, tuple(args)}) : nullptr;
+  if (Ty known = key == nullptr ? nullptr : substituted_.lookup(key)) return known;
   llvm::SmallVector<Ty, 6> parts;
   for (Ty part : type->args) parts.push_back(substitute(part, args));
-  return with_args(type, parts);
+  Ty result = with_args(type, parts);
+  if (key != nullptr) substituted_[key] = result;
+  return result;
 }
 
 }  // namespace tenure::sema

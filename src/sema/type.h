@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <llvm/ADT/DenseSet.h>
 
 #include <array>
@@ -155,6 +157,7 @@ class TypeTable {
   Arena arena_;
   InternTable<Type> types_{4096};
   std::vector<Ty> variables_;
+  llvm::DenseMap<Ty, Ty> substituted_;
   std::array<Ty, static_cast<size_t>(TypeKind::Error) + 1> primitives_{};
   Ty unit_ = nullptr;
 };

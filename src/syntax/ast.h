@@ -240,7 +240,17 @@ struct LiteralExpr : NodeOf<Expr, ExprKind::Literal> {
 
 struct FormatSpec {
   enum class Align : uint8_t { Default, Left, Center, Right };
-  enum class Style : uint8_t { Display, Debug, LowerHex, UpperHex, Binary, Octal, LowerExp, UpperExp };
+  enum class Style : uint8_t {
+    Display,
+    Debug,
+    LowerHex,
+    UpperHex,
+    Binary,
+    Octal,
+    LowerExp,
+    UpperExp,
+    Pointer
+  };
   Style style = Style::Display;
   /// How Debug writes integers: LowerHex for `x?`, UpperHex for `X?`.
   Style debug_style = Style::Display;

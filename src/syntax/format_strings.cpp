@@ -20,8 +20,9 @@ Align align_of(std::string_view text) {
 
 std::optional<Style> style_of(std::string_view text) {
   constexpr std::pair<std::string_view, Style> kStyles[] = {
-      {"", Style::Display}, {"?", Style::Debug}, {"x", Style::LowerHex}, {"X", Style::UpperHex},
-      {"b", Style::Binary}, {"o", Style::Octal}, {"e", Style::LowerExp}, {"E", Style::UpperExp}};
+      {"", Style::Display},   {"?", Style::Debug},    {"x", Style::LowerHex},
+      {"X", Style::UpperHex}, {"b", Style::Binary},   {"o", Style::Octal},
+      {"e", Style::LowerExp}, {"E", Style::UpperExp}, {"p", Style::Pointer}};
   for (const auto& [letter, style] : kStyles) {
     if (letter == text) return style;
   }
@@ -95,7 +96,7 @@ ast::FormatSpec Parser::format_spec(Span span) {
   }
   spec.align = align_of(lexer_.text(rest));
   if (spec.align != Align::Default) ++rest.begin;
-  spec.has_plus = take('+');
+  spec.has_plus = !take('-') && take('+');
   spec.is_alternate = take('#');
   spec.pads_with_zeros = take('0');
   spec.width = format_count(rest);
@@ -109,7 +110,8 @@ ast::FormatSpec Parser::format_spec(Span span) {
   const std::optional<Style> style = style_of(lexer_.text(rest));
   if (!style || (has_dot && spec.precision == nullptr)) {
     report(span, concat("`", lexer_.text(span), "` is no format spec"))
-        .help("a spec is `[[fill]<^>][+][#][0][width][.precision][?xXboeE]`; a count is a number or `name$`");
+        .help(
+            "a spec is `[[fill]<^>][+][#][0][width][.precision][?xXboeEp]`; a count is a number or `name$`");
   }
   spec.style = style.value_or(Style::Display);
   return spec;

@@ -232,6 +232,9 @@ bool Checker::is_copy(Ty type) {
 
 Ty Checker::settled(Ty type) {
   type = inference_.shallow(type);
+  // What `as_ref()` views is left to its one impl, and decides how the view converts.
+  if (type->is(TypeKind::View) && inference_.is_unknown(inference_.shallow(type->args[0])))
+    obligations_.settle();
   if (!type->is(TypeKind::Variable)) return type;
   obligations_.settle();
   resume_deferred(false);

@@ -1,4 +1,4 @@
-// Calls and their arguments.
+// Calls.
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -186,95 +186,6 @@ Expr* Checker::call_value(Expr* callee, List<Given> arguments, Span span) {
     }
   });
   return call;
-}
-
-/// What `param` would be if the call's `result` were the `hint`.
-Ty Checker::hint_through(Ty param, Ty result, Ty hint) {
-  param = inference_.resolve(param);
-  if (hint == nullptr || !param->has(Type::HasVariable)) return param;
-  llvm::SmallDenseMap<Ty, Ty, 4> values;
-  auto pair_up = [&](auto& self, Ty own, Ty wanted) -> void {
-    own = inference_.shallow(own);
-    wanted = inference_.shallow(wanted);
-    if (inference_.is_unknown(own)) values.try_emplace(own, wanted);
-    if (own->kind != wanted->kind || own->owner != wanted->owner || own->args.size() != wanted->args.size())
-      return;
-    for (size_t i = 0; i < own->args.size(); ++i) self(self, own->args[i], wanted->args[i]);
-  };
-  pair_up(pair_up, result, hint);
-  auto replace = [&](auto& self, Ty type) -> Ty {
-    if (!type->has(Type::HasVariable)) return type;
-    if (Ty value = values.lookup(type); value != nullptr && !inference_.is_unknown(value)) return value;
-    return types_.with_args(type, llvm::map_to_vector(type->args, [&](Ty part) { return self(self, part); }));
-  };
-  return values.empty() ? param : replace(replace, param);
-}
-
-/// A lent or `inout` parameter cannot be given away, but its view can be called or iterated in its place.
-/// Nor does searching for a `String` use it up.
-bool Checker::is_passed_as_view(const Expr* argument, Ty type) {
-  const bool is_lent = param_mode(argument) != Mode::Sink;
-  const bool is_text =
-      argument->is_place() && inference_.shallow(argument->type)->owner == &context_.known(Known::String);
-  if (!is_lent && !is_text) return false;
-  type = settled(type);
-  if (!inference_.is_unknown(type) || is_copy(argument->type)) return false;
-  return llvm::any_of(obligations_.waiting_for(type), [&](const Predicate& bound) {
-    if (inference_.shallow(bound.args[0]) != type) return false;
-    if (bound.trait->is_library && bound.trait->name == "Pattern") return true;
-    return is_lent &&
-           (is_fn_trait(context_, *bound.trait) || bound.trait == &context_.known(Known::IntoIterator) ||
-            bound.trait == &context_.known(Known::Iterator));
-  });
-}
-
-/// With `has_receiver`, the first argument has been fitted to its parameter already.
-llvm::SmallVector<Argument, 6> Checker::check_arguments(const Signature& signature, List<Given> arguments,
-                                                        Ty hint, bool has_receiver) {
-  llvm::SmallVector<Argument, 6> checked(arguments.size());
-  auto needs_signature = [&](size_t i) {
-    Syntax* syntax = arguments[i].syntax;
-    if (arguments[i].checked != nullptr) return false;
-    if (const auto* view = syntax->try_as<ast::ViewExpr>()) syntax = view->operand;
-    const auto* path = syntax->try_as<ast::PathExpr>();
-    return syntax->is<ast::ClosureExpr>() ||
-           (path != nullptr && expected_callable(signature.params[i].type, syntax->span));
-  };
-  // Closures go last, when the other arguments have told what their parameters are.
-  for (const bool takes_closures : {false, true}) {
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      if (checked[i].expr != nullptr || (!takes_closures && needs_signature(i))) continue;
-      const auto [mode, type] = signature.params[i];
-      Expr* argument = arguments[i].checked;
-      if (i == 0 && has_receiver) {
-        checked[i] = {mode, inference_.unify(argument->type, type) ? argument : mismatch(argument, type)};
-        continue;
-      }
-      Ty wanted = nullptr;
-      if (argument == nullptr) {
-        Syntax& syntax = *arguments[i].syntax;
-        // Knowing that it is an array picks the impl, through which `Vec::from([…])` gets a hint for its
-        // elements.
-        if (const auto* array = syntax.try_as<ast::ArrayExpr>();
-            array != nullptr && mode == Mode::Sink && inference_.is_unknown(settled(type))) {
-          inference_.unify(type, types_.array(inference_.fresh(syntax.span, 0, true),
-                                              types_.constant(array->elements.size())));
-        }
-        if (type->has(Type::HasVariable)) obligations_.settle();
-        wanted = hint_through(type, signature.result, hint);
-        argument = check(syntax, takes_closures && !expected_callable(wanted, syntax.span) ? type : wanted);
-      }
-      if (mode == Mode::Sink && is_passed_as_view(argument, type))
-        argument = view_of(argument, param_mode(argument) == Mode::Inout);
-      if (takes_closures && argument->is<LocalExpr>()) argument = adapt_callable(argument, type, mode);
-      if (mode == Mode::Sink && wanted != nullptr && wanted != inference_.resolve(type) &&
-          !inference_.is_unknown(inference_.shallow(wanted))) {
-        if (Expr* converted = try_coerce(argument, wanted)) argument = converted;
-      }
-      checked[i] = {mode, mode == Mode::Sink ? coerce(argument, type) : lend(argument, type, mode)};
-    }
-  }
-  return checked;
 }
 
 }  // namespace tenure::sema

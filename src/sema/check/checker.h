@@ -130,14 +130,12 @@ class Checker {
   /// Null if it does not fit.
   Expr* try_coerce(Expr* expr, Ty type, bool may_view_temporary = false);
   Expr* try_coerce_to_view(Expr* expr, Ty view, bool may_view_temporary);
-
+  Expr* as_address(Expr* expr, Ty raw);
   Expr* try_coerce_to_raw(Expr* expr, Ty raw);
   Expr* try_coerce_to_pointer(Expr* expr, Ty pointer);
   std::optional<CastKind> try_unsize(Ty from, Ty to, Span span);
   /// Reads through `place` until it has the type.
   Expr* try_reach(Expr* place, Ty type, bool is_exclusive);
-  Expr* lend(Expr* argument, Ty type, Mode mode);
-  Expr* lend_to_unknown(Expr* place, Ty variable);
   Expr* mismatch(Expr* expr, Ty expected);
 
   /// The branches of an `if` or a `match`, the elements of an array, or the values of `break`s.
@@ -174,12 +172,23 @@ class Checker {
   Expr* call_value(Expr* callee, List<Given> arguments, Span span);
   Expr* call_trait(const Trait& trait, std::string_view method, List<Expr*> arguments, Span span);
   Signature signature_of(const Named& callee, Span span);
-  llvm::SmallVector<Argument, 6> check_arguments(const Signature& signature, List<Given> arguments, Ty hint,
-                                                 bool has_receiver);
-  bool is_passed_as_view(const Expr* argument, Ty type);
-  Ty hint_through(Ty param, Ty result, Ty hint);
   Expr* abandon_call(List<Given> arguments, Span span);
   Expr* check_assert(const ast::CallExpr& syntax);
+
+  // arguments.cpp
+  llvm::SmallVector<Argument, 6> check_arguments(const Signature& signature, List<Given> arguments, Ty hint,
+                                                 bool has_receiver);
+  Ty hint_through(Ty param, Ty result, Ty hint);
+  bool needs_signature(const Given& argument, Ty type);
+  void prepare_parameter(Param param, Syntax& argument);
+  bool is_replaced(Param place, Param value, const Given& given);
+  Expr* check_replacement(Expr* place, Ty variable, Syntax& syntax);
+  bool is_passed_as_view(const Expr* argument, Param param);
+  Argument pass(Expr* argument, Param param, Ty wanted);
+  Expr* lend(Expr* argument, Ty type, Mode mode);
+  bool meets_bounds(Ty variable, Ty type);
+  Expr* change_as_unknown(Expr* place, Ty variable);
+  Expr* lend_to_unknown(Expr* place, Ty variable);
 
   // methods.cpp
   struct Member {
@@ -226,8 +235,11 @@ class Checker {
   Stmt check_let(const ast::LetStmt& syntax);
   Expr* check_if(const ast::IfExpr& syntax, Ty hint);
   Expr* check_match(const ast::MatchExpr& syntax, Ty hint);
+  void require_exhaustive(MatchExpr& match);
   Expr* check_return(const ast::ReturnExpr& syntax);
   Expr* check_try(const ast::TryExpr& syntax);
+  Ty result_for_try(Ty type, Span operand, Span span);
+  Expr* convert_cause(Expr* cause, Ty type);
   bool may_leave(Span span, std::string_view how);
 
   // loops.cpp
@@ -236,6 +248,7 @@ class Checker {
   Expr* check_for(const ast::ForExpr& syntax);
   Expr* check_counting_for(const ast::ForExpr& syntax, Expr* low, Expr* high, bool is_inclusive);
   Expr* iterated(Expr* operand);
+  Expr* with_operand(Local* local, Expr* operand, Expr* loop);
   Expr* check_loop_body(const ast::BlockExpr& body, Symbol label, Expr* loop);
   Breakable* find_breakable(ast::Name label, Span span);
   Expr* check_break(const ast::BreakExpr& syntax);

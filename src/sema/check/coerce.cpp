@@ -99,7 +99,17 @@ Expr* Checker::try_coerce_to_view(Expr* expr, Ty view, bool may_view_temporary) 
   return result;
 }
 
+/// Where a raw pointer is wanted, a lent or `inout` parameter stands for its view.
+Expr* Checker::as_address(Expr* expr, Ty raw) {
+  const Mode mode = param_mode(expr);
+  Ty type = settled(expr->type);
+  const bool is_target = mode != Mode::Sink && !type->is(TypeKind::View) && !type->is(TypeKind::Raw) &&
+                         inference_.can_unify(type, raw->args[0]);
+  return is_target ? view_of(expr, mode == Mode::Inout && raw->is_exclusive()) : expr;
+}
+
 Expr* Checker::try_coerce_to_raw(Expr* expr, Ty raw) {
+  expr = as_address(expr, raw);
   Ty from = settled(expr->type);
   const bool is_pointer = from->is(TypeKind::View) || from->is(TypeKind::Raw);
   if (!is_pointer || (raw->is_exclusive() && !from->is_exclusive()) ||
@@ -167,67 +177,6 @@ Expr* Checker::try_reach(Expr* place, Ty type, bool is_exclusive) {
   if (is_sized(steps[0])) return nullptr;
   const std::optional<CastKind> kind = try_unsize(types_.view(steps[0]), type, place->span);
   return kind ? unsized(*kind, view_of(place, false)) : nullptr;
-}
-
-Expr* Checker::lend(Expr* argument, Ty type, Mode mode) {
-  if (inference_.shallow(argument->type)->is(TypeKind::Never)) return coerce(argument, type);
-  Expr* place = argument;
-  const bool is_written_view = argument->is<ViewExpr>() && argument->type->is(TypeKind::View);
-  if (is_written_view) place = argument->as<ViewExpr>().place;
-  Ty given = settled(argument->type);
-  type = settled(type);
-  if (mode == Mode::Inout) {
-    const bool is_exclusive = given->is(TypeKind::View) && given->is_exclusive();
-    const bool is_passed_on = param_mode(argument) == Mode::Inout;
-    if (!is_exclusive && !is_passed_on && !given->has(Type::HasError)) {
-      Diagnostic& diagnostic = error(
-          given->is(TypeKind::View) || param_mode(argument) == Mode::Lent ? "not-mutable" : "needs-mut-view",
-          argument->span, "this argument is for an `inout` parameter, which the call may change");
-      if (is_written_view || (argument->is_place() && !given->is(TypeKind::View) && is_writable(argument))) {
-        diagnostic.help("write `&mut` before it")
-            .fix({argument->span.begin, argument->span.begin + (is_written_view ? 1 : 0)}, "&mut ");
-      } else {
-        diagnostic.here(argument->is_place() ? "but it is only lent for reading" : "")
-            .help("pass `&mut` of a place that may be changed");
-      }
-    }
-    if (is_exclusive && !is_written_view && !is_passed_on) place = deref(argument);
-  }
-  Expr* reached = mode == Mode::Lent && inference_.is_unknown(type)
-                      ? lend_to_unknown(place, type)
-                      : try_reach(place, type, mode == Mode::Inout);
-  if (reached == nullptr) reached = try_coerce(argument, type, true);
-  if (reached == nullptr) return mismatch(place, type);
-  if (mode == Mode::Inout) make_mutable(reached);
-  return reached;
-}
-
-/// A view gives a type parameter its target's type, unless the parameter's bounds refuse that.
-Expr* Checker::lend_to_unknown(Expr* place, Ty variable) {
-  Ty given = settled(place->type);
-  const Predicates bounds = obligations_.waiting_for(variable);
-  auto fits = [&](Ty type) {
-    return inference_.probe([&] {
-      return inference_.unify(variable, type) && (bounds.empty() || solver_.solve_all(bounds) != Answer::No);
-    });
-  };
-  llvm::SmallVector<Ty, 4> views{given};
-  while (views.back()->is(TypeKind::View)) views.push_back(settled(views.back()->args[0]));
-  auto take = [&](Expr* chosen) { return inference_.unify(variable, chosen->type) ? chosen : nullptr; };
-  for (size_t i = views.size(); i-- > 0;) {
-    if (fits(views[i])) return take(deref(place, i));
-  }
-  if (fits(types_.view(given))) return take(view_of(place, false));
-  const auto steps = deref_steps(given, place->span);
-  for (size_t i = views.size(); i < steps.size(); ++i) {
-    if (fits(steps[i])) return take(deref(place, i));
-    if (fits(types_.view(steps[i]))) return take(view_of(deref(place, i), false));
-  }
-  if (steps.back()->is(TypeKind::Array) && fits(types_.slice(steps.back()->args[0])))
-    return take(whole_slice(deref(place, steps.size() - 1)));
-  // Nothing fits, so the error will name the plainest type.
-  Expr* target = deref(place, views.size() - 1);
-  return inference_.can_unify(variable, target->type) ? take(target) : take(view_of(target, false));
 }
 
 Expr* Checker::mismatch(Expr* expr, Ty expected) {

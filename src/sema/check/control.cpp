@@ -6,8 +6,25 @@
 #include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/check/exhaustiveness.h"
+#include "sema/walk.h"
 
 namespace tenure::sema {
+namespace {
+
+/// Whether no arm may fit after all, because a guard has changed what an earlier test had looked at.
+bool may_run_out(List<MatchExpr::Arm> arms) {
+  if (arms.empty() || (arms.back().guard == nullptr && arms.back().pattern->is<WildPattern>())) return false;
+  bool may_write = false;
+  for (const MatchExpr::Arm& arm : arms) {
+    if (arm.guard == nullptr) continue;
+    walk(*arm.guard, [&](const Expr& part) {
+      may_write |= part.is<CallExpr>() || part.is<BlockExpr>() || part.is<AssignExpr>();
+    });
+  }
+  return may_write;
+}
+
+}  // namespace
 
 Expr* Checker::check_block(const ast::BlockExpr& syntax, Ty hint) {
   const llvm::SaveAndRestore module(
@@ -67,6 +84,11 @@ Stmt Checker::check_let(const ast::LetStmt& syntax) {
     let.expr =
         declared != nullptr ? check_as(*syntax.value, declared) : as_value(check(*syntax.value, nullptr));
     if (declared == nullptr) subject.type = let.expr->type;
+    // After `let x = todo();`, the uses of `x` say what it is.
+    if (declared == nullptr && subject.type->is(TypeKind::Never)) {
+      subject.type = inference_.fresh(syntax.pattern->span, 0, true);
+      let.expr = coerce(let.expr, subject.type);
+    }
   } else if (declared != nullptr) {
     let.expr = check_as(*syntax.value, declared);
     subject = subject_of(let.expr);
@@ -140,19 +162,27 @@ Expr* Checker::check_match(const ast::MatchExpr& syntax, Ty hint) {
   }
   diverges_ = diverged || all_diverge;
   node->type = merged_type(values);
-  final_checks_.emplace_back([this, node] {
-    llvm::SmallVector<const Pattern*, 8> patterns;
-    for (const MatchExpr::Arm& arm : node->arms) {
-      if (arm.guard == nullptr) patterns.push_back(arm.pattern);
-    }
-    if (const auto missing = find_unmatched(context_, env_, node->scrutinee->type, patterns, node->span)) {
-      error("not-exhaustive", node->scrutinee->span, concat("this `match` does not cover `", *missing, "`"))
-          .help(concat("add an arm for it", patterns.size() < node->arms.size()
-                                                ? "; an arm with a guard covers nothing for sure"
-                                                : ", or one for `_`"));
-    }
-  });
+  final_checks_.emplace_back([this, node] { require_exhaustive(*node); });
   return node;
+}
+
+void Checker::require_exhaustive(MatchExpr& match) {
+  llvm::SmallVector<const Pattern*, 8> patterns;
+  for (const MatchExpr::Arm& arm : match.arms) {
+    if (arm.guard == nullptr) patterns.push_back(arm.pattern);
+  }
+  Ty type = match.scrutinee->type;
+  if (const auto missing = find_unmatched(context_, env_, type, patterns, match.span)) {
+    error("not-exhaustive", match.scrutinee->span, concat("this `match` does not cover `", *missing, "`"))
+        .help(concat("add an arm for it", patterns.size() < match.arms.size()
+                                              ? "; an arm with a guard covers nothing for sure"
+                                              : ", or one for `_`"));
+  }
+  if (!may_run_out(match.arms)) return;
+  Expr* failure = build_.call({&context_.known(Known::NoArmFits), {}}, {}, types_.never(), match.span);
+  llvm::SmallVector<MatchExpr::Arm, 8> arms(match.arms);
+  arms.push_back({build_.make<WildPattern>(type, match.span), nullptr, failure});
+  match.arms = context_.arena.copy(arms);
 }
 
 bool Checker::may_leave(Span span, std::string_view how) {
@@ -171,47 +201,25 @@ Expr* Checker::check_return(const ast::ReturnExpr& syntax) {
 }
 
 /// `x?` is `match x { Ok(value) => value, Err(cause) => return Err(From::from(cause)) }`, and likewise for
-/// `Option`.
+/// `Option` and `ControlFlow`.
 Expr* Checker::check_try(const ast::TryExpr& syntax) {
   const Span span = syntax.span;
   Expr* operand = check(*syntax.operand, nullptr);
   if (known(operand->type, operand->span)->is(TypeKind::View)) operand = peel_views(operand);
   Ty type = known(operand->type, operand->span);
   if (type->is(TypeKind::Error) || !may_leave(span, "`?`")) return build_.error(span);
+  Ty result = result_for_try(type, operand->span, span);
+  if (result == nullptr) return build_.error(span);
+
   const bool is_option = context_.is_adt(type, Known::Option);
-  if (!is_option && !context_.is_adt(type, Known::Result)) {
-    error("type-mismatch", operand->span, concat("`?` needs a `Result` or an `Option`, not ", quoted(type)))
-        .help("remove the `?`")
-        .fix({span.end - 1, span.end}, "");
-    return build_.error(span);
-  }
-  Ty result = types_.with_args(type, inference_.fresh_args(type->item<Adt>(), span));
-  if (!inference_.unify(settled(frame_.code->result), result)) {
-    Ty actual = settled(frame_.code->result);
-    error("type-mismatch", {span.end - 1, span.end},
-          concat("this `?` would return ", is_option ? "`None`" : "an `Err`",
-                 ", but the function's result is ", quoted(actual)))
-        .help(context_.is_adt(actual, Known::Result) ? "give it a cause first: `.context(\"…\")?`"
-              : context_.is_adt(actual, Known::Option)
-                  ? "drop the cause first: `.ok()?`"
-                  : concat("declare the result as `", is_option ? "Option<…>" : "Result<…, Error>",
-                           "`, or handle it here"));
-    return build_.error(span);
-  }
   const uint32_t success = is_option ? 1 : 0;
-  Local* value = build_.temporary(type->args[0], span);
-  Local* cause = is_option ? nullptr : build_.temporary(type->args[1], span);
+  auto payload = [&](Ty of, uint32_t variant) {
+    return field_type({of->item<Adt>().variants[variant], of->args}, 0, span);
+  };
+  Local* value = build_.temporary(payload(type, success), span);
+  Local* cause = is_option ? nullptr : build_.temporary(payload(type, 1), span);
   llvm::SmallVector<Expr*, 1> failure;
-  if (cause != nullptr) {
-    failure.push_back(build_.use(cause, span));
-    if (inference_.resolve(cause->type) != inference_.resolve(result->args[1])) {
-      const Named from{context_.trait(Known::From).member(Symbol("from")),
-                       types_.tuple({result->args[1], cause->type})->args};
-      failure[0] = call_named(from, {{.checked = failure[0]}}, nullptr, span);
-      inference_.prefer(result->args[1], cause->type);
-      inference_.prefer(cause->type, result->args[1]);
-    }
-  }
+  if (cause != nullptr) failure.push_back(convert_cause(build_.use(cause, span), payload(result, 1)));
   // Nothing says what `Err(cause)?;` would have given.
   if (operand->is<MakeExpr>()) inference_.prefer(value->type, types_.unit());
   auto* leave = build_.make<ReturnExpr>(types_.never(), span);
@@ -222,6 +230,41 @@ Expr* Checker::check_try(const ast::TryExpr& syntax) {
        {build_.variant(type, 1 - success, cause == nullptr ? nullptr : build_.bind(cause), span), nullptr,
         leave}},
       value->type, span);
+}
+
+/// The function's result, which must be of the same enum as the operand of its `?`. Null after an error.
+Ty Checker::result_for_try(Ty type, Span operand, Span span) {
+  const Span mark{span.end - 1, span.end};
+  const bool is_option = context_.is_adt(type, Known::Option);
+  const bool is_result = context_.is_adt(type, Known::Result);
+  if (!is_option && !is_result && !context_.is_adt(type, Known::ControlFlow)) {
+    error("type-mismatch", operand, concat("`?` needs a `Result` or an `Option`, not ", quoted(type)))
+        .help("remove the `?`")
+        .fix(mark, "");
+    return nullptr;
+  }
+  Ty actual = settled(frame_.code->result);
+  Ty result = types_.with_args(type, inference_.fresh_args(type->item<Adt>(), span));
+  if (inference_.unify(actual, result)) return result;
+  const std::string_view exit = is_option ? "`None`" : is_result ? "an `Err`" : "a `Break`";
+  error("type-mismatch", mark,
+        concat("this `?` would return ", exit, ", but the function's result is ", quoted(actual)))
+      .help(is_option && context_.is_adt(actual, Known::Result) ? "give it a cause first: `.context(\"…\")?`"
+            : is_result && context_.is_adt(actual, Known::Option)
+                ? "drop the cause first: `.ok()?`"
+                : concat("declare the result as `", type->item<Adt>().name, is_result ? "<…, Error>" : "<…>",
+                         "`, or handle it here"));
+  return nullptr;
+}
+
+Expr* Checker::convert_cause(Expr* cause, Ty type) {
+  if (inference_.resolve(cause->type) == inference_.resolve(type)) return cause;
+  const Named from{context_.trait(Known::From).member(Symbol("from")),
+                   types_.tuple({type, cause->type})->args};
+  Expr* converted = call_named(from, {{.checked = cause}}, nullptr, cause->span);
+  inference_.prefer(type, cause->type);
+  inference_.prefer(cause->type, type);
+  return converted;
 }
 
 }  // namespace tenure::sema

@@ -15,7 +15,8 @@ Expr* Checker::check_format(const ast::FormatExpr& syntax) {
                           !spec.is_alternate && spec.width == nullptr && spec.precision == nullptr;
     const Item& writer =
         context_.known(is_plain ? Known::PutDisplay : known_after(Known::PutDisplayWith, spec.style));
-    Expr* value = peel_views(check(*piece.hole, nullptr));
+    Expr* value = check(*piece.hole, nullptr);
+    if (spec.style != ast::FormatSpec::Style::Pointer) value = peel_views(value);
     if (inference_.shallow(value->type)->is(TypeKind::Never))
       value = build_.sequence({Builder::statement(value)}, build_.text("", span), span);
     const Args args = inference_.fresh_args(writer, span);

@@ -105,8 +105,13 @@ Expr* Checker::check_for(const ast::ForExpr& syntax) {
                    {{build_.variant(next->type, 1, pattern, span), nullptr, body},
                     {build_.variant(next->type, 0, nullptr, span), nullptr, build_.leave(loop, span)}},
                    types_.unit(), syntax.span);
-  return build_.match(MatchExpr::Origin::For, operand, {{build_.bind(iterator), nullptr, loop}},
-                      types_.unit(), syntax.span);
+  return with_operand(iterator, operand, loop);
+}
+
+/// Runs `loop` with `operand` in `local`. The operand's temporaries last to the end of the loop.
+Expr* Checker::with_operand(Local* local, Expr* operand, Expr* loop) {
+  return build_.match(MatchExpr::Origin::For, operand, {{build_.bind(local), nullptr, loop}}, types_.unit(),
+                      loop->span);
 }
 
 /// A loop over a written range of integers needs no iterator, which makes it quick to compile and to run
@@ -118,7 +123,7 @@ Expr* Checker::check_counting_for(const ast::ForExpr& syntax, Expr* low, Expr* h
   Local* end = build_.temporary(type, span);
   auto use = [&](Local* local) { return build_.use(local, span); };
   auto compare = [&](Operator op) { return build_.operate(op, use(next), use(end), types_.boolean(), span); };
-  llvm::SmallVector<Stmt, 4> before{build_.let(next, low), build_.let(end, high)};
+  llvm::SmallVector<Stmt, 1> before;
 
   auto* loop = build_.make<LoopExpr>(types_.unit(), syntax.span);
   const size_t outer_locals = shadowed_.size();
@@ -140,7 +145,8 @@ Expr* Checker::check_counting_for(const ast::ForExpr& syntax, Expr* low, Expr* h
   forget_locals(outer_locals);
   loop->body = build_.branch(goes_on, build_.block(turn, body, syntax.body->span), build_.leave(loop, span),
                              types_.unit(), syntax.span);
-  return build_.block(before, loop, syntax.span);
+  Expr* counting = before.empty() ? static_cast<Expr*>(loop) : build_.block(before, loop, syntax.span);
+  return with_operand(next, low, with_operand(end, high, counting));
 }
 
 Checker::Breakable* Checker::find_breakable(ast::Name label, Span span) {

@@ -226,9 +226,13 @@ Expr* Checker::apply_cast(Expr* operand, Ty type, Span span) {
     return defer(to, to, span, [=, this] { return apply_cast(operand, known(to, span), span); });
   }
   if (!is_scalar(to)) return coerce(operand, to);
+  if (to->is(TypeKind::Raw)) operand = as_address(operand, to);
+  if (to->is(TypeKind::Raw) && settled(operand->type)->is(TypeKind::Raw))
+    inference_.prefer(to->args[0], settled(operand->type)->args[0]);
   if (to->is(TypeKind::Raw) && settled(operand->type)->is(TypeKind::View)) {
     Ty view = settled(operand->type);
     Ty target = settled(view->args[0]);
+    inference_.prefer(to->args[0], target);
     Ty own = types_.get(TypeKind::Raw, target->is(TypeKind::Array) ? target : to->args[0], to->value);
     operand = coerce(operand, own);
   }

@@ -16,6 +16,12 @@ bool is_rest(const ast::Pattern* pattern) {
   return (name != nullptr && name->inner != nullptr ? name->inner : pattern)->kind == ast::PatternKind::Rest;
 }
 
+bool is_text(const ast::Pattern& pattern) {
+  const auto* value = pattern.try_as<ast::ValuePattern>();
+  const auto* literal = value == nullptr ? nullptr : value->value->try_as<ast::LiteralExpr>();
+  return literal != nullptr && literal->literal == ast::LiteralKind::Text;
+}
+
 bool is_rooted_in_temporary(const Expr* place) {
   while (base_of(*place) != nullptr) place = base_of(*place);
   return !place->is_place();
@@ -117,6 +123,8 @@ Pattern* Checker::check_pattern(const ast::Pattern& syntax, Subject subject, Bin
     type = inference_.shallow(type);
   }
   if (type->is(TypeKind::View)) {
+    if (is_text(syntax) && inference_.is_unknown(inference_.shallow(type->args[0])))
+      inference_.unify(type->args[0], types_.primitive(TypeKind::Str));
     const bool is_exclusive =
         type->is_exclusive() && subject.is_writable && subject.binds != Binds::SharedView;
     const Binds binds = written_view != nullptr ? Binds::CopyOrView

@@ -142,7 +142,9 @@ Expr* Checker::check_view(const ast::ViewExpr& syntax, Ty hint) {
 
 Expr* Checker::check_deref(const ast::UnaryExpr& syntax) {
   Expr* operand = check(*syntax.operand, nullptr);
-  Ty type = known(operand->type, operand->span);
+  // Nothing has said that such a parameter is a view, so the `*` is out of habit.
+  const bool is_bare = param_mode(operand) == Mode::Inout && inference_.is_unknown(settled(operand->type));
+  Ty type = is_bare ? operand->type : known(operand->type, operand->span);
   Expr* place = nullptr;
   if (type->is(TypeKind::Raw)) {
     require_unsafe(syntax.span, "following a raw pointer");
@@ -158,8 +160,9 @@ Expr* Checker::check_deref(const ast::UnaryExpr& syntax) {
   if (type->is(TypeKind::Error) || copied_bindings_.contains(local)) return operand;
   const Span star{syntax.span.begin, syntax.span.begin + 1};
   if (local != nullptr && local->is_param) {
-    error("rust-habit", syntax.span,
-          concat("`", local->name, "` is the ", quoted(type), " itself, not a view of one"))
+    error(
+        "rust-habit", syntax.span,
+        concat("`", local->name, "` is the ", is_bare ? "value" : quoted(type), " itself, not a view of one"))
         .help(concat("write `", local->name, "` without the `*`"))
         .fix(star, "");
   } else if (const auto* step = operand->try_as<DerefExpr>();

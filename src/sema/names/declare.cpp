@@ -136,7 +136,8 @@ void Modules::load_file(Module& module, const SourceFile& file) {
   declare_all(module, tree.items, module.is_library);
   // A module's impls count everywhere, so it must be loaded before any body is checked, even if only a body
   // names it.
-  for (const Symbol head : path_heads) std::ignore = in_scope(module, head, Namespace::Types);
+  for (const Symbol head : path_heads) waiting_heads_.emplace_back(&module, head);
+  resolve_waiting_imports();
 }
 
 const Module& Modules::declare_block(const Module& outer, List<const ast::Item*> items) {

@@ -82,6 +82,15 @@ const Generics& Collector::params(const Item& item) {
   }
   const ast::Generics written = item.syntax == nullptr ? ast::Generics() : item.syntax->generics;
   for (const ast::GenericParam& param : written.params) {
+    const auto* twin =
+        llvm::find_if(params, [&](const GenericParam* other) { return other->name == param.name.symbol; });
+    if (twin != params.end()) {
+      context_.diagnostics
+          .error("duplicate-name", param.name.span,
+                 concat("there is already a generic parameter `", param.name.symbol, "`"))
+          .label((*twin)->span, "declared here")
+          .help("use that one, or give this one another name");
+    }
     const bool may_be_unsized =
         lifts_sized(param.bounds) || llvm::any_of(written.clauses, [&](const ast::WhereClause& clause) {
           return names_param(*clause.subject, param.name.symbol) && lifts_sized(clause.bounds);

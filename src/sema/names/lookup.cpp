@@ -200,6 +200,11 @@ void Modules::resolve_waiting_imports() {
     if (!import.module->is_library || find_attribute(import.syntax->attributes, "lazy") == nullptr)
       resolve(import);
   }
+  while (imports_under_way_ == 0 && !waiting_heads_.empty()) {
+    const auto [module, head] = waiting_heads_.front();
+    waiting_heads_.pop_front();
+    std::ignore = in_scope(*module, head, Namespace::Types);
+  }
 }
 
 void Modules::resolve(Import& import) {

@@ -116,6 +116,8 @@ class Modules {
   std::deque<Import> imports_;
   size_t imports_resolved_ = 0;
   unsigned imports_under_way_ = 0;
+  /// The first names of the paths in the user's files, each of which may load a module.
+  std::deque<std::pair<const Module*, Symbol>> waiting_heads_;
   std::vector<const Item*> items_;
   Module* program_ = nullptr;
   llvm::DenseMap<Symbol, const Module*> dependencies_;

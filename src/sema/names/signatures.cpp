@@ -1,6 +1,7 @@
 // The types that items declare.
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include "base/text.h"
 #include "sema/context.h"
@@ -199,11 +200,17 @@ int64_t Collector::discriminant(const Variant& variant) {
         named != nullptr && named->is_integer())
       type = named;
   }
+  const unsigned bits = std::min(type->bits(), 64U) - (type->is_signed() ? 1 : 0);
   uint64_t next = 0;
   for (const Variant* each : adt.variants) {
     if (is_written(each)) {
       const Value& constant = anonymous_constant(*each->decl->discriminant, type, adt, *adt.module);
       next = static_cast<uint64_t>(context_.evaluate({&constant, {}}).value_or(next));
+    } else if (!values.empty() && next - 1 == llvm::maxUIntN(bits)) {
+      context_.diagnostics
+          .error("bad-item", each->span,
+                 concat("the value of `", each->name, "` does not fit in `", to_string(type), "`"))
+          .help("it is one more than the variant before; give it a value, or the enum a wider `repr`");
     }
     values.push_back(static_cast<int64_t>(next++));
   }

@@ -190,12 +190,13 @@ Solver::Selection Solver::select_impl(const Predicate& goal, Predicates& nested)
   llvm::erase_if(impls, [&](const Impl* impl) { return !may_match(impl->args, goal.args); });
   if (impls.size() > 1) keep_those(false);
   if (impls.size() > 1) keep_those(true);
+  if (llvm::any_of(impls, [](const Impl* impl) { return impl->is_negative; })) return {Answer::No};
   if (impls.size() > 1) {
     if (inference_.resolve(context_.types.tuple(goal.args))->has(Type::HasVariable)) return {Answer::Maybe};
     impls[0] = *llvm::min_element(
         impls, [](const Impl* a, const Impl* b) { return !a->is_fallback && b->is_fallback; });
   }
-  if (impls.empty() || impls[0]->is_negative) return {Answer::No};
+  if (impls.empty()) return {Answer::No};
   const size_t nested_before = nested.size();
   const std::optional<Args> args = inference_.try_to([&] { return match_impl(*impls[0], goal, nested); });
   if (!args) {

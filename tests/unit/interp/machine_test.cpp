@@ -133,7 +133,8 @@ TEST(Machine, EachOwnerGoesExactlyOnce) {
   expect_stop("overwritten-owner", "first = box_new(i64 1) first = box_new(i64 2)");
   expect_stop("leak", "first = box_new(i64 1)");
   expect_stop("leak", "noisy = make(i64 1) end(inout noisy)");
-  expect_stop("leak", "first = box_new(i64 1) forget(move first)");
+  expect_stop("leak", "first = box_new(i64 1) p = box_into_raw(move first)");
+  expect_status(0, "first = box_new(i64 1) forget(move first)");
   expect_status(0, "noisy = make(i64 1) drop(move noisy) panic bad");
 }
 
