@@ -81,8 +81,17 @@ int run_command_line(int argc, char** argv, void (*add_commands)(Command& tenure
   Command::Call call{.after_dashes = {std::min(dashes + 1, argv + argc), argv + argc}};
   Command tenure(app, call);
   add_commands(tenure);
+  auto is_command = [&](std::string_view word) {
+    return !app.get_subcommands([&](const CLI::App* it) { return it->get_name() == word; }).empty();
+  };
+  std::vector<const char*> words(argv, dashes);
+  if (words.size() > 1 && words[1][0] != '-' && !is_command(words[1]))
+    return fail(kWrongCall,
+                std::string("there is no command `") + words[1] + "`; `tenure --help` lists them");
+  if (words.size() == 3 && words[1] == std::string_view("help") && is_command(words[2]))
+    words = {words[0], words[2], "--help"};
   try {
-    app.parse(static_cast<int>(dashes - argv), argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kWrongCall;
   }

@@ -1,9 +1,15 @@
 #include "tools/compile.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include <cstdlib>
+
 #include "base/activity.h"
+#include "base/text.h"
 #include "tools/disk.h"
 
 namespace tenure::tools {
@@ -65,6 +71,30 @@ Compiled compile(const Project& project, const std::string& root_file, const Sou
   print_diagnostics(compilation->diagnostics(), compilation->sources(), options.format);
   if (compilation->sources().files().empty()) return {};
   return {compilation, compilation->is_accepted() ? kSuccess : kRefused};
+}
+
+std::vector<std::string> inputs_of(const Project& project, const Sources& sources) {
+  std::vector<std::string> inputs = project.settings;
+  for (const SourceFile& file : sources.files()) {
+    if (!file.is_library && !file.origin.is_known()) inputs.push_back(file.path);
+  }
+  return inputs;
+}
+
+bool refuses_to_replace(const std::vector<std::string>& inputs, const std::string& output) {
+  const bool is_input =
+      llvm::sys::fs::is_regular_file(output) && llvm::any_of(inputs, [&](const std::string& input) {
+        return llvm::sys::fs::equivalent(input, output);
+      });
+  if (is_input) fail(kWrongCall, concat("the output `", output, "` is one of the program's own files"));
+  return is_input;
+}
+
+void NativeOptions::share_library_folders() const {
+  if (codegen.library_folders.empty()) return;
+  std::vector<std::string> folders = codegen.library_folders;
+  if (const char* others = std::getenv("LD_LIBRARY_PATH")) folders.emplace_back(others);
+  setenv("LD_LIBRARY_PATH", llvm::join(folders, ":").c_str(), 1);
 }
 
 void NativeOptions::declare(Command& command) {

@@ -40,6 +40,11 @@ Compiled compile(const Project& project, const std::string& root_file, const Sou
 /// The same for the project's first root file.
 Compiled compile(const SourceOptions& options, driver::Entry entry);
 
+/// The files that were read: the project's settings, and the sources but for `std`.
+std::vector<std::string> inputs_of(const Project& project, const Sources& sources);
+/// Says so if writing `output` would destroy one of them.
+bool refuses_to_replace(const std::vector<std::string>& inputs, const std::string& output);
+
 struct NativeOptions {
   codegen::Options codegen;
   bool is_debug = false;
@@ -47,6 +52,8 @@ struct NativeOptions {
   bool ignores_cache = false;
 
   void declare(Command& command);
+  /// Has the programs that this process starts find the shared libraries that they were linked with.
+  void share_library_folders() const;
 };
 
 /// Writes the program's native code to `path`, or else prints why it cannot.

@@ -22,3 +22,7 @@ class Help(ToolTest):
         codes = set(re.findall(r'\b(?:error|warning|fail|refuse)\(\s*"([a-z-]+)",', text))
         self.assertIn("view-ended", codes)
         self.assertEqual(codes - set(self.tenure("help").stdout.split()), set())
+
+    def test_a_command_is_explained_too(self) -> None:
+        self.assertEqual(self.tenure("help", "build").stdout, self.tenure("build", "--help").stdout)
+        self.assertIn("no command `biuld`", self.tenure("biuld", status=2).stderr)

@@ -65,6 +65,25 @@ class DebuggerTest(ToolTest):
         self.assertIn("gone = <optimized out>", shown)
         self.assertIn("$1 = 42", shown)
 
+    def test_maps_and_sets(self) -> None:
+        self.write("main.tn", """
+            struct Pile { elements: Vec<i64>, length: i64 }
+            fn main() {
+                let hashed = HashMap::from([(String::from("a"), Some(1))]);
+                let seen = HashSet::from([7]);
+                let ordered: BTreeMap<i64, String> = (0..60).map(|n| (n, f"{n}")).collect();
+                let none: BTreeSet<u8> = BTreeSet::new();
+                let pile = Pile { elements: Vec::from([1]), length: 2 };
+                println(hashed.len());
+            }
+            """)
+        shown = self.tenure("debug", "main.tn", stdin="set width 0\nbreak main.tn:8\nrun\ninfo locals\n").stdout
+        self.assertIn('of length 1 = {[String(b"a")] = Some(1)}', shown)
+        self.assertRegex(shown, r"seen = HashSet<.*> of length 1 = \{7\}")
+        self.assertIn(", ".join(f'[{n}] = String(b"{n}")' for n in range(60)), shown)
+        self.assertIn("none = BTreeSet<u8> of length 0", shown)
+        self.assertIn("pile = Pile {elements: Vec<i64> [1], length: 2}", shown)
+
     def test_stepping_and_backtrace(self) -> None:
         shown = self.gdb("break weigh", "run", "backtrace", "next", "print weight")
         self.assertRegex(shown, r"#0  weigh \(item=\.\.\., scale=42\) at main\.tn:4\n#1 .* main \(\) at main\.tn:14")

@@ -27,13 +27,17 @@ class New(ToolTest):
         self.tenure("new", "--lib", "part")
         self.assertIn("1 passed", self.tenure("test", "part").stdout)
 
+    def test_a_dash_in_the_folder_is_an_underscore_in_the_name(self) -> None:
+        self.tenure("new", "my-app")
+        self.assertIn('name = "my_app"', self.read("my-app/tenure.toml"))
+
     def test_it_overwrites_nothing(self) -> None:
         self.write("app/tenure.toml", "mine")
         self.tenure("new", "app", status=2)
         self.assertEqual(self.read("app/tenure.toml"), "mine")
 
     def test_bad_names(self) -> None:
-        for name in ("std", "fn", "9lives", "my-app", 'a"b'):
+        for name in ("std", "fn", "9lives", "my app", 'a"b'):
             self.assertIn("a package's name", self.tenure("new", name, status=2).stderr)
         self.assertEqual(os.listdir(self.folder), [])
 
@@ -70,6 +74,34 @@ class Paths(PackageTest):
         self.package("app", 'shapes = { path = "../shapes" }\nbase = { path = "../other" }', main=HELLO)
         self.assertIn("two dependencies are named `base`", self.tenure("check", "app", status=2).stderr)
 
+    def test_explain_leaves_out_the_dependencies_unless_asked(self) -> None:
+        self.app("fn main() { println(shapes::twice() + util::own()); }")
+        shown = self.tenure("explain", "app").stdout
+        self.assertEqual(("own" in shown, "twice" in shown), (True, False))
+        self.assertIn("twice", self.tenure("explain", "app", "--fn", "twice").stdout)
+
+    def test_no_output_replaces_an_input(self) -> None:
+        self.app("fn main() { println(shapes::twice()); }")
+        for words in (["explain", "-o"], ["explain", "--html", "-o"], ["build", "-o"], ["build", "--depfile"]):
+            for name in ("app/src/main.tn", "base/tenure.toml"):
+                self.assertIn("own files", self.tenure(*words, name, "app", status=2).stderr)
+        self.assertIn("same file", self.tenure("build", "app", "-o", "x", "--depfile", "x", status=2).stderr)
+
+    def test_a_depfile_that_make_would_misread_is_refused(self) -> None:
+        for name in ("a=b.tn", "a;b.tn", "a\nb.tn"):
+            self.write(name, HELLO)
+            self.assertIn("cannot name", self.tenure("build", name, "-o", "x", "--depfile", "d", status=2).stderr)
+
+    def test_a_library_of_c_in_a_given_folder_is_found_and_tracked(self) -> None:
+        self.write("c/seven.c", "int seven(void) { return 7; }")
+        self.call("cc", "-shared", "-fPIC", "c/seven.c", "-o", "c/libseven.so")
+        self.write("main.tn", '#[link(name = "seven")] extern "C" { fn seven() -> i32; }\n'
+                              "fn main() { println(unsafe { seven() }); }\n#[test] fn works() { main(); }")
+        self.assertEqual(self.tenure("run", "-L", "c", "main.tn").stdout, "7\n")
+        self.tenure("test", "-L", "c", "main.tn")
+        self.tenure("build", "--debug", "-L", "c", "main.tn", "--depfile", "d")
+        self.assertIn("main: main.tn c/libseven.so\n", self.read("d"))
+
     def test_make_rebuilds_only_when_an_input_changes(self) -> None:
         self.app("fn main() { println(shapes::twice()); }")
         os.rename(self.folder / "app", self.folder / "my app")
@@ -93,23 +125,34 @@ class Manifests(PackageTest):
             "[package]\n": "needs a `name`",
             "[package]\nname = 3\n": "tenure.toml:2:8: `name` must be a string",
             head + "[dependences]\n": "tenure.toml:3:2: unknown key `dependences`",
-            head + '[dependencies]\nb = "1.0"\n': "tenure.toml:4:5: expected a table",
+            head + '[dependencies]\nb = "1.0"\n': "tenure.toml:4:5: there is no registry",
+            head + "version = 1\n": "`version` must be a string",
+            head + '[dependencies]\nb = { path = "b\\u0000" }\n': "`path` has a zero byte",
             head + '[dependencies]\nb = { path = "b", tag = "v1" }\n': "either `path`, or `git`",
-            head + '[dependencies]\nb = { path = "b" }\n': "cannot read `b/tenure.toml`",
+            head + '[dependencies]\nb = { path = "b" }\n': "in the dependency `b`: cannot read `b/tenure.toml`",
         }.items():
             self.write("tenure.toml", text)
             self.assertIn(complaint, self.tenure("check", status=2).stderr)
+
+    def test_a_broken_lock_file_is_refused_and_kept(self) -> None:
+        self.package("app", main=HELLO)
+        for text in ("source = 3\n", "<<<<<<< HEAD\n", "[[source]]\ncommit = '../up'\n"):
+            self.write("app/tenure.lock", text)
+            self.assertIn("tenure.lock:1:", self.tenure("check", "app", status=2).stderr)
+            self.assertEqual(self.read("app/tenure.lock"), text)
 
     def test_no_package(self) -> None:
         self.assertIn("no `tenure.toml`", self.tenure("run", status=2).stderr)
 
 
 class Git(PackageTest):
-    def release(self, number: int) -> None:
+    def release(self, number: int, name: str = "remote") -> None:
         self.package("remote", lib=f"pub const VERSION: i64 = {number};")
+        if name != "remote":
+            shutil.move(self.folder / "remote", self.folder / name)
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Release"], ["tag", f"v{number}"]):
-            self.call("git", *words, within="remote")
+            self.call("git", *words, within=name)
 
     def app(self, settings: str = "") -> None:
         self.package("app", f'remote = {{ git = "file://{self.folder}/remote" {settings} }}',
@@ -134,10 +177,22 @@ class Git(PackageTest):
         self.release(1)
         self.release(2)
         self.call("git", "branch", "stable", within="remote")
+        self.call("git", "branch", "v1", within="remote")
         self.release(3)
         for settings, version in ((', tag = "v1"', 1), (', branch = "stable"', 2), ("", 3)):
             self.app(settings)
             self.assertEqual(self.version(), version)
+
+    def test_a_relative_path_leads_from_its_own_manifest(self) -> None:
+        self.package("part", 'inner = { git = "vendor" }', lib="pub const VERSION: i64 = inner::VERSION;")
+        self.package("app", 'outer = { git = "vendor" }\npart = { path = "../part" }',
+                     main="fn main() { println(outer::VERSION * 10 + part::VERSION); }")
+        self.release(1, "app/vendor")
+        self.release(2, "part/vendor")
+        self.tenure("check", "app")
+        locked = self.read("app/tenure.lock")
+        self.assertEqual(self.version(), 12)
+        self.assertEqual(self.read("app/tenure.lock"), locked)
 
     def test_a_failed_fetch_leaves_nothing(self) -> None:
         self.release(1)

@@ -62,3 +62,7 @@ class Testing(ToolTest):
     def test_what_cannot_be_a_test(self) -> None:
         errors = self.errors("#[test] fn takes(n: i64) {}\n#[test] fn gives() -> i64 { 1 }")
         self.assertEqual([error["code"] for error in errors], ["bad-test", "bad-test"])
+
+    def test_a_test_that_takes_long_is_named(self) -> None:
+        self.write("main.tn", "#[test] fn slow() { std::thread::sleep(std::time::Duration::from_secs(7)); }")
+        self.assertEqual(self.tenure("test", "main.tn").stderr, "still running: slow\n")

@@ -100,7 +100,15 @@ DIType* DebugInfo::describe_buffer(TypeId id) {
     case BufferLayout::SmallText: return describe_text(name, buffer.element);
     case BufferLayout::DoubleEnded:
       return pointer_and_words(name, size, type(buffer.element), {"elements", "start", "end", "capacity"});
-    case BufferLayout::Inline: return record(name, size);
+    case BufferLayout::Inline: {
+      DICompositeType* whole = record(name, size);
+      DIType* count = integer(unit_.type_of(inline_length_scalar(buffer))->getIntegerBitWidth(), false);
+      const uint64_t first = unit_.plan.layout(id).offsets[0][1];
+      builder.replaceArrays(whole,
+                            builder.getOrCreateArray({member(whole, "count", count, 0),
+                                                      member(whole, "first", type(buffer.element), first)}));
+      return whole;
+    }
   }
   llvm_unreachable("every layout is handled");
 }

@@ -18,12 +18,21 @@ struct BuildOptions {
   std::string depfile;
 };
 
-std::vector<std::string> inputs_of(const Project& project, const Sources& sources) {
-  std::vector<std::string> inputs = project.settings;
-  for (const SourceFile& file : sources.files()) {
-    if (!file.is_library && !file.origin.is_known()) inputs.push_back(file.path);
+/// Neither Make nor Ninja has a way to escape these.
+constexpr std::string_view kNotForMake = "=;|*\t\r\n";
+
+/// The `#[link]` libraries that lie in a folder of `-L`. The system's are left out, as its headers are in C.
+std::vector<std::string> own_libraries(const core::Program& program, const codegen::Options& options) {
+  std::vector<std::string> found;
+  for (const std::string& folder : options.library_folders) {
+    for (const std::string& name : program.libraries) {
+      for (const char* kind : {".so", ".a"}) {
+        if (std::string path = concat(folder, "/lib", name, kind); llvm::sys::fs::exists(path))
+          found.push_back(std::move(path));
+      }
+    }
   }
-  return inputs;
+  return found;
 }
 
 std::string usual_output(const Project& project, Output kind) {
@@ -57,6 +66,20 @@ std::string make_rules(const std::string& output, const std::vector<std::string>
   return concat(rule, '\n', empty_rules);
 }
 
+/// Prints what is wrong if it is not.
+bool is_depfile_possible(const std::string& depfile, const std::string& output,
+                         std::vector<std::string> paths) {
+  paths.push_back(output);
+  const auto odd = llvm::find_if(
+      paths, [](const std::string& it) { return it.find_first_of(kNotForMake) != std::string::npos; });
+  const bool is_output = depfile == output || llvm::sys::fs::equivalent(depfile, output);
+  if (is_output) fail(kWrongCall, "the depfile and the output are the same file");
+  if (odd != paths.end())
+    fail(kWrongCall, concat("a depfile cannot name `", *odd,
+                            "`: Make would misread its `=`, `;`, `|`, `*`, tab or line break"));
+  return !is_output && odd == paths.end();
+}
+
 int build(const BuildOptions& options) {
   const std::optional<Project> project = open(options.source);
   if (!project) return kWrongCall;
@@ -69,13 +92,12 @@ int build(const BuildOptions& options) {
   if (status != kSuccess) return status;
 
   const std::string output = options.output.empty() ? usual_output(*project, kind) : options.output;
-  const std::vector<std::string> inputs = inputs_of(*project, compilation->sources());
-  for (const std::string& made : {output, options.depfile}) {
-    if (llvm::any_of(inputs,
-                     [&](const std::string& input) { return llvm::sys::fs::equivalent(input, made); })) {
-      return fail(kWrongCall, concat("the output `", made, "` is one of the program's own files"));
-    }
-  }
+  std::vector<std::string> inputs = inputs_of(*project, compilation->sources());
+  if (kind == Output::Executable)
+    llvm::append_range(inputs, own_libraries(compilation->program(), options.native.codegen));
+  if (refuses_to_replace(inputs, output) || refuses_to_replace(inputs, options.depfile) ||
+      (!options.depfile.empty() && !is_depfile_possible(options.depfile, output, inputs)))
+    return kWrongCall;
   const bool needs_folder = options.output.empty() && !project->settings.empty();
   const bool is_made =
       (!needs_folder || make_folder(project->folder + "build")) &&

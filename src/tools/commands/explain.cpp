@@ -36,11 +36,27 @@ std::vector<core::FunctionId> written_functions(const driver::Compilation& compi
   return chosen;
 }
 
+bool is_in_dependency(const std::string& path, const Project& project) {
+  return llvm::any_of(project.packages, [&](const auto& entry) {
+    const llvm::StringRef folder = llvm::StringRef(entry.second.root_file).rsplit('/').first;
+    return folder != project.folder + "src" && path.starts_with(concat(folder, '/'));
+  });
+}
+
 int explain(const ExplainOptions& options) {
-  const auto [compilation, status] = compile(options.source, driver::Entry::Optional);
+  const std::optional<Project> project = open(options.source);
+  if (!project) return kWrongCall;
+  const auto [compilation, status] =
+      compile(*project, project->root_files.front(), options.source, driver::Entry::Optional);
   // A refused program is explained too, as far as it was checked.
   if (compilation == nullptr || compilation->summaries() == nullptr) return status;
-  const std::vector<core::FunctionId> functions = written_functions(*compilation, options.function);
+  if (refuses_to_replace(inputs_of(*project, compilation->sources()), options.output)) return kWrongCall;
+  std::vector<core::FunctionId> functions = written_functions(*compilation, options.function);
+  // A dependency's functions are shown if they are asked for, or may be where the error is.
+  std::erase_if(functions, [&](core::FunctionId id) {
+    const SourceFile& file = compilation->sources().file_at(compilation->program().functions[id].span.begin);
+    return options.function.empty() && status == kSuccess && is_in_dependency(file.path, *project);
+  });
   if (functions.empty() && !options.function.empty() && status == kSuccess) {
     return fail(kWrongCall, "no function is named `" + options.function + "`");
   }

@@ -41,8 +41,7 @@ int help(const HelpOptions& options) {
   }
   if (!options.code.empty()) {
     return fail(kWrongCall,
-                concat("no error has the code `", options.code,
-                       "`; `tenure help` lists the codes, and `tenure COMMAND --help` explains a command"));
+                concat("no error has the code `", options.code, "`; `tenure help` lists the codes"));
   }
   print("`tenure --help` lists the commands. `tenure help CODE` explains these:\n");
   for (const auto& [code, text] : all) print(concat("  ", code, '\n'));
@@ -54,7 +53,7 @@ int help(const HelpOptions& options) {
 void add_help(Command& tenure) {
   tenure.add("help", "Explain an error's code, with an example and its cure", help,
              [](Command& command, HelpOptions& options) {
-               command.option("CODE", options.code, "Such as view-ended");
+               command.option("CODE", options.code, "Such as view-ended; or a command, for its options");
              });
 }
 

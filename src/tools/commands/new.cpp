@@ -1,6 +1,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "tools/commands/commands.h"
 #include "tools/disk.h"
@@ -33,8 +35,10 @@ struct NewOptions {
 
 int make_package(const NewOptions& options) {
   const std::string& folder = options.folder;
-  const std::string name = llvm::sys::path::filename(llvm::StringRef(folder).rtrim('/')).str();
-  if (!is_package_name(name)) return fail(kWrongCall, std::string(kPackageNameRule));
+  std::string name = llvm::sys::path::filename(llvm::StringRef(folder).rtrim('/')).str();
+  // The name starts paths in the source.
+  std::ranges::replace(name, '-', '_');
+  if (!is_package_name(name)) return fail(kWrongCall, concat('`', name, "` will not do: ", kPackageNameRule));
   if (llvm::sys::fs::exists(folder)) return fail(kWrongCall, concat("`", folder, "` exists already"));
 
   const bool is_made =

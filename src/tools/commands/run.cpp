@@ -62,6 +62,7 @@ int run(const RunOptions& options) {
   machine.arguments.insert(machine.arguments.begin(), name);
   if (options.interprets) return interpret(*compilation, machine);
 
+  options.native.share_library_folders();
   int executable = -1;
   {
     const Scratch scratch;
@@ -87,6 +88,7 @@ int debug(const RunOptions& options) {
   const std::string path = scratch.path("program");
   if (!scratch || !generate(*compilation, options.source, native, codegen::Profile::Debug, path))
     return kRefused;
+  native.share_library_folders();
   // gdb is to trust the printers in this one file, which was made just now.
   std::vector<std::string> words{"gdb", "-q", "-iex", "add-auto-load-safe-path " + path, "--args", path};
   llvm::append_range(words, options.machine.arguments);

@@ -2,7 +2,9 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/ThreadPool.h>
 
+#include <chrono>
 #include <cstdio>
+#include <future>
 
 #include "base/text.h"
 #include "syntax/lexer.h"
@@ -16,6 +18,8 @@ namespace tenure::tools {
 namespace {
 
 constexpr int kPanicStatus = 101;
+/// After this a test is named, in case it never ends.
+constexpr std::chrono::seconds kPatience{5};
 
 struct TestOptions {
   SourceOptions source;
@@ -74,6 +78,8 @@ Verdict judge(const driver::Test& test, const std::string& executable, size_t in
 /// Each test has a process of its own. They run side by side, and are reported in order.
 void run_tests(const std::vector<driver::Test>& tests, const std::string& executable,
                const TestOptions& options, Tally& tally) {
+  // The pool's own futures cannot be waited for with a limit.
+  std::vector<std::promise<Verdict>> verdicts(tests.size());
   llvm::DefaultThreadPool pool(llvm::hardware_concurrency(options.jobs));
   std::vector<std::pair<const driver::Test*, std::shared_future<Verdict>>> started;
   for (size_t index = 0; index < tests.size(); ++index) {
@@ -81,10 +87,13 @@ void run_tests(const std::vector<driver::Test>& tests, const std::string& execut
     if (!llvm::StringRef(test.name).contains(options.filter) || (test.is_ignored && !options.runs_ignored)) {
       ++tally.skipped;
     } else {
-      started.emplace_back(&test, pool.async([&, index] { return judge(tests[index], executable, index); }));
+      started.emplace_back(&test, verdicts[index].get_future());
+      pool.async([&, index] { verdicts[index].set_value(judge(tests[index], executable, index)); });
     }
   }
   for (const auto& [test, future] : started) {
+    if (future.wait_for(kPatience) == std::future_status::timeout)
+      std::fprintf(stderr, "still running: %s\n", test->name.c_str());
     const Verdict& verdict = future.get();
     const bool has_passed = verdict.complaint.empty();
     ++(has_passed ? tally.passed : tally.failed);
@@ -124,6 +133,7 @@ int test(const TestOptions& given) {
   const std::optional<Project> project = open(options.source);
   if (!project) return kWrongCall;
 
+  options.native.share_library_folders();
   Tally tally;
   for (const std::string& root_file : project->root_files) {
     if (const int status = test_root(*project, root_file, options, tally); status != kSuccess) return status;

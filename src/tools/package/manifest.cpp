@@ -51,7 +51,9 @@ class Reader {
   std::string text(const toml::table& table, std::string_view key) {
     const toml::node* node = table.get(key);
     if (node != nullptr && !node->is_string()) refuse(node->source(), concat('`', key, "` must be a string"));
-    return table[key].value_or(std::string());
+    std::string value = table[key].value_or(std::string());
+    if (value.find('\0') != std::string::npos) refuse(node->source(), concat('`', key, "` has a zero byte"));
+    return value;
   }
 
   template <typename T>
@@ -68,10 +70,15 @@ class Reader {
 };
 
 Dependency read_dependency(Reader& reader, const toml::key& name, const toml::node& node) {
+  if (node.is_string())
+    reader.refuse(node.source(),
+                  R"(there is no registry of packages; write `{ path = "…" }` or `{ git = "…" }`)");
   const toml::table& table = reader.table(&node, {"path", "git", "branch", "tag", "rev"});
   Dependency dependency{
       std::string(name.str()), reader.text(table, "path"), {.url = reader.text(table, "git")}};
   for (const char* key : {"branch", "tag", "rev"}) dependency.git.revision += reader.text(table, key);
+  // A branch may have the same name.
+  if (table.contains("tag")) dependency.git.revision.insert(0, "tags/");
   if (!is_package_name(name.str())) reader.refuse(name.source(), kPackageNameRule);
   const size_t most_keys = dependency.path.empty() ? 2 : 1;
   if (dependency.path.empty() == dependency.git.url.empty() || table.size() > most_keys) {
@@ -97,6 +104,7 @@ llvm::Expected<Manifest> read_manifest(const std::string& path) {
   const toml::table& package =
       reader.table(root.get("package"), {"name", "version", "description", "license"});
   Manifest manifest{.name = reader.text(package, "name")};
+  for (const char* key : {"version", "description", "license"}) reader.text(package, key);
   if (const toml::node* name = package.get("name"); name == nullptr) {
     reader.refuse(root.source(), "`[package]` needs a `name`");
   } else if (!is_package_name(manifest.name)) {
@@ -113,6 +121,8 @@ llvm::Expected<Lock> read_lock(const std::string& path) {
   if (!llvm::sys::fs::exists(path)) return lock;
   Reader reader(path);
   const toml::array* entries = reader.table(&reader.root(), {"source"}).get_as<toml::array>("source");
+  if (const toml::node* node = reader.root().get("source"); node != nullptr && entries == nullptr)
+    reader.refuse(node->source(), "expected `[[source]]` entries");
   for (size_t i = 0; entries != nullptr && i < entries->size(); ++i) {
     const toml::table& entry = reader.table(entries->get(i), {"git", "revision", "commit"});
     const std::string commit = reader.text(entry, "commit");

@@ -59,7 +59,8 @@ class Resolver {
       return failure("two dependencies are named `", name, "`: `", known->second, "` and `", folder, "`");
     }
     llvm::Expected<Manifest> manifest = read_manifest(project_.settings.emplace_back(folder + "tenure.toml"));
-    if (!manifest) return manifest.takeError();
+    if (!manifest && name.empty()) return manifest.takeError();
+    if (!manifest) return failure("in the dependency `", name, "`: ", toString(manifest.takeError()));
     if (name.empty()) project_.name = manifest->name;
     driver::Package& package = project_.packages[name] = {.root_file = folder + "src/lib.tn"};
     if (!name.empty() && !fs::exists(package.root_file)) {
@@ -76,18 +77,24 @@ class Resolver {
   }
 
   llvm::Expected<std::string> folder_of(const Dependency& dependency, const std::string& from) {
-    auto relative_to = [&](const std::string& path) { return path.starts_with('/') ? path : from + path; };
-    if (!dependency.path.empty()) return as_folder(relative_to(dependency.path));
+    if (!dependency.path.empty())
+      return as_folder(dependency.path.starts_with('/') ? dependency.path : from + dependency.path);
+
+    // The same relative path in two manifests is two repositories, so it is locked as it leads from the
+    // project.
+    GitSource locked = dependency.git;
+    const bool is_relative = !locked.url.starts_with('/') && locked.url.find(':') == std::string::npos;
+    if (is_relative)
+      locked.url.insert(0, from.starts_with(project_.folder) ? from.substr(project_.folder.size()) : from);
 
     const std::string cache = project_.folder + ".tenure";
-    std::string& commit = lock_[dependency.git];
-    if (commit.empty() && old_lock_.contains(dependency.git)) commit = old_lock_.at(dependency.git);
+    std::string& commit = lock_[locked];
+    if (commit.empty() && old_lock_.contains(locked)) commit = old_lock_.at(locked);
     if (commit.empty() || !fs::is_directory(concat(cache, '/', commit))) {
       if (fetching_ == Fetching::Refused) return failure("it is not fetched yet; run `tenure check`");
-      const std::string& url = dependency.git.url;
       std::fprintf(stderr, "fetching %s\n", dependency.name.c_str());
-      const GitSource source{url.starts_with('.') ? relative_to(url) : url,
-                             commit.empty() ? dependency.git.revision : commit};
+      const GitSource source{is_relative ? from + dependency.git.url : locked.url,
+                             commit.empty() ? locked.revision : commit};
       if (llvm::Error error = fetch(source, cache).moveInto(commit)) return error;
     }
     return concat(cache, '/', commit, '/');
