@@ -1,3 +1,4 @@
+import Tenure.Core.Lifetimes
 import Tenure.Core.Storage
 
 /-! # Blocks and their exits -/
@@ -46,10 +47,7 @@ def surveyBlock (block : Core.Block) : Emit Unit := do
       survey place
       if use = .inout && instruction.op != .end && place.steps.isEmpty then
         modify fun d => { d with exposed := d.exposed.insert place.var }
-  match block.exit with
-  | .branch (.place _ place) .. | .switchValue (.place _ place) .. | .switchVariant place _
-  | .ifVariant place .. => survey place
-  | _ => pure ()
+  unless block.exit matches .ifPresent .. do block.exit.subject.forM survey
 
 def switchValue (subject : Core.Operand) (cases : List (Nat × Label)) (other : Label) :
     Emit Unit := do
@@ -130,13 +128,21 @@ def contested (inputs : List Input) : Option Place :=
   withReader ({ · with panicked := (onPanic.map labelOf).getD impossible }) write
   releaseHidden
 
-def body (blocks : Array Core.Block) : Emit Unit := do
+/-- Forgets the watches of a local that is done with, and the local too unless it may be viewed. -/
+def retire (viewed : Core.Locals) (var : Var) : Emit Unit := do
+  for watch in (← get).watchesFrom.getD var [] do forget watch
+  unless viewed.testBit var || (← modeOf var).isSome || (← program).isScalar (← typeOfLocal var) do
+    forget var
+
+def body (code : Core.Body) : Emit Unit := do
+  let (blocks, viewed, finished) := (code.blocks, code.viewed, code.finished)
   -- The result holds nothing yet, and this tells the view check so.
   forget (0 : Var)
   blocks.forM surveyBlock
   finish (.goto (labelOf 0))
   for (block, index) in blocks.zipIdx do
     enter (labelOf index)
+    finished[index]!.toList.forM (retire viewed)
     for (instruction, position) in block.instructions.zipIdx do
       step index position instruction.onPanic do
         let inputs ← instruction.operands.mapM findOperand

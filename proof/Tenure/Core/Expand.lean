@@ -35,7 +35,7 @@ def startUp : Emit Unit := do
 def definition (id : Core.FunctionId) : Emit Unit := do
   let function := (← read).function
   match function.kind with
-  | .defined code => body code.blocks
+  | .defined code => body code
   | .dispatch targets => dispatch targets
   | .host | .foreign =>
     let inputs := (← parameters).map fun input =>

@@ -114,7 +114,9 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
   let to (steps : List Step) (type : TypeId) : Found :=
     { base with place := base.place.then steps, type }
   let inside steps type : Found := { to steps type with indirect := true }
-  let checked steps type : Found := { inside steps type with indexed := true }
+  let checked steps type : Emit Found := do
+    if (← panicked) = impossible then throw "an index with no panic block"
+    return { inside steps type with indexed := true }
   match step, core.kind base.type with
   | .field index, .array element .. => return to [.item index] element
   | .field index, _ =>
@@ -138,11 +140,11 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
     conjure data type
     return { place := data, type }
   | .element index, .array element .. =>
-    return checked [.elements, .index (← indexIn index)] element
-  | .element index, .slice element => return checked [.index (← indexIn index)] element
+    checked [.elements, .index (← indexIn index)] element
+  | .element index, .slice element => checked [.index (← indexIn index)] element
   | .range low high, .array _ slice _ =>
-    return checked [.elements, .range (← indexIn low) (← indexIn high)] slice
-  | .range low high, .slice _ => return checked [.range (← indexIn low) (← indexIn high)] base.type
+    checked [.elements, .range (← indexIn low) (← indexIn high)] slice
+  | .range low high, .slice _ => checked [.range (← indexIn low) (← indexIn high)] base.type
   | _, _ => throw "a step that does not fit its type"
 
 def find (place : Core.Place) : Emit Found := do
