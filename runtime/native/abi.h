@@ -13,9 +13,12 @@ namespace tenure::runtime {
 inline constexpr size_t kPageSize = 64 << 10;
 inline constexpr size_t kMaxSmallSize = 8 << 10;
 
-/// Classes step by 8 bytes up to 128, then four times to each doubling. Requires 0 < size <= kMaxSmallSize.
+/// Classes step by 8 bytes up to this, then four times to each doubling.
+inline constexpr size_t kMaxSteppedSize = 128;
+
+/// Requires 0 < size <= kMaxSmallSize.
 constexpr unsigned size_class(size_t size) {
-  if (size <= 128) return (size - 1) / 8;
+  if (size <= kMaxSteppedSize) return (size - 1) / 8;
   const unsigned shift = std::bit_width(size - 1) - 3;
   return 16 + (shift - 5) * 4 + (((size - 1) >> shift) - 4);
 }

@@ -1,12 +1,20 @@
 // The slow paths of the buffer instructions.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
-#include "runtime/native/abi.h"
+#include "runtime/native/pool.h"
 
 using namespace tenure::runtime;
 
 namespace {
+
+/// `tn_alloc`, with its usual case in place. No block is listed in a program that uses `malloc`.
+void* allocate(size_t size) {
+  if (size - 1 >= kMaxSteppedSize || is_pool_running()) return tn_alloc(size);
+  Block*& list = tn_thread.free[size_class(size)];
+  return list == nullptr ? tn_alloc(size) : std::exchange(list, list->next);
+}
 
 size_t grown(size_t capacity, size_t needed) { return std::max(capacity * 2, needed); }
 
@@ -37,7 +45,7 @@ Text reallocated(const Text& text, size_t capacity) {
   if (is_on_heap(text)) {
     return {static_cast<char*>(tn_resize(text.memory, capacity_of(text), capacity)), text.length, capacity};
   }
-  const Text moved{static_cast<char*>(tn_alloc(capacity)), length_of(text), capacity};
+  const Text moved{static_cast<char*>(allocate(capacity)), length_of(text), capacity};
   std::memcpy(moved.memory, &text, sizeof text);
   return moved;
 }
@@ -46,7 +54,7 @@ Text reallocated(const Text& text, size_t capacity) {
 
 Allocation tn_heap_grow(void* memory, size_t capacity, size_t needed, size_t least, size_t element_size) {
   const size_t larger = grown(capacity, std::max(needed, least));
-  if (capacity == 0) return {tn_alloc(larger * element_size), larger};
+  if (capacity == 0) return {allocate(larger * element_size), larger};
   return {tn_resize(memory, capacity * element_size, larger * element_size), larger};
 }
 

@@ -1,5 +1,6 @@
 #include "interp/host_server.h"
 
+#include <llvm/ADT/APInt.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -40,7 +41,9 @@ std::optional<std::string> reply_to(llvm::StringRef request) {
     }
     words.push_back(number);
   }
-  std::string reply = std::to_string(static_cast<uint64_t>(host->call(words.data())));
+  const Uint128 result = host->call(words.data());
+  std::string reply = llvm::toString(
+      llvm::APInt(128, {static_cast<uint64_t>(result), static_cast<uint64_t>(result >> 64)}), 10, false);
   for (const std::string& bytes : written) reply += ' ' + llvm::toHex(bytes, /*LowerCase=*/true);
   return reply + '\n';
 }

@@ -194,7 +194,17 @@ void Buffer::grow(Value* more, uint64_t least) {
   });
 }
 
-void Buffer::reserve(Value* more) { grow(more, 0); }
+void Buffer::reserve(Value* more) {
+  if (type_.layout != BufferLayout::Heap || element_size_ == 0 || !b_.plan.is_release()) return grow(more, 0);
+  // It is most often new, which LLVM can tell. Then it also knows that the storage is no other buffer's.
+  auto allocate = [&] {
+    b_.write(datum_, 0, b_.call(TENURE_RUNTIME(tn_alloc), {b_.size_in_bytes(element, more)}));
+    b_.write(datum_, kCapacity, more);
+  };
+  b_.choose(
+      b_.CreateIsNull(word(kCapacity)), [&] { return b_.when(b_.CreateIsNotNull(more), allocate), nullptr; },
+      [&] { return grow(more, 0), nullptr; });
+}
 
 Value* Buffer::append(Value* more) {
   if (type_.layout == BufferLayout::SmallText) return append_text(more).first;

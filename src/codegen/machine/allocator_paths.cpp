@@ -12,9 +12,10 @@ using runtime::ThreadState;
 
 void FastPath::allocate() {
   const auto* known = llvm::dyn_cast<llvm::ConstantInt>(call_->getArgOperand(0));
-  const uint64_t size = known != nullptr ? known->getZExtValue() : 0;
+  if (known == nullptr) return allocate_any_size();
+  const uint64_t size = known->getZExtValue();
   if (size == 0 || size > runtime::kMaxSmallSize) return;
-  auto from_heap = [&] { return take_listed(runtime::size_class(size)); };
+  auto from_heap = [&] { return take_listed(getInt64(runtime::size_class(size))); };
   Value* result = nullptr;
   if (unit_.plan.has_pools) {
     Value* cursor = CreateLoad(getPtrTy(), hot_field(offsetof(ThreadState, pool_cursor)));
@@ -24,6 +25,14 @@ void FastPath::allocate() {
     result = from_heap();
   }
   replace_call(result);
+}
+
+void FastPath::allocate_any_size() {
+  if (unit_.plan.has_pools) return;
+  Value* last_byte = CreateSub(call_->getArgOperand(0), getInt64(1));
+  replace_call(choose(
+      CreateICmpUGE(last_byte, getInt64(runtime::kMaxSteppedSize)), false,
+      [&] { return Insert(call_->clone()); }, [&] { return take_listed(CreateLShr(last_byte, 3)); }));
 }
 
 void FastPath::free() {
@@ -72,12 +81,12 @@ llvm::Value* FastPath::hot_field(size_t offset) {
   return CreatePtrAdd(state, getInt64(offset));
 }
 
-llvm::Value* FastPath::take_listed(unsigned size_class) {
-  Value* list = hot_field(offsetof(ThreadState, free) + (size_class * sizeof(void*)));
+llvm::Value* FastPath::take_listed(Value* size_class) {
+  Value* list = CreateGEP(getPtrTy(), hot_field(offsetof(ThreadState, free)), size_class);
   Value* block = CreateLoad(getPtrTy(), list);
   return choose(
       CreateIsNull(block), true,
-      [&] { return CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {getInt64(size_class)}); },
+      [&] { return CreateCall(unit_.runtime(TENURE_RUNTIME(tn_refill)), {size_class}); },
       [&] { return CreateStore(CreateLoad(getPtrTy(), block), list), block; });
 }
 

@@ -38,7 +38,8 @@ class FastPath : protected llvm::IRBuilder<> {
   void replace_call(Value* result);
 
   Value* hot_field(size_t offset);
-  Value* take_listed(unsigned size_class);
+  void allocate_any_size();
+  Value* take_listed(Value* size_class);
   Value* bump(Value* cursor, uint64_t size);
   Value* is_near_page_end(Value* address);
   Value* is_not_short(Value* size, List<Value*> addresses);

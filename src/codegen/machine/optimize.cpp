@@ -21,7 +21,8 @@ namespace {
 constexpr llvm::StringLiteral kSimplify =
     "inferattrs,function<eager-inv>(sroa<modify-cfg>,early-cse," TIDY
     "),ipsccp,globalopt,require<profile-summary>,"
-    "cgscc(inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,function<eager-inv;no-rerun>"
+    "cgscc(devirt<1>(inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,function<eager-"
+    "inv;no-rerun>"
     "("
     "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY "," COMBINE
     ",aggressive-instcombine,"
@@ -32,7 +33,7 @@ constexpr llvm::StringLiteral kSimplify =
     "sroa<modify-cfg>,gvn,sccp," COMBINE
     ",jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm),"
     "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>),"
-    "function-attrs,function(require<should-not-run-function-passes>)),"
+    "function-attrs,function(require<should-not-run-function-passes>))),"
     "deadargelim,globalopt,globaldce";
 
 /// A change that LLVM has no pass for, with the passes that it needs first and those that tidy up after it.
