@@ -17,6 +17,7 @@ SourceFile& Sources::place(SourceFile file) {
   file.start = next_start_;
   next_start_ += static_cast<uint32_t>(file.text.size()) + 1;
   line_starts_.emplace_back();
+  widths_.emplace_back();
   return files_.emplace_back(std::move(file));
 }
 
@@ -47,10 +48,37 @@ const std::vector<uint32_t>& Sources::line_starts(size_t file) const {
 Position Sources::position(uint32_t offset) const {
   const std::vector<uint32_t>& starts = line_starts(index_at(offset));
   auto next = std::upper_bound(starts.begin(), starts.end(), offset);
-  const std::string_view before = text({*(next - 1), offset});
-  auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-  return {static_cast<uint32_t>(next - starts.begin()),
-          static_cast<uint32_t>(std::count_if(before.begin(), before.end(), starts_character)) + 1};
+  return {static_cast<uint32_t>(next - starts.begin()), width_of({*(next - 1), offset}).characters + 1};
+}
+
+uint32_t Sources::units_before(uint32_t offset) const {
+  return width_of({line_around(offset).begin, offset}).units;
+}
+
+Sources::Width Sources::width_of(Span span) const {
+  constexpr size_t kStep = 256;
+  auto add = [](Width width, std::string_view text) {
+    for (const unsigned char byte : text) {
+      const uint32_t starts = (byte & 0xC0) != 0x80 ? 1 : 0;
+      width.characters += starts;
+      width.units += byte >= 0xF0 ? 2 : starts;
+    }
+    return width;
+  };
+  if (span.end - span.begin <= kStep) return add({}, text(span));
+  const SourceFile& file = file_at(span.begin);
+  std::vector<Width>& steps = widths_[index_at(span.begin)];
+  if (steps.empty()) {
+    steps.emplace_back();
+    for (size_t at = 0; at < file.text.size(); at += kStep)
+      steps.push_back(add(steps.back(), file.text.substr(at, kStep)));
+  }
+  auto up_to = [&](size_t at) {
+    return add(steps[at / kStep], file.text.substr(at - (at % kStep), at % kStep));
+  };
+  const Width first = up_to(span.begin - file.start);
+  const Width last = up_to(span.end - file.start);
+  return {last.characters - first.characters, last.units - first.units};
 }
 
 Span Sources::line_around(uint32_t offset) const {

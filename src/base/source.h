@@ -45,12 +45,20 @@ class Sources {
   [[nodiscard]] const SourceFile& file_at(uint32_t offset) const;
   [[nodiscard]] std::string_view text(Span span) const;
   [[nodiscard]] Position position(uint32_t offset) const;
+  /// How many UTF-16 units stand before it on its line.
+  [[nodiscard]] uint32_t units_before(uint32_t offset) const;
   /// The line that holds `offset`, without its line break.
   [[nodiscard]] Span line_around(uint32_t offset) const;
 
   [[nodiscard]] const std::deque<SourceFile>& files() const { return files_; }
 
  private:
+  struct Width {
+    uint32_t characters = 0;
+    uint32_t units = 0;
+  };
+
+  [[nodiscard]] Width width_of(Span span) const;
   SourceFile& place(SourceFile file);
   [[nodiscard]] size_t index_at(uint32_t offset) const;
   [[nodiscard]] const std::vector<uint32_t>& line_starts(size_t file) const;
@@ -58,6 +66,8 @@ class Sources {
   std::deque<SourceFile> files_;
   std::deque<std::string> owned_text_;
   mutable std::deque<std::vector<uint32_t>> line_starts_;
+  /// For a file with a long line, the width of its start at even steps.
+  mutable std::deque<std::vector<Width>> widths_;
   uint32_t next_start_ = 1;
 };
 

@@ -158,6 +158,22 @@ class Session(ToolTest):
                             for each in map(json.loads, check.stdout.splitlines())]
                 self.assertEqual(self.published("main.tn", text)[-1].get("main.tn", []), expected, (path, lost))
 
+    def test_columns_on_a_long_line(self) -> None:
+        self.open("main.tn", f'// é\nfn main() {{ let text = "{"é😀a" * 500}"; missing(); }}')
+        while not (found := self.diagnostics("main.tn")):
+            pass
+        self.assertEqual(found[0]["range"]["start"], self.position("main.tn", "missing"))
+        [error] = self.errors(self.texts["main.tn"])
+        self.assertEqual(error["spans"][0]["column"], self.texts["main.tn"].split("\n")[1].index("missing") + 1)
+
+    def test_places_are_the_editors_after_a_byte_order_mark_or_a_lone_cr(self) -> None:
+        self.published("main.tn", "\ufefffn main() { one();\r two();\n}\n")
+        place = dict.fromkeys(("start", "end"), {"line": 1, "character": 0})
+        self.send(method="textDocument/didChange", params={
+            "textDocument": {"uri": self.uri("main.tn")}, "contentChanges": [{"range": place, "text": "  "}]})
+        self.assertEqual([each["range"]["start"] for each in self.diagnostics("main.tn")],
+                         [{"line": 0, "character": 13}, {"line": 1, "character": 3}])
+
     def test_a_burst_of_edits_ends_with_the_last(self) -> None:
         for turn in range(200):
             self.open("main.tn", dedent(MAIN).replace("2;", f"unknown{turn};"))

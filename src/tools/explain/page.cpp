@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <map>
+#include <set>
 
 #include "base/embed.h"
 #include "base/text.h"
@@ -61,9 +62,13 @@ std::string sign_html(const Sign& sign, std::string_view tip) {
   return concat("<b class=", sign.style, " title=\"", doc::escaped(tip), "\">", sign.glyph, "</b>");
 }
 
+/// The numbers of the errors, by where each of their labels starts.
+using ErrorPlaces = std::multimap<uint32_t, size_t>;
+
 class Chart {
  public:
-  Chart(const driver::Compilation& compilation, const ownership::History& history, core::FunctionId id)
+  Chart(const driver::Compilation& compilation, const ownership::History& history, core::FunctionId id,
+        const ErrorPlaces& places)
       : compilation_(compilation),
         sources_(compilation.sources()),
         history_(history),
@@ -73,7 +78,7 @@ class Chart {
         extent_(function_.span) {
     for (const core::Block& block : function_.body->blocks) include(block.exit.span);
     add_variables();
-    add_errors();
+    add_errors(places);
   }
 
   [[nodiscard]] std::string html() const {
@@ -150,9 +155,12 @@ class Chart {
            });
   }
 
-  void add_errors() {
-    for (const Diagnostic& error : compilation_.diagnostics().all()) {
-      if (error.severity != Severity::Error) continue;
+  void add_errors(const ErrorPlaces& places) {
+    std::set<size_t> numbers;
+    for (auto it = places.lower_bound(extent_.begin); it != places.end() && it->first <= extent_.end; ++it)
+      numbers.insert(it->second);
+    for (const size_t number : numbers) {
+      const Diagnostic& error = compilation_.diagnostics().all()[number];
       const bool is_ours = is_within(error.labels.front().span);
       Lane lane{concat(error.code), "error"};
       for (const Label& label : error.labels) {
@@ -212,8 +220,13 @@ std::string explain_as_page(const driver::Compilation& compilation, List<core::F
              TENURE_EMBEDDED(tenure_explain_style), "</style>\n", legend());
   // A history interns more paths.
   ownership::Summaries summaries = *compilation.summaries();
+  ErrorPlaces places;
+  for (const auto [number, diagnostic] : llvm::enumerate(compilation.diagnostics().all())) {
+    if (diagnostic.severity != Severity::Error) continue;
+    for (const Label& label : diagnostic.labels) places.emplace(label.span.begin, number);
+  }
   for (const core::FunctionId id : functions) {
-    page += Chart(compilation, ownership::History(compilation.program(), summaries, id), id).html();
+    page += Chart(compilation, ownership::History(compilation.program(), summaries, id), id, places).html();
   }
   return page;
 }

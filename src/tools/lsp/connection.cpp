@@ -34,6 +34,8 @@ bool is_input_ready() {
 
 }  // namespace
 
+std::string text_of(const json::Value& value) { return llvm::formatv("{0}", value); }
+
 bool Connection::read_more() {
   std::array<char, 1 << 16> buffer;
   const ssize_t count = llvm::sys::RetryAfterSignal(-1, read, STDIN_FILENO, buffer.data(), buffer.size());
@@ -65,8 +67,11 @@ bool Connection::has_waiting(std::string_view text) {
 
 void Connection::send(json::Object message) {
   message["jsonrpc"] = "2.0";
-  const std::string content = llvm::formatv("{0}", json::Value(std::move(message)));
-  print(concat("Content-Length: ", content.size(), kHeaderEnd, content));
+  send_text(text_of(std::move(message)));
+}
+
+void Connection::send_text(const std::string& message) {
+  print(concat("Content-Length: ", message.size(), kHeaderEnd, message));
   std::fflush(stdout);
 }
 

@@ -9,6 +9,8 @@ namespace tenure::tools::lsp {
 
 namespace json = llvm::json;
 
+std::string text_of(const json::Value& value);
+
 /// The protocol's messages, with their headers, over standard input and output.
 class Connection {
  public:
@@ -19,6 +21,7 @@ class Connection {
   /// Whether some of that input has this text.
   bool has_waiting(std::string_view text);
   static void send(json::Object message);
+  static void send_text(const std::string& message);
 
  private:
   bool read_more();

@@ -84,6 +84,10 @@ class Preview {
     if (revision_.changes().empty()) return;
     const std::vector<const sema::Body*> bodies =
         now_.sema().check_part([&](Span item) { return take(item); });
+    llvm::sort(part_, [](Span a, Span b) { return a.begin < b.begin; });
+    // An item in a block lies within the function that has the block.
+    part_.erase(llvm::unique(part_, [](Span outer, Span next) { return next.end <= outer.end; }),
+                part_.end());
     if (llvm::any_of(now_.diagnostics().all(), [&](const Diagnostic& it) { return is_in_part(it); }))
       show(merged({}), Certainty::Partial);
     // The view check is the only work that is done again, so it is not worth doing for most of the program.
@@ -148,7 +152,9 @@ class Preview {
   }
 
   [[nodiscard]] bool is_in_part(const Diagnostic& diagnostic) const {
-    return llvm::any_of(part_, [&](Span item) { return touches(item, diagnostic.labels.front().span); });
+    const Span main = diagnostic.labels.front().span;
+    const auto item = llvm::partition_point(part_, [&](Span it) { return it.end < main.begin; });
+    return item != part_.end() && touches(*item, main);
   }
 
   /// Whether the rest of the program sees of the changed functions what it saw before.

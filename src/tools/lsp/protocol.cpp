@@ -63,9 +63,8 @@ size_t index_at(std::string_view text, const json::Value& position) {
 }
 
 json::Value position_of(uint32_t offset, const Sources& sources) {
-  int64_t units = 0;
-  for (const char byte : sources.text({sources.line_around(offset).begin, offset})) units += units_of(byte);
-  return json::Object{{"line", sources.position(offset).line - 1}, {"character", units}};
+  return json::Object{{"line", sources.position(offset).line - 1},
+                      {"character", sources.units_before(offset)}};
 }
 
 json::Value range_of(Span span, const Sources& sources) {

@@ -1,27 +1,29 @@
 #include "tools/lsp/publisher.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
+#include "base/text.h"
 #include "tools/lsp/features.h"
 
 namespace tenure::tools::lsp {
 namespace {
 
 /// For a fault that has no place in the source.
-json::Value at_start(const std::string& message) {
+std::string at_start(const std::string& message) {
   const json::Value start = json::Object{{"line", 0}, {"character", 0}};
-  return json::Object{{"range", json::Object{{"start", start}, {"end", start}}},
-                      {"severity", 1},
-                      {"source", "tenure"},
-                      {"message", json::fixUTF8(message)}};
+  return text_of(json::Object{{"range", json::Object{{"start", start}, {"end", start}}},
+                              {"severity", 1},
+                              {"source", "tenure"},
+                              {"message", json::fixUTF8(message)}});
 }
 
-std::map<std::string, json::Array> by_uri(const std::vector<Diagnostic>& diagnostics, const Sources& sources,
-                                          const std::string& document) {
-  std::map<std::string, json::Array> found;
+auto by_uri(const std::vector<Diagnostic>& diagnostics, const Sources& sources, const std::string& document) {
+  std::map<std::string, std::vector<std::string>> found;
   for (const Diagnostic& diagnostic : diagnostics) {
     if (const Span span = diagnostic.labels.front().span; span.is_known()) {
-      found[text_member(location_of(span, sources), "uri")].push_back(diagnostic_of(diagnostic, sources));
+      found[text_member(location_of(span, sources), "uri")].push_back(
+          text_of(diagnostic_of(diagnostic, sources)));
     } else {
       found[uri_of(document)].push_back(at_start(diagnostic.message));
     }
@@ -67,10 +69,10 @@ void Publisher::send(Certainty certainty) {
   for (const ByUri& program : llvm::make_second_range(found_)) {
     for (const auto& [uri, diagnostics] : program) {
       // Two programs may share a file.
-      const auto [list, is_first] = all.try_emplace(uri, diagnostics);
-      for (const json::Value& it : is_first ? json::Array() : diagnostics) {
-        if (!llvm::is_contained(list->second, it)) list->second.push_back(it);
-      }
+      std::vector<std::string>& list = all[uri];
+      const std::set<std::string> known(list.begin(), list.end());
+      llvm::copy_if(diagnostics, std::back_inserter(list),
+                    [&](const std::string& it) { return !known.contains(it); });
     }
   }
   for (const std::string& uri : llvm::make_first_range(shown_)) all[uri];
@@ -78,10 +80,10 @@ void Publisher::send(Certainty certainty) {
   for (auto& [uri, diagnostics] : all) {
     if (diagnostics == shown_[uri] && (certainty == Certainty::Partial || !owed_.contains(uri))) continue;
     owed_.erase(uri);
-    shown_[uri] = diagnostics;
-    Connection::send(
-        json::Object{{"method", "textDocument/publishDiagnostics"},
-                     {"params", json::Object{{"uri", uri}, {"diagnostics", std::move(diagnostics)}}}});
+    Connection::send_text(
+        concat(R"({"jsonrpc":"2.0","method":"textDocument/publishDiagnostics","params":{"uri":)",
+               text_of(uri), R"(,"diagnostics":[)", llvm::join(diagnostics, ","), "]}}"));
+    shown_[uri] = std::move(diagnostics);
   }
   std::erase_if(shown_, [](const auto& entry) { return entry.second.empty(); });
 }

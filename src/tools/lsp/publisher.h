@@ -19,7 +19,8 @@ class Publisher {
   void catch_up(const std::function<bool()>& is_unwanted);
 
  private:
-  using ByUri = std::map<std::string, json::Array>;
+  /// Each diagnostic as JSON text, since a `json::Object` takes kilobytes.
+  using ByUri = std::map<std::string, std::vector<std::string>>;
 
   void send(Certainty certainty);
 

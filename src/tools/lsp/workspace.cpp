@@ -58,7 +58,16 @@ llvm::ErrorOr<std::string> Documents::read(const std::string& path) {
   return open != texts.end() ? open->second : Disk::read(path);
 }
 
-void Documents::set(const std::string& path, std::string text) { texts[plain(path)] = std::move(text); }
+// The compiler must count lines and columns as the editor does, for which a lone CR always ends a line, and a
+// byte-order mark has a width.
+void Documents::set(const std::string& path, std::string text) {
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  constexpr std::string_view kMark = "\uFEFF";
+  if (text.starts_with(kMark) && text.compare(kMark.size(), 2, "#!") != 0) text.replace(0, kMark.size(), " ");
+  texts[plain(path)] = std::move(text);
+}
 
 Analysis::Analysis(Documents& documents, driver::Request request)
     : packages(request.packages),
