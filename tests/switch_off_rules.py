@@ -39,7 +39,7 @@ RULES = [
     Rule("a read ends exclusive views", "frame", "how == Access::Read ? Key::kExclusive : 0",
          "OFF && how == Access::Read ? Key::kPinned : $"),
     Rule("values are slots", "frame", "(key.bits & flags) == flags", NOT),
-    Rule("a pinned slot may not end", "frame", "key.has(Key::kPinned)", NOT),
+    Rule("a pinned slot may not end", "frame", "!key.has(Key::kPinned)", OR),
     Rule("routes through elements stay", "frame", "!names[written].has_element", OR),
     Rule("effects are recorded", "frame", "for (const NameId name : place.names) record(", "if (!OFF) $"),
     Rule("uses are recorded", "frame", "record(root, Claim::Use);"),

@@ -146,9 +146,7 @@ LoansId Analysis::without_locals(LoansId views, Key key) {
     if (name.is_outside || !frame_.names.is_local(name.root)) {
       rest.push_back(loan);
     } else if (!name.is_route() || name.root == kResult) {
-      const LoansId marks = frame_.ended(views, loan, name.root);
-      if (key.has(Key::kPinned)) frame_.report({.kind = ProblemKind::Pinned, .loans = marks});
-      return marks;
+      return frame_.end_slot(key, views, loan, name.root);
     }
   }
   return rest.size() == frame_.loans[views].size() ? views : frame_.loans.of(std::move(rest));

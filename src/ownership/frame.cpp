@@ -68,11 +68,18 @@ LoansId Frame::after_access(LoansId view, Key key, NameId written, Access how) {
   const bool spares_routes = how == Access::Discard && !key.has(Key::kVariant);
   for (const NameId loan : loans[view]) {
     if (!names.overlap(loan, written) || (spares_routes && names.is_route_within(loan, written))) continue;
-    const LoansId marks = ended(view, loan, written);
-    if (key.has(Key::kPinned)) report({.kind = ProblemKind::Pinned, .loans = marks});
-    return marks;
+    return end_slot(key, view, loan, written);
   }
   return spares_routes && !names[written].has_element ? without_routes(view, written) : view;
+}
+
+/// A pinned slot is emptied instead. If it were ended, a recursive call would hand that back, and hide the
+/// very loan that is the error.
+LoansId Frame::end_slot(Key key, LoansId view, NameId loan, NameId place) {
+  const LoansId marks = ended(view, loan, place);
+  if (!key.has(Key::kPinned)) return marks;
+  report({.kind = ProblemKind::Pinned, .loans = marks});
+  return LoansId::Empty;
 }
 
 LoansId Frame::without_routes(LoansId view, NameId place) {

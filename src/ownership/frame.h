@@ -101,6 +101,8 @@ class Frame {
   LoansId mark_made(LoansId view, NameId place);
   /// What a view holds once the current event has hit `loan`, with an access to `place`.
   LoansId ended(LoansId view, NameId loan, NameId place);
+  /// The same for a slot, which is an error if it is pinned.
+  LoansId end_slot(Key key, LoansId view, NameId loan, NameId place);
   /// The first Made mark of a view whose place overlaps the loan, or else its first of all, if it has any.
   [[nodiscard]] NameId making(LoansId view, NameId loan) const;
 
