@@ -49,6 +49,8 @@ void Instances::add_pointer_member(Ty pointer, FunctionId function, const Site& 
   if (pointer_members_.insert({id, function}).second) {
     program_.types[id].members.push_back({.function = function, .converted_at = site.span});
   }
+  // A `from` is checked with the dispatch function, and binds the member even if nothing calls it.
+  if (pointer->contract() != nullptr) pointer_dispatcher(pointer, site);
 }
 
 void Instances::add_targets(FunctionId id, const AddTargets& job, const Site& site) {

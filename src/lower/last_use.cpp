@@ -185,10 +185,14 @@ void LastUses::check_wildcards(const Pattern& pattern) {
 }
 
 void LastUses::report_discard(Ty type, Span span) {
+  const bool is_thread =
+      type->is(TypeKind::Adt) && type->item<Adt>().is_library && type->item<Adt>().name == "JoinHandle";
   services_.diagnostics
       .error("guard-discarded", span, concat("this new `", to_string(type), "` is thrown away"))
-      .here("it is meant to last to the end of a block")
-      .help("give it a name, as in `let _guard = …;`, or pass it to `drop` to destroy it now");
+      .here(is_thread ? "dropping it waits for the thread, so nothing would run beside it"
+                      : "it is meant to last to the end of a block")
+      .help(is_thread ? "keep it, as in `let worker = …;` or in a `Vec`, and `join` it later"
+                      : "give it a name, as in `let _guard = …;`, or pass it to `drop` to destroy it now");
 }
 
 void LastUses::check_nodrop(const Stmt& let) {

@@ -119,8 +119,8 @@ class Refusal {
           .here(holder.starts_with('`') && holder != name_ ? concat(holder, " only allows reading")
                                                            : "this can only be read")
           .help(
-              "changing needs an exclusive view, such as `&mut`, `iter_mut()` or `get_mut()` give, or else a "
-              "share such as `Locked`");
+              "changing needs an exclusive view: loop over or match on `&mut` of the place, or use "
+              "`iter_mut()` or `get_mut()`; or else a share such as `Locked`");
     }
   }
 
@@ -150,6 +150,10 @@ class Refusal {
   [[nodiscard]] bool is_capture() const {
     return subject_.program.types[subject_.function.types[root_.type]].is_closure;
   }
+  [[nodiscard]] bool is_optional() const {
+    const Symbol type = subject_.program.types[subject_.program.place_type(subject_.function, place_)].name;
+    return type == "Option" || type == "Result";
+  }
   [[nodiscard]] Span before_root() const { return {root_.span.begin, root_.span.begin}; }
 
   /// The global that the place lies in, if any.
@@ -177,7 +181,8 @@ class Refusal {
       error.help(kCopyCure);
     } else {
       error.label(root_.span, "this parameter is only lent")
-          .help(concat("declare it `sink ", root_.name, "` to take it over, or make a copy with `clone()`"))
+          .help(concat("declare it `sink ", root_.name, "` to take it over, view it with `",
+                       is_optional() ? ".as_ref()" : "&", "`, or make a copy with `clone()`"))
           .fix(before_root(), "sink ");
     }
   }

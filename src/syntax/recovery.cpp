@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "base/text.h"
+#include "syntax/foreign_words.h"
 #include "syntax/parser.h"
 #include "syntax/unicode.h"
 
@@ -105,7 +106,11 @@ Diagnostic& Parser::expected(std::string_view what) {
   if (at(Tok::Flawed)) return report_flaw();
   const std::string found = at(Tok::Name) ? concat('`', text(), '`') : std::string(describe(token_.kind));
   const Span where = at(Tok::End) ? Span{previous_end_, previous_end_} : token_.span;
-  return give_up(where, concat("expected ", what, ", found ", found)).here(concat("expected ", what));
+  const std::string_view cure =
+      cure_for_foreign_word(lexer_.text({lexer_.whole().begin, previous_end_}), at(Tok::Name) ? text() : "");
+  return give_up(where, concat("expected ", what, ", found ", found))
+      .here(concat("expected ", what))
+      .help(std::string(cure));
 }
 
 Diagnostic& Parser::report_flaw() {

@@ -29,7 +29,8 @@ Ty Checker::hint_through(Ty param, Ty result, Ty hint) {
   return values.empty() ? param : replace(replace, param);
 }
 
-/// A lent or `inout` parameter cannot be given away, but its view can be called or iterated in its place.
+/// A lent or `inout` parameter cannot be given away, but its view can be called, iterated, read or written
+/// in its place.
 /// Nor does searching for a `String` use it up.
 bool Checker::is_passed_as_view(const Expr* argument, Param param) {
   if (param.mode != Mode::Sink) return false;
@@ -41,10 +42,11 @@ bool Checker::is_passed_as_view(const Expr* argument, Param param) {
   if (!inference_.is_unknown(type) || is_copy(argument->type)) return false;
   return llvm::any_of(obligations_.waiting_for(type), [&](const Predicate& bound) {
     if (inference_.shallow(bound.args[0]) != type) return false;
-    if (bound.trait->is_library && bound.trait->name == "Pattern") return true;
-    return is_lent &&
-           (is_fn_trait(context_, *bound.trait) || bound.trait == &context_.known(Known::IntoIterator) ||
-            bound.trait == &context_.known(Known::Iterator));
+    if (!bound.trait->is_library) return false;
+    constexpr std::string_view kUsedInPlace[] = {"Iterator", "IntoIterator", "Read", "BufRead", "Write"};
+    return bound.trait->name == "Pattern" ||
+           (is_lent && (is_fn_trait(context_, *bound.trait) ||
+                        llvm::is_contained(kUsedInPlace, bound.trait->name.text())));
   });
 }
 
@@ -72,8 +74,9 @@ llvm::SmallVector<Argument, 6> Checker::check_arguments(const Signature& signatu
         argument =
             check(syntax, takes_closures && !expected_callable(wanted, syntax.span) ? param.type : wanted);
       }
-      if (takes_closures && argument->is<LocalExpr>() && !is_passed_as_view(argument, param))
-        argument = adapt_callable(argument, param.type, param.mode);
+      // In `Box::new(f)`, only the type expected of the call says how `f` will be called.
+      const bool is_for_dyn = wanted != nullptr && wanted->is(TypeKind::Dyn);
+      argument = adapt_callable(argument, {param.mode, is_for_dyn ? wanted : param.type});
       if (i + 1 < arguments.size() && is_replaced(param, signature.params[i + 1], arguments[i + 1])) {
         Expr* value = check_replacement(argument, param.type, *arguments[i + 1].syntax);
         checked[i] = pass(argument, param, nullptr);
@@ -127,13 +130,30 @@ Expr* Checker::check_replacement(Expr* place, Ty variable, Syntax& syntax) {
 
 /// `wanted` is what the type expected of the call would make of the parameter's, or null.
 Argument Checker::pass(Expr* argument, Param param, Ty wanted) {
-  if (param.mode != Mode::Sink) return {param.mode, lend(argument, param.type, param.mode)};
+  const bool is_wanted = wanted != nullptr && wanted != inference_.resolve(param.type) &&
+                         !inference_.is_unknown(inference_.shallow(wanted));
+  if (param.mode != Mode::Sink) {
+    if (is_wanted && wanted->is(TypeKind::View) && param.mode == Mode::Lent &&
+        inference_.can_unify(argument->type, wanted) && inference_.is_unknown(settled(param.type)) &&
+        meets_bounds(settled(param.type), wanted))
+      inference_.unify(param.type, wanted);
+    return {param.mode, lend(argument, param.type, param.mode)};
+  }
   if (is_passed_as_view(argument, param)) argument = view_of(argument, param_mode(argument) == Mode::Inout);
-  if (wanted != nullptr && wanted != inference_.resolve(param.type) &&
-      !inference_.is_unknown(inference_.shallow(wanted))) {
+  if (is_wanted) {
     if (Expr* converted = try_coerce(argument, wanted, argument->is<LiteralExpr>())) argument = converted;
   }
+  if (is_passed_as_target(argument, param.type)) argument = peel_views(argument);
   return {Mode::Sink, coerce(argument, param.type)};
+}
+
+/// Whether the parameter's bounds take a number and not its view, as in `u32::from(byte)`.
+bool Checker::is_passed_as_target(const Expr* argument, Ty type) {
+  if (!inference_.shallow(argument->type)->is(TypeKind::View) || !is_scalar(target_of(argument->type)))
+    return false;
+  type = settled(type);
+  return inference_.is_unknown(type) && !meets_bounds(type, argument->type) &&
+         meets_bounds(type, target_of(argument->type));
 }
 
 Expr* Checker::lend(Expr* argument, Ty type, Mode mode) {

@@ -33,6 +33,8 @@ Expr* Checker::check_call(const ast::CallExpr& syntax, Ty hint) {
     return call_value(use_value(*value, callee.args, path->span), givens(syntax.arguments), syntax.span);
   if (const auto* function = callee.item->try_as<Function>();
       function != nullptr && function->is_library && function->parent == nullptr) {
+    if (syntax.arguments.size() == 1 && (function->module->name == "console" || function->name == "panic"))
+      warn_of_holes(*syntax.arguments[0]);
     if (function->name == "assert" && (syntax.arguments.size() == 1 || syntax.arguments.size() == 2))
       return check_assert(syntax);
     const ast::Attribute* overload =

@@ -13,6 +13,12 @@
 
 namespace tenure::sema {
 
+/// A `Box`, an `Rc` or an `Arc`.
+inline bool is_pointer_like(Ty type) {
+  const Builtin builtin = builtin_of(type);
+  return builtin == Builtin::Box || builtin == Builtin::Rc || builtin == Builtin::Arc;
+}
+
 /// Infers the types of a function or a constant. Null if it has errors.
 const Body* check_body(Context& context, const Item& item);
 
@@ -91,6 +97,7 @@ class Checker {
   Named resolve_variant(const ast::Path& path);
   /// Null unless the item is a `static` of an `extern` block.
   Expr* use_foreign_variable(const Item& item, Span span);
+  Expr* use_named(const Named& named, Ty hint, Span span);
   Expr* use_value(const Value& value, Args args, Span span);
   Ty type_of_variant(const Named& variant) {
     return types_.of_item(TypeKind::Adt, *variant.item->parent, variant.args);
@@ -102,6 +109,8 @@ class Checker {
   // places.cpp
   Ty deref_type(Ty type, Span span);
   llvm::SmallVector<Ty, 4> deref_steps(Ty type, Span span);
+  /// What is left when all views are read through.
+  Ty target_of(Ty type);
   Expr* deref(Expr* base, size_t times = 1);
   Expr* peel_views(Expr* expr);
   Expr* whole_slice(Expr* array);
@@ -136,7 +145,6 @@ class Checker {
   std::optional<CastKind> try_unsize(Ty from, Ty to, Span span);
   /// Reads through `place` until it has the type.
   Expr* try_reach(Expr* place, Ty type, bool is_exclusive);
-  Expr* mismatch(Expr* expr, Ty expected);
 
   /// The branches of an `if` or a `match`, the elements of an array, or the values of `break`s.
   struct Merge {
@@ -146,6 +154,16 @@ class Checker {
   };
   void merge(Merge& merged, Expr*& slot);
   Ty merged_type(const Merge& merged) { return merged.type == nullptr ? types_.never() : merged.type; }
+
+  // mismatches.cpp
+  Expr* mismatch(Expr* expr, Ty expected);
+  Expr* refuse_assigned(const Expr& place, Expr* value);
+  Expr* blame(Expr* expr, Ty& expected);
+  bool report_not_member(Ty target, Ty expected, Span span);
+  bool advise_on_missing_value(Diagnostic& diagnostic, const Expr& blamed, Ty expected);
+  bool advise_on_view(Diagnostic& diagnostic, Expr& blamed, Ty expected);
+  bool advise_on_conversion(Diagnostic& diagnostic, const Expr& blamed, Ty expected);
+  void advise_on_wrapping(Diagnostic& diagnostic, Ty found, Ty expected);
 
   // operators.cpp
   Expr* check_unary(const ast::UnaryExpr& syntax, Ty hint);
@@ -184,6 +202,7 @@ class Checker {
   bool is_replaced(Param place, Param value, const Given& given);
   Expr* check_replacement(Expr* place, Ty variable, Syntax& syntax);
   bool is_passed_as_view(const Expr* argument, Param param);
+  bool is_passed_as_target(const Expr* argument, Ty type);
   Argument pass(Expr* argument, Param param, Ty wanted);
   Expr* lend(Expr* argument, Ty type, Mode mode);
   bool meets_bounds(Ty variable, Ty type);
@@ -210,13 +229,14 @@ class Checker {
   const Item* find_inherent(Ty type, Symbol name, bool is_method);
   Named instantiate_member(const Member& member, Ty self, const ast::Segment& segment);
   void note_miss(List<Ty> types, ast::Name name, bool follows_dot);
+  bool report_unmet_impl(Ty type, ast::Name name);
   void report_no_member(Ty type, ast::Name name, bool is_method);
 
   // closures.cpp
   std::optional<Callable> expected_callable(Ty hint, Span span);
   Expr* check_closure(const ast::ClosureExpr& syntax, Ty hint);
   Expr* function_as_value(const Named& function, Ty hint, Span span);
-  Expr* adapt_callable(Expr* callable, Ty type, Mode mode);
+  Expr* adapt_callable(Expr* callable, Param param);
   /// A closure of that signature whose body is `call` of its parameters.
   Expr* wrap_call(const Callable& signature, bool is_move, Span span,
                   llvm::function_ref<Expr*(List<Given>)> call);
@@ -276,6 +296,7 @@ class Checker {
   Pattern* declare_pattern(const ast::Pattern& syntax, Subject subject);
   Pattern* check_pattern(const ast::Pattern& syntax, Subject subject, Bindings& bindings);
   const ast::NamePattern* as_binding(const ast::Pattern& syntax);
+  void refuse_bare_variant(const ast::NamePattern& syntax, Ty type);
   Pattern* check_binding(const ast::NamePattern& syntax, Subject subject, Bindings& bindings);
   Pattern* check_choices(const ast::OrPattern& syntax, Subject subject, Bindings& bindings);
   Pattern* check_shape(const ast::Pattern& syntax, Subject subject, Bindings& bindings);
@@ -295,6 +316,7 @@ class Checker {
 
   // format.cpp
   Expr* check_format(const ast::FormatExpr& syntax);
+  void warn_of_holes(Syntax& syntax);
   Expr* check_spec(const ast::FormatSpec& spec, Span span);
   Expr* concatenate(Expr* left, Expr* right, Span span);
   Expr* note_append(CallExpr& call);

@@ -153,17 +153,28 @@ Expr* Checker::function_as_value(const Named& function, Ty hint, Span span) {
   return wants_pointer ? coerce(made, pointer) : made;
 }
 
-/// Lets a named `|c: char| …` serve where a closure is given views of characters, as a written one would.
-Expr* Checker::adapt_callable(Expr* callable, Ty type, Mode mode) {
-  const std::optional<Callable> expected = expected_callable(type, callable->span);
+/// Lets a `Fn(str)` serve where a closure is given a `&str`, and so on, as a written `|text| f(text)` would.
+Expr* Checker::adapt_callable(Expr* callable, Param param) {
+  const Span span = callable->span;
+  Ty target = target_of(settled(callable->type));
+  const bool may_be_called = (target->kind >= TypeKind::FnPointer && target->kind <= TypeKind::Param) ||
+                             builtin_of(target) == Builtin::Box;
+  if (!may_be_called || param.mode == Mode::Inout || inference_.shallow(param.type)->is(TypeKind::FnPointer))
+    return callable;
   Predicates ignored;
-  const std::optional<Callable> own = solver_.callable(settled(callable->type), callable->span, ignored);
-  if (!expected || !own || mode == Mode::Inout || own->params->args.size() != expected->params->args.size() ||
+  const std::optional<Callable> own = solver_.callable(target, span, ignored);
+  const std::optional<Callable> expected = own ? expected_callable(param.type, span) : std::nullopt;
+  if (!expected || own->params->args.size() != expected->params->args.size() ||
       inference_.can_unify(types_.tuple(own->params->args), types_.tuple(expected->params->args))) {
     return callable;
   }
-  return wrap_call(*expected, mode == Mode::Sink, callable->span,
-                   [&](List<Given> arguments) { return call_value(callable, arguments, callable->span); });
+  if (param.mode == Mode::Lent || (!is_owned(callable) && !is_copy(callable->type)))
+    callable = view_of(callable, param_mode(callable) == Mode::Inout && param.mode == Mode::Sink);
+  Local* kept = build_.temporary(callable->type, span);
+  Expr* wrapper = wrap_call(*expected, true, span, [&](List<Given> arguments) {
+    return call_value(build_.use(kept, span), arguments, span);
+  });
+  return build_.sequence({build_.let(kept, callable)}, wrapper, span);
 }
 
 /// `f` stands for `|a, b| f(a, b)`, whose arguments are fitted as in any call.

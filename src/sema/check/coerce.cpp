@@ -2,19 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/traits/queries.h"
 
 namespace tenure::sema {
-namespace {
-
-bool is_pointer_like(Ty type) {
-  const Builtin builtin = builtin_of(type);
-  return builtin == Builtin::Box || builtin == Builtin::Rc || builtin == Builtin::Arc;
-}
-
-}  // namespace
 
 /// An unsized place used as a value is its view.
 Expr* Checker::as_value(Expr* expr) {
@@ -177,72 +168,6 @@ Expr* Checker::try_reach(Expr* place, Ty type, bool is_exclusive) {
   if (is_sized(steps[0])) return nullptr;
   const std::optional<CastKind> kind = try_unsize(types_.view(steps[0]), type, place->span);
   return kind ? unsized(*kind, view_of(place, false)) : nullptr;
-}
-
-Expr* Checker::mismatch(Expr* expr, Ty expected) {
-  Ty found = inference_.resolve(expr->type);
-  expected = inference_.resolve(expected);
-  if (found->has(Type::HasError) || expected->has(Type::HasError)) return build_.error(expr->span);
-  const Expr* blamed = expr;
-  while (blamed->is<BlockExpr>() && blamed->as<BlockExpr>().result != nullptr &&
-         !blamed->as<BlockExpr>().is_transparent)
-    blamed = blamed->as<BlockExpr>().result;
-  const Span span = blamed->span;
-  const Span after{span.end, span.end};
-  Ty target = found;
-  while (target->is(TypeKind::View)) target = target->args[0];
-  Ty content = expected->is(TypeKind::View) || is_pointer_like(expected) ? expected->args[0] : expected;
-  if (content->is(TypeKind::Dyn) && !target->is(TypeKind::Dyn) &&
-      is_pointer_like(expected) == is_pointer_like(target)) {
-    for (Predicate bound :
-         bounds_of_dyn(context_, content, is_pointer_like(target) ? target->args[0] : target, false)) {
-      bound.span = span;
-      if (solver_.evaluate(bound) != Answer::No) continue;
-      report_unmet(context_, inference_, solver_, bound);
-      return build_.error(span);
-    }
-  }
-
-  Diagnostic& diagnostic =
-      error("type-mismatch", span, concat("expected ", quoted(expected), ", found ", quoted(found)));
-  auto wraps = [&](Ty outer, Ty inner, Known which) {
-    return context_.is_adt(outer, which) && inference_.can_unify(outer->args[0], inner);
-  };
-  if (const auto* block = blamed->try_as<BlockExpr>(); block != nullptr && found->is_unit()) {
-    diagnostic.labels[0] = {{span.end - 1, span.end}, "the block ends here without a value"};
-    const Stmt* last = block->statements.empty() ? nullptr : &block->statements.back();
-    if (last != nullptr && last->kind == StmtKind::Expr && inference_.can_unify(last->expr->type, expected)) {
-      diagnostic.help("remove the `;` after its last expression")
-          .fix({last->span.end - 1, last->span.end}, "");
-    }
-  } else if (context_.is_adt(expected, Known::String) && target->is(TypeKind::Str)) {
-    diagnostic.help("make a `String` of it with `.to_string()`").fix(after, ".to_string()");
-  } else if (found->is(TypeKind::View) && found->is_exclusive() &&
-             try_reach(deref(expr), expected, true) != nullptr) {
-    diagnostic.help(
-        "this only views the value: `.clone()` makes one to keep, and a variable that is to move from place "
-        "to place must start as a view, as in `let mut at = &mut self;`");
-  } else if (found->is(TypeKind::View) && inference_.can_unify(target, expected)) {
-    diagnostic.help("this only views the value; `.clone()` makes one to keep").fix(after, ".clone()");
-  } else if (expected->is(TypeKind::View) && expected->is_exclusive() &&
-             inference_.can_unify(found, content)) {
-    diagnostic.help("write `&mut` before it to view it, or `*` before the view to assign to its target");
-  } else if (inference_.numbers_of(target) != 0 && expected->kind <= TypeKind::F64) {
-    diagnostic.help(blamed->is<LiteralExpr>() && expected->is_float()
-                        ? "write it with a point, as in `1.0`"
-                        : concat("convert it with `as ", to_string(expected), "`"));
-  } else if (wraps(expected, found, Known::Option) || wraps(expected, found, Known::Result)) {
-    diagnostic.help(concat("wrap it in `", context_.is_adt(expected, Known::Option) ? "Some" : "Ok", "(…)`"));
-  } else if (wraps(found, expected, Known::Option) || wraps(found, expected, Known::Result)) {
-    diagnostic.help("get the value out with `?`, a `match` or `.unwrap()`");
-  } else if (builtin_of(expected) == Builtin::Box &&
-             (content->is(TypeKind::Dyn) || inference_.can_unify(content, found))) {
-    diagnostic.help("wrap it in `Box::new(…)`");
-  } else if (found->is(TypeKind::Closure) && expected->is(TypeKind::Closure)) {
-    diagnostic.help("each closure has a type of its own; use a function pointer or a `Box<dyn Fn…>`");
-  }
-  inference_.unify(expected, types_.error());
-  return build_.error(span);
 }
 
 void Checker::merge(Merge& merged, Expr*& slot) {

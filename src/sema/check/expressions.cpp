@@ -105,7 +105,7 @@ Expr* Checker::check_element(Syntax& syntax, Ty hint) {
   Expr* element = check(syntax, hint);
   Expr* converted = hint == nullptr || inference_.is_unknown(inference_.shallow(hint))
                         ? nullptr
-                        : try_coerce(element, hint);
+                        : try_coerce(element, hint, element->is<LiteralExpr>());
   return converted != nullptr ? converted : as_value(element);
 }
 

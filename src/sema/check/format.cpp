@@ -1,5 +1,8 @@
 // The types of f-strings and of `+` on strings. text_building.cpp makes their code.
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include "sema/check/checker.h"
 
 namespace tenure::sema {
@@ -25,6 +28,22 @@ Expr* Checker::check_format(const ast::FormatExpr& syntax) {
         {lend(value, args[0], Mode::Lent), &writer, is_plain ? nullptr : check_spec(spec, span)});
   }
   return texts_.add(std::move(pieces), syntax.span);
+}
+
+/// For a plain literal that is printed, and has a local's name in braces.
+void Checker::warn_of_holes(Syntax& syntax) {
+  const auto* literal = syntax.try_as<ast::LiteralExpr>();
+  if (literal == nullptr || literal->literal != ast::LiteralKind::Text ||
+      !context_.sources.text(syntax.span).starts_with('"'))
+    return;
+  for (const llvm::StringRef rest : llvm::drop_begin(llvm::split(literal->text, '{'))) {
+    const size_t end = rest.find_first_of("}:.");
+    if (end == 0 || !rest.contains('}') || locals_.lookup(Symbol(rest.take_front(end))) == nullptr) continue;
+    context_.diagnostics.warning("plain-literal", syntax.span, "these braces are printed as they stand")
+        .help("to fill them in, write `f` before the quote; to keep them, write a raw string, `r\"…\"`")
+        .fix({syntax.span.begin, syntax.span.begin}, "f");
+    return;
+  }
 }
 
 Expr* Checker::check_spec(const ast::FormatSpec& spec, Span span) {

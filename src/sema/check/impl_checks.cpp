@@ -244,8 +244,9 @@ class ImplChecker {
 
   void check_function(const Function& function, const Function& wanted) {
     Collector& collector = context_.collector;
-    auto differs = [&](Span span, const std::string& how) {
-      error("bad-impl", span, concat("in the trait `", impl_.trait->name, "`, `", function.name, "` ", how))
+    auto differs = [&](Span span, const std::string& how) -> Diagnostic& {
+      return error("bad-impl", span,
+                   concat("in the trait `", impl_.trait->name, "`, `", function.name, "` ", how))
           .label(wanted.is_library ? Span() : wanted.span, "declared here");
     };
     const Generics& generics = collector.generics(function);
@@ -253,19 +254,21 @@ class ImplChecker {
     const Signature& own = collector.signature(function);
     const Signature& declared = collector.signature(wanted);
     const size_t count = wanted_generics.params.size() - wanted_generics.inherited;
-    if (generics.params.size() - generics.inherited != count)
-      return differs(function.span, concat("has ", count, " generic parameters"));
+    if (generics.params.size() - generics.inherited != count) {
+      differs(function.span, concat("has ", count, " generic parameters"));
+      return;
+    }
     if (own.params.size() != declared.params.size() || function.decl().has_self != wanted.decl().has_self) {
-      return differs(
+      differs(
           function.span,
           concat("is `",
                  context_.sources.text(
                      {wanted.span.begin,
                       (wanted.decl().params.empty() ? wanted.span : wanted.decl().params.back().span).end}),
                  wanted.decl().params.empty() ? "()`" : ")`"));
+      return;
     }
-    if (function.decl().is_unsafe && !wanted.decl().is_unsafe)
-      return differs(function.span, "is not `unsafe`");
+    if (function.decl().is_unsafe && !wanted.decl().is_unsafe) differs(function.span, "is not `unsafe`");
     llvm::SmallVector<Ty, 6> args(impl_.args);
     llvm::append_range(args, generics.identity.drop_front(generics.inherited));
 
@@ -298,11 +301,19 @@ class ImplChecker {
                              is_copy(context_, prover.inference.resolve(type), env);
       const bool dismantles = function.is_library && function.attribute("dismantles") != nullptr;
       if (is_same_type && (mode == own.params[i].mode || is_either || dismantles)) continue;
-      const std::string_view spelled = mode == Mode::Inout                          ? "as `inout`"
-                                       : wanted.decl().params[i].mode == Mode::Sink ? "as `sink`"
-                                                                                    : "lent";
-      return differs(function.decl().params[i].span,
-                     concat("takes a `", prover.inference.describe(type), "` here, ", spelled));
+      const ast::Param& written = function.decl().params[i];
+      const Mode wanted_mode = wanted.decl().params[i].mode;
+      const std::string_view word = wanted_mode == Mode::Inout  ? "inout "
+                                    : wanted_mode == Mode::Sink ? "sink "
+                                                                : "";
+      const std::string spelling =
+          concat(word, context_.sources.text(written.pattern->span),
+                 written.type == nullptr ? "" : concat(": ", prover.inference.describe(type)));
+      differs(written.span, concat("takes `", spelling, "`"))
+          .help(is_same_type && word.empty() ? "it is only lent; `clone` what must be kept"
+                                             : "write the same here")
+          .fix(written.span, spelling);
+      return;
     }
     Ty result = expected(declared.result->has(Type::HasOpaque) ? open_opaques(open_opaques, declared.result)
                                                                : declared.result);

@@ -205,12 +205,32 @@ void Checker::note_miss(List<Ty> types, ast::Name name, bool follows_dot) {
   context_.mentions.note({.span = name.span, .types = known, .follows_dot = follows_dot, .within = &owner_});
 }
 
+/// The type has an impl with the member, but a bound of that impl fails.
+bool Checker::report_unmet_impl(Ty type, ast::Name name) {
+  const List<const Trait*> traits = context_.modules.traits_with_member(name.symbol);
+  if (!type->is(TypeKind::Adt) || traits.empty()) return false;
+  for (const Trait* trait : traits) {
+    const auto impls = context_.impls.candidates(trait, type, 0);
+    if (llvm::none_of(impls, [&](const Impl* impl) { return impl->args[0]->owner == type->owner; })) continue;
+    const Predicate goal{
+        .trait = trait, .args = inference_.fresh_args(*trait, name.span, type), .span = name.span};
+    if (solver_.evaluate(goal) != Answer::No || solver_.root_cause(goal).args[0] == inference_.resolve(type))
+      continue;
+    // An adapter's bounds were checked, and reported, when it was made.
+    obligations_.settle();
+    if (!obligations_.has_failed()) report_unmet(context_, inference_, solver_, goal);
+    return true;
+  }
+  return false;
+}
+
 void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
   const auto steps = deref_steps(type, name.span);
   note_miss(steps, name, is_method);
   if (llvm::any_of(steps, [&](Ty step) { return inference_.resolve(step)->has(Type::HasError); })) return;
   Ty target =
       *llvm::find_if(steps, [&](Ty step) { return !step->is(TypeKind::View) || step == steps.back(); });
+  if (report_unmet_impl(target, name)) return;
   const bool is_enum = target->is(TypeKind::Adt) && target->item<Adt>().is_enum;
   const std::string_view kind = is_method ? "method"
                                 : is_enum ? "variant or function"
@@ -240,6 +260,12 @@ void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
   } else if (llvm::is_contained(traits, &context_.trait(Known::Iterator)) &&
              may_implement(target, context_.trait(Known::IntoIterator))) {
     advise("it is not an iterator itself: call `.iter()` or `.into_iter()` first");
+  } else if (is_method &&
+             (context_.is_adt(target, Known::Option) || context_.is_adt(target, Known::Result)) &&
+             find_method(settled(target->args[0]), name, false)) {
+    advise("the value inside has one; get it out with `?`, a `match` or `.unwrap()`");
+  } else if (name.symbol == "len" && may_implement(target, context_.trait(Known::Iterator))) {
+    advise("this iterator does not know its length; `.count()` goes through it");
   } else if (!traits.empty() && target->is(TypeKind::Param)) {
     advise(concat("add the bound `", target->param().name, ": ", traits[0]->name, "`"));
   } else if (traits.size() == 1) {

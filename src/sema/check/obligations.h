@@ -20,6 +20,7 @@ class Obligations {
   void retry_all();
   /// Those that wait for a variable. Requires a `settle` since the last change.
   Predicates waiting_for(Ty variable) const;
+  [[nodiscard]] bool has_failed() const { return last_reported_.is_known(); }
   /// One that is still open, or null.
   [[nodiscard]] const Predicate* first_open() const;
 

@@ -78,8 +78,10 @@ Expr* Checker::apply_unary(const ast::UnaryExpr& syntax, Expr* operand) {
                                  : narrow_number(type, kSigned | kFloats, syntax.span);
   if (is_builtin)
     return build_.operate(is_not ? Operator::Not : Operator::Neg, operand, nullptr, type, syntax.span);
-  return call_trait(context_.trait(is_not ? Known::Not : Known::Neg), is_not ? "not" : "neg", operand,
-                    syntax.span);
+  const Trait& trait = context_.trait(is_not ? Known::Not : Known::Neg);
+  if (!may_implement(type, trait) && may_implement(types_.view(type), trait))
+    operand = view_of(operand, false);
+  return call_trait(trait, is_not ? "not" : "neg", operand, syntax.span);
 }
 
 Expr* Checker::check_binary(const ast::BinaryExpr& syntax) {

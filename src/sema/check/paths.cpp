@@ -35,23 +35,26 @@ Expr* Checker::check_path(const ast::Path& path, Ty hint) {
     node->param = param->type;
     return node;
   }
-  const Named named = resolve_value(path);
-  if (named.item == nullptr) return build_.error(path.span);
-  if (Expr* place = use_foreign_variable(*named.item, path.span)) return place;
-  if (const auto* value = named.item->try_as<Value>()) return use_value(*value, named.args, path.span);
+  return use_named(resolve_value(path), hint, path.span);
+}
+
+Expr* Checker::use_named(const Named& named, Ty hint, Span span) {
+  if (named.item == nullptr) return build_.error(span);
+  if (Expr* place = use_foreign_variable(*named.item, span)) return place;
+  if (const auto* value = named.item->try_as<Value>()) return use_value(*value, named.args, span);
   const auto* variant = named.item->try_as<Variant>();
   if (variant == nullptr || variant->decl->shape == ast::VariantShape::Tuple)
-    return function_as_value(named, hint, path.span);
+    return function_as_value(named, hint, span);
   if (variant->decl->shape == ast::VariantShape::Named) {
-    error("bad-expression", path.span, concat("`", variant->name, "` has named fields"))
+    error("bad-expression", span, concat("`", variant->name, "` has named fields"))
         .help(concat("write `", variant->name, " { … }`"));
-    return build_.error(path.span);
+    return build_.error(span);
   }
   if (variant->parent->as<Adt>().builtin != Builtin::None) {
-    error("private", path.span, concat("a `", variant->name, "` is made by its functions, such as `new`"));
-    return build_.error(path.span);
+    error("private", span, concat("a `", variant->name, "` is made by its functions, such as `new`"));
+    return build_.error(span);
   }
-  return build_.construct(type_of_variant(named), variant->index, {}, path.span);
+  return build_.construct(type_of_variant(named), variant->index, {}, span);
 }
 
 Expr* Checker::use_foreign_variable(const Item& item, Span span) {
@@ -106,7 +109,16 @@ Checker::Named Checker::resolve_value(const ast::Path& path) {
     if (const Item* type = modules.in_scope(*module_, name.symbol, Namespace::Types).item;
         type != nullptr && name.symbol != "self") {
       error("bad-expression", name.span,
-            concat("expected a value, found the ", describe(*type), " `", name.symbol, "`"));
+            concat("expected a value, found the ", describe(*type), " `", name.symbol, "`"))
+          .help(concat(type->is<Adt>() && !type->as<Adt>().is_enum
+                           ? concat("make one with `", name.symbol, " { … }`; ")
+                           : "",
+                       "what belongs to it is reached with `", name.symbol, "::`"));
+      return {};
+    }
+    if (name.symbol == "self") {
+      error("unknown-name", name.span, "this function has no `self`")
+          .help("a method's first parameter is `self`, `inout self` or `sink self`");
       return {};
     }
     llvm::SmallVector<Symbol, 16> names;

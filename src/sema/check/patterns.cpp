@@ -107,7 +107,10 @@ const ast::NamePattern* Checker::as_binding(const ast::Pattern& syntax) {
 
 Pattern* Checker::check_pattern(const ast::Pattern& syntax, Subject subject, Bindings& bindings) {
   if (syntax.kind == ast::PatternKind::Wild) return build_.make<WildPattern>(subject.type, syntax.span);
-  if (const ast::NamePattern* name = as_binding(syntax)) return check_binding(*name, subject, bindings);
+  if (const ast::NamePattern* name = as_binding(syntax)) {
+    refuse_bare_variant(*name, subject.type);
+    return check_binding(*name, subject, bindings);
+  }
   if (const auto* choices = syntax.try_as<ast::OrPattern>())
     return check_choices(*choices, subject, bindings);
 
@@ -156,6 +159,20 @@ Pattern* Checker::check_pattern(const ast::Pattern& syntax, Subject subject, Bin
     return through(syntax, inner);
   }
   return check_shape(syntax, subject, bindings);
+}
+
+/// A variant that is not in scope would be taken for a new name, and match everything.
+void Checker::refuse_bare_variant(const ast::NamePattern& syntax, Ty type) {
+  type = target_of(type);
+  if (!type->is(TypeKind::Adt) || !type->item<Adt>().is_enum || syntax.is_mutable || syntax.inner != nullptr)
+    return;
+  const ast::Name name = syntax.name;
+  const Item* variant = context_.modules.member(type->item<Adt>(), name.symbol, Namespace::Values).item;
+  if (variant == nullptr || variant->as<Variant>().decl->shape != ast::VariantShape::Unit) return;
+  const std::string path = concat(type->item<Adt>().name, "::", name.symbol);
+  error("bad-pattern", name.span, concat("`", name.symbol, "` here is a new name, which matches everything"))
+      .help(concat("for the variant, write `", path, "`"))
+      .fix(name.span, path);
 }
 
 Pattern* Checker::check_binding(const ast::NamePattern& syntax, Subject subject, Bindings& bindings) {

@@ -35,6 +35,11 @@ llvm::SmallVector<Ty, 4> Checker::deref_steps(Ty type, Span span) {
   return steps;
 }
 
+Ty Checker::target_of(Ty type) {
+  for (type = inference_.shallow(type); type->is(TypeKind::View);) type = inference_.shallow(type->args[0]);
+  return type;
+}
+
 Expr* Checker::deref(Expr* base, size_t times) {
   for (; times > 0; --times) {
     Ty type = settled(base->type);
@@ -210,7 +215,13 @@ Expr* Checker::check_field(const ast::FieldExpr& syntax) {
   } else if (nearest != nullptr) {
     expect_field(*nearest, name);
   } else {
-    error("unknown-name", name.span, concat(quoted(base->type), " has no field `", name.symbol, "`"));
+    Ty target = target_of(base->type);
+    const bool is_wrapped = context_.is_adt(target, Known::Option) || context_.is_adt(target, Known::Result);
+    const bool is_enum = target->is(TypeKind::Adt) && target->item<Adt>().is_enum;
+    error("unknown-name", name.span, concat(quoted(base->type), " has no field `", name.symbol, "`"))
+        .help(is_wrapped ? "get the value out first, with `?`, a `match` or `.unwrap()`"
+              : is_enum  ? "the fields of an enum's variant are reached with `match` or `if let`"
+                         : "");
   }
   return build_.error(syntax.span);
 }
@@ -314,7 +325,9 @@ Expr* Checker::check_assign(const ast::AssignExpr& syntax) {
                   : "use `copy_from_slice` or `clone_from_slice`");
     return build_.error(syntax.span);
   }
-  Expr* value = check_as(*syntax.value, type);
+  Expr* written = check(*syntax.value, type);
+  Expr* value = try_coerce(written, type, true);
+  if (value == nullptr) value = refuse_assigned(*place, written);
   return texts_.note_assignment(build_.assign(place, value, syntax.span), outermost_loop_);
 }
 

@@ -65,7 +65,18 @@ Expr* Checker::spell(const Evaluated& value, Ty type, Span span) {
 }
 
 Pattern* Checker::check_value_pattern(Syntax& syntax, Ty type) {
-  return pattern_of(check(syntax, type), type, syntax.span);
+  const auto* path = syntax.try_as<ast::PathExpr>();
+  if (path == nullptr || path->path.segments.size() == 1)
+    return pattern_of(check(syntax, type), type, syntax.span);
+  const Named named = resolve_value(path->path);
+  const auto* variant = named.item == nullptr ? nullptr : named.item->try_as<Variant>();
+  if (variant == nullptr || variant->decl->shape == ast::VariantShape::Unit)
+    return pattern_of(use_named(named, type, syntax.span), type, syntax.span);
+  const std::string rest = variant->decl->shape == ast::VariantShape::Tuple ? "(..)" : " { .. }";
+  error("bad-pattern", syntax.span, concat("`", variant->name, "` has fields, which this pattern leaves out"))
+      .help(concat("write `", context_.sources.text(syntax.span), rest, "`"))
+      .fix({syntax.span.end, syntax.span.end}, rest);
+  return build_.make<WildPattern>(types_.error(), syntax.span);
 }
 
 Pattern* Checker::pattern_of(const Expr* value, Ty type, Span span) {

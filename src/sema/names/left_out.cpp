@@ -16,7 +16,12 @@ struct Advice {
 };
 
 constexpr auto kAdvice = std::to_array<Advice>({
-    {"std", "cell", "Tenure has no cells: take `inout self`, or share the value in a `std::sync::Shared`"},
+    {"std prelude", "cell Cell RefCell",
+     "Tenure has no cells: take `inout self`, or share the value in a `std::sync::Shared`"},
+    {"prelude", "Mutex", "a lock with a value in it is `std::sync::Locked<T>`"},
+    {"prelude", "int long float double",
+     "the numbers are `i8` to `i128`, `u8` to `u128`, `usize`, `f32` and `f64`"},
+    {"prelude", "null nil", "there is no null: use an `Option`, and `None`"},
     {"sync", "mpsc", "use `std::sync::Channel`, each copy of which can send and receive"},
     {"sync", "RwLock", "it is `RwLocked` here"},
     {"sync", "Condvar", "use `wait_until` of a `Locked`, or a `Cond`"},
@@ -34,6 +39,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {"Rc Arc", "get_mut make_mut", "its value is frozen: keep one that changes in a `Shared` or a `Locked`"},
     {"Rc Arc", "new_cyclic", "keep the `Weak` in a `Shared`, and set it once the value is made"},
     {"Shared", "borrow borrow_mut", "use `with(|value| …)` to read, and `update(|inout value| …)` to change"},
+    {"Vec String VecDeque HashMap HashSet BTreeMap BTreeSet", "length size", "it is `len()`"},
     {"console panic", "print println eprint eprintln panic",
      "put the values in an f-string: `f\"{a} and {b}\"`"},
 });

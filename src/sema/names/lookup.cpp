@@ -82,7 +82,9 @@ Found Modules::through_globs(const Module& module, Symbol name, Namespace space)
     const Item* container = glob->items[0];
     if (container == nullptr) continue;
     const auto* source = container->try_as<Module>();
-    const Found inner = source != nullptr ? declared(*source, name, space) : member(*container, name, space);
+    // The files in the library's folders are not its names.
+    const bool has_only_items = source != nullptr && (source->is_library || name == "super");
+    const Found inner = has_only_items ? declared(*source, name, space) : member(*container, name, space);
     if (inner.item != nullptr &&
         (inner.owner == nullptr || is_visible(inner.visibility, *inner.owner, module))) {
       return {inner.item, glob->syntax->visibility, &module};
@@ -168,17 +170,30 @@ void Modules::report_unknown(const Module& scope, ast::Name name, Namespace spac
   Diagnostic& error = context_.diagnostics.error(
       "unknown-name", name.span, concat("there is no ", kind, " named `", name.symbol, "` here"));
   suggestion.offer(error);
+  if (std::string cure = how_to_reach(scope, name.symbol, space); !cure.empty())
+    error.help(std::move(cure)).fixes.clear();
+  advise_on_left_out(error, Symbol("prelude"), name.symbol);
+}
+
+/// Empty if nothing of that name is known anywhere.
+std::string Modules::how_to_reach(const Module& scope, Symbol name, Namespace space) {
+  for (const Item* item : items_) {
+    if (item->is<Adt>() && item->module->file == scope.file && variants_.contains({item, name}) &&
+        item->as<Adt>().is_enum)
+      return concat("it is a variant: write `", item->name, "::", name, "`");
+  }
   for (const Module& module : modules_) {
-    const Item* item = module.names[index_of(space)].lookup(name.symbol);
+    const Item* item = module.names[index_of(space)].lookup(name);
     if (item == nullptr || module.outer != nullptr || !is_visible(item->visibility, module, scope)) continue;
-    std::string path = concat(name.symbol);
+    std::string path = concat(name);
     for (const Module* step = &module; step != nullptr; step = step->super) {
       if (!step->name.empty()) path = concat(step->name, "::", path);
     }
-    error.fixes.clear();
-    error.help(concat("add `use ", &module == program_ ? "crate::" : "", path, ";`"));
-    break;
+    return concat("add `use ", &module == program_ ? "crate::" : "", path, ";`");
   }
+  if (space == Namespace::Types && name.text().size() == 1)
+    return concat("if it is a type parameter, declare it, as in `impl<", name, ">` or `fn name<", name, ">`");
+  return "";
 }
 
 bool Modules::is_imported(const Trait& trait, const Module& scope) {

@@ -105,6 +105,8 @@ class Modules {
   void make_variants(Adt& adt);
   void bind_name(Module& module, const Item& item, Namespace space);
 
+  std::string how_to_reach(const Module& scope, Symbol name, Namespace space);
+
   void resolve_waiting_imports();
   void resolve(Import& import);
   Found declared(const Module& module, Symbol name, Namespace space);

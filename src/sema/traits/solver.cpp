@@ -310,6 +310,10 @@ Predicate Solver::root_cause(const Predicate& goal) {
     const auto* failing =
         llvm::find_if(nested, [&](const Predicate& each) { return evaluate(each) == Answer::No; });
     if (failing == nested.end()) break;
+    // Being `Copy` is only one way to be `Clone`.
+    if (selection.impl == nullptr && cause.trait == &context_.trait(Known::Clone) &&
+        failing->trait != cause.trait)
+      break;
     cause = *failing;
   }
   return cause;
