@@ -98,8 +98,7 @@ std::vector<EarlyDrop> LastUses::plan(const BlockExpr& block) {
     if (!services_.types.owns(type, kOwnsMemory | kOwnsDestructor)) continue;
     if (services_.types.owns(type, kOwnsRaw)) {
       keep_mentioned(binding.initializer, kAtEnd);
-    } else if (services_.sema.shows_view(services_.types.instantiate(binding.local->type, identity_, env_),
-                                         env_)) {
+    } else if (shows_view(binding.local->type)) {
       keep_mentioned(binding.initializer, binding.needed_for);
     }
   }
@@ -136,24 +135,37 @@ void LastUses::check_attribute() {
       .fix(attribute_->span, "");
 }
 
-/// Whether the value holds a guard that has just been made, rather than one taken from somewhere. A function
-/// that only passes a `T` on has not made one, whatever `T` is.
+/// A generic function has made the guard that it gives only if no argument could have held an older one.
+bool LastUses::makes_guard(const CallExpr& call) {
+  const Item& item = *call.callee.item;
+  if (!item.is<Function>()) return true;
+  Sema& sema = services_.sema;
+  const TypeId declared = services_.types.of(sema.signature(item.as<Function>()).result,
+                                             sema.generics(item).identity, sema.env(item));
+  if (services_.types.owns(declared, kOwnsLexical)) return true;
+  if (Ty self = call.callee.args.empty() ? nullptr : call.callee.args[0];
+      self != nullptr && self->is(TypeKind::Closure) && self->closure().enclosing == &body_ &&
+      item.parent != nullptr && item.parent->is<Trait>())
+    return is_new_guard(*self->closure().code.expr);
+  bool may_be_old = false;
+  bool is_given_new = false;
+  for (const Argument& argument : call.arguments) {
+    // What `insert` or `replace` gives back is the old one.
+    if (argument.mode == Mode::Inout) return false;
+    is_given_new |= argument.mode == Mode::Sink && is_new_guard(*argument.expr);
+    may_be_old |= owns_lexical(argument.expr->type) || shows_view(argument.expr->type);
+  }
+  return is_given_new || !may_be_old;
+}
+
+bool LastUses::shows_view(Ty type) {
+  return services_.sema.shows_view(services_.types.instantiate(type, identity_, env_), env_);
+}
+
+/// Whether the value holds a guard that has just been made, rather than one taken from somewhere.
 bool LastUses::is_new_guard(const Expr& value) {
   if (!owns_lexical(value.type)) return false;
-  if (const auto* call = value.try_as<CallExpr>()) {
-    const Item& item = *call->callee.item;
-    if (!item.is<Function>()) return true;
-    Sema& sema = services_.sema;
-    const TypeId declared = services_.types.of(sema.signature(item.as<Function>()).result,
-                                               sema.generics(item).identity, sema.env(item));
-    if (services_.types.owns(declared, kOwnsLexical)) return true;
-    // What `insert` or `replace` gives back is the old one.
-    auto is_changed = [](const Argument& argument) { return argument.mode == Mode::Inout; };
-    return llvm::none_of(call->arguments, is_changed) &&
-           llvm::any_of(call->arguments, [&](const Argument& argument) {
-             return argument.mode == Mode::Sink && is_new_guard(*argument.expr);
-           });
-  }
+  if (const auto* call = value.try_as<CallExpr>()) return makes_guard(*call);
   if (const auto* make = value.try_as<MakeExpr>()) {
     return (value.type->is(TypeKind::Adt) && value.type->item<Adt>().attribute("lexical_drop") != nullptr) ||
            llvm::any_of(make->parts, [&](const MakeExpr::Part& part) { return is_new_guard(*part.value); });

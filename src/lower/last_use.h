@@ -35,6 +35,8 @@ class LastUses {
   bool is_retimed(const sema::Local& local);
   std::vector<Binding> bindings_of(const sema::BlockExpr& block);
   bool has_retimed_binding(const sema::Code& code);
+  bool makes_guard(const sema::CallExpr& call);
+  bool shows_view(Ty type);
   bool is_new_guard(const sema::Expr& value);
   void check_wildcards(const sema::Pattern& pattern);
   void report_discard(Ty type, Span span);

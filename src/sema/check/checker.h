@@ -36,18 +36,13 @@ class Checker {
  private:
   using Syntax = const ast::Expr;
 
-  // body.cpp: parameters, scopes, and what is left to do at the end.
+  // body.cpp: parameters, scopes, and the steps of inference.
   Ty reveal_own_opaques(Ty type, llvm::SmallVectorImpl<Ty>& hidden);
   Code::Param declare_param(const ast::Pattern& pattern, Mode mode, Ty type);
   Code::Param declare_as_view(const ast::Pattern& written, Ty type, llvm::SmallVectorImpl<Stmt>& prologue);
   void rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue);
   void declare(Local* local);
   void forget_locals(size_t keep);
-  bool finish();
-  void apply_defaults();
-  void report_unknown_type(Ty type);
-  void check_values();
-  void analyse_closures();
 
   TypeResolver resolver() { return {context_, owner_, *module_, &inference_}; }
   Ty resolve_type(const ast::Type& syntax) { return written_type(resolver().resolve(syntax), syntax.span); }
@@ -67,6 +62,13 @@ class Checker {
   void require_unsafe(Span span, std::string_view what);
   Diagnostic& error(std::string_view code, Span span, std::string message);
   std::string quoted(Ty type);
+
+  // finish.cpp
+  bool finish();
+  void apply_defaults();
+  void report_unknown_type(Ty type);
+  void check_values();
+  void analyse_closures();
 
   // expressions.cpp
   Expr* check(Syntax& syntax, Ty hint);
@@ -234,6 +236,8 @@ class Checker {
 
   // closures.cpp
   std::optional<Callable> expected_callable(Ty hint, Span span);
+  Code::Param declare_closure_param(const ast::Param& param, Param passed,
+                                    llvm::SmallVectorImpl<Stmt>& conversions);
   Expr* check_closure(const ast::ClosureExpr& syntax, Ty hint);
   Expr* function_as_value(const Named& function, Ty hint, Span span);
   Expr* adapt_callable(Expr* callable, Param param);

@@ -52,6 +52,36 @@ Expr* Checker::finish_closure(Closure& closure) {
   return node;
 }
 
+/// `passed` has no type if nothing is expected of the closure.
+Code::Param Checker::declare_closure_param(const ast::Param& param, Param passed,
+                                           llvm::SmallVectorImpl<Stmt>& conversions) {
+  Ty written = param.type == nullptr ? nullptr : resolve_type(*param.type);
+  const Mode mode = param.mode != Mode::Lent ? param.mode : passed.mode;
+  // `|inout x|` that is handed a `&mut T` changes the `T`; the closure is then adapted as any other is.
+  if (mode == Mode::Inout && passed.mode == Mode::Sink && settled(passed.type)->is(TypeKind::View))
+    passed.type = settled(passed.type)->args[0];
+  if (written == nullptr || passed.type == nullptr || inference_.unify(written, passed.type)) {
+    Ty type = written != nullptr       ? written
+              : passed.type != nullptr ? passed.type
+                                       : inference_.fresh(param.span);
+    const bool is_copied = mode == Mode::Lent && written != nullptr && is_copy(written);
+    const Code::Param declared = declare_param(*param.pattern, is_copied ? Mode::Sink : mode, type);
+    declared.local->is_mutable |= mode == Mode::Sink;
+    return declared;
+  }
+  // It is passed one type and asks for another, such as the target of the view that it gets.
+  Local* local = build_.temporary(passed.type, param.span);
+  local->mode = mode;
+  local->is_param = true;
+  const bool is_exclusive = param.mode == Mode::Inout;
+  Expr* value = coerce(build_.use(local, param.span),
+                       is_copy(written) && !is_exclusive ? written : types_.view(written, is_exclusive));
+  Pattern* pattern = declare_pattern(*param.pattern, {value->type});
+  require_irrefutable(pattern, "a parameter");
+  conversions.push_back({.kind = StmtKind::Let, .span = param.span, .expr = value, .pattern = pattern});
+  return {local};
+}
+
 Expr* Checker::check_closure(const ast::ClosureExpr& syntax, Ty hint) {
   std::optional<Callable> expected = expected_callable(hint, syntax.span);
   bool is_lost = hint != nullptr && hint->is(TypeKind::Error);
@@ -73,33 +103,10 @@ Expr* Checker::check_closure(const ast::ClosureExpr& syntax, Ty hint) {
 
   llvm::SmallVector<Code::Param, 4> params;
   llvm::SmallVector<Stmt, 1> conversions;
-  for (const ast::Param& param : syntax.params) {
-    Ty written = param.type == nullptr ? nullptr : resolve_type(*param.type);
-    Ty passed = expected ? expected->params->args[params.size()] : nullptr;
-    const Mode mode =
-        param.mode != Mode::Lent || !expected ? param.mode : expected->params->mode(params.size());
-    if (written == nullptr || passed == nullptr || inference_.unify(written, passed)) {
-      Ty type = written != nullptr  ? written
-                : passed != nullptr ? passed
-                : is_lost           ? types_.error()
-                                    : inference_.fresh(param.span);
-      const bool is_copied = mode == Mode::Lent && written != nullptr && is_copy(written);
-      params.push_back(declare_param(*param.pattern, is_copied ? Mode::Sink : mode, type));
-      params.back().local->is_mutable |= mode == Mode::Sink;
-      continue;
-    }
-    // It is passed one type and asks for another, such as the target of the view that it gets.
-    Local* local = build_.temporary(passed, param.span);
-    local->mode = mode;
-    local->is_param = true;
-    params.push_back({local});
-    Expr* value = build_.use(local, param.span);
-    const bool is_exclusive = param.mode == Mode::Inout;
-    value = is_copy(written) && !is_exclusive ? coerce(value, written)
-                                              : coerce(value, types_.view(written, is_exclusive));
-    Pattern* pattern = declare_pattern(*param.pattern, {value->type});
-    require_irrefutable(pattern, "a parameter");
-    conversions.push_back({.kind = StmtKind::Let, .span = param.span, .expr = value, .pattern = pattern});
+  for (const auto [i, param] : llvm::enumerate(syntax.params)) {
+    const Param passed = expected ? Param{expected->params->mode(i), expected->params->args[i]}
+                                  : Param{Mode::Lent, is_lost ? types_.error() : nullptr};
+    params.push_back(declare_closure_param(param, passed, conversions));
   }
   closure.code.params = context_.arena.copy(params);
   closure.code.result = syntax.result != nullptr ? resolve_type(*syntax.result)
@@ -107,7 +114,10 @@ Expr* Checker::check_closure(const ast::ClosureExpr& syntax, Ty hint) {
                         : is_lost                ? types_.error()
                                                  : inference_.fresh(syntax.span, 0, true);
   Expr* body = check_as(*syntax.body, closure.code.result);
-  closure.code.expr = conversions.empty() ? body : build_.block(conversions, body, body->span);
+  // A parameter's last use is sought in a block.
+  const bool needs_block =
+      !conversions.empty() || (!body->is<BlockExpr>() && owner_.attribute("nll_drop") != nullptr);
+  closure.code.expr = needs_block ? build_.block(conversions, body, body->span) : body;
   forget_locals(outer_locals);
   Expr* made = finish_closure(closure);
   return is_lost ? build_.error(syntax.span) : made;

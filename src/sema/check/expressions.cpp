@@ -215,7 +215,7 @@ Expr* Checker::check_struct(const ast::StructExpr& syntax, Ty hint) {
     are_names_sound &= index.has_value();
     Ty declared = index ? field_type(named, *index, field.name.span) : types_.error();
     Expr* value = check_element(*field.value, hint_through(declared, type, hint));
-    parts.push_back({index.value_or(0), coerce(value, declared)});
+    parts.push_back({index.value_or(0), coerce(adapt_callable(value, {Mode::Sink, declared}), declared)});
   }
   llvm::SmallVector<uint32_t, 8> missing;
   std::string names;

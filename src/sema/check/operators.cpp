@@ -187,10 +187,13 @@ Expr* Checker::apply_overloaded(Op op, Expr* left, Expr* right, Span span, bool 
   // Impls written as Rust programmers do, for views.
   for (const auto [views_left, views_right] :
        {std::pair(false, true), std::pair(true, true), std::pair(true, false)}) {
-    if (!has_operator(views_left ? types_.view(firsts[0]) : firsts[0],
-                      views_right ? types_.view(seconds[0]) : seconds[0]))
-      continue;
-    return call(views_left ? view_of(left, false) : left, views_right ? view_of(right, false) : right);
+    for (const auto [j, second] : llvm::enumerate(seconds)) {
+      if (!has_operator(views_left ? types_.view(firsts[0]) : firsts[0],
+                        views_right ? types_.view(second) : second))
+        continue;
+      return call(views_left ? view_of(left, false) : left,
+                  views_right ? view_of(deref(right, j), false) : deref(right, j));
+    }
   }
   if (is_comparison(op) && inference_.unify(firsts[0], seconds[0])) return call(left, right);
   if (is_comparison(op) && may_implement(firsts[0], trait)) {

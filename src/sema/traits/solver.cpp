@@ -269,11 +269,11 @@ Answer Solver::project_afresh(Ty projection, Span span, Predicates& nested, Ty& 
   const Predicate goal{&associated.parent->as<Trait>(), projection->args, &associated, nullptr, span};
   if (inference_.is_unknown(goal.args[0])) return Answer::Maybe;
   if (&associated == &context_.known(Known::FnOutput)) {
-    const Answer answer = solve_call(goal, nested);
-    const std::optional<Callable> called =
-        answer == Answer::Yes ? callable(goal.args[0], span, nested) : std::nullopt;
+    // A closure's result is known long before it is known whether a view of it can be called.
+    if (solve_call(goal, nested) == Answer::No) return Answer::No;
+    const std::optional<Callable> called = callable(goal.args[0], span, nested);
     if (called) value = called->result;
-    return answer;
+    return called ? Answer::Yes : Answer::Maybe;
   }
   if (const Answer given = select_assumed(goal, nested, &value).answer; given != Answer::No) {
     if (given == Answer::Yes && value != projection) value = normalize(value, span, nested);
