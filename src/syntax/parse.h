@@ -25,4 +25,16 @@ const ast::BlockExpr* parse_body(const SourceFile& file, Span body, Arena& arena
 List<const ast::Item*> parse_members(const SourceFile& file, Span members, Arena& arena,
                                      Diagnostics& diagnostics);
 
+/// A member of an impl that has not been parsed, with what stands before it.
+struct SkimmedMember {
+  Symbol name;
+  uint32_t begin;
+};
+
+/// Finds the skipped members of an impl far sooner than parsing would. The impl must stand at the top of a
+/// file that is as `tenure fmt` leaves it.
+List<SkimmedMember> skim_members(const SourceFile& file, Span members, Arena& arena);
+const ast::Item& parse_member(const SourceFile& file, SkimmedMember member, Arena& arena,
+                              Diagnostics& diagnostics);
+
 }  // namespace tenure::syntax

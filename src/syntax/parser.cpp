@@ -23,6 +23,11 @@ List<const ast::Item*> parse_members(const SourceFile& file, Span members, Arena
   return Parser(file, Bodies::Skip, arena, diagnostics).members_at(members);
 }
 
+const ast::Item& parse_member(const SourceFile& file, SkimmedMember member, Arena& arena,
+                              Diagnostics& diagnostics) {
+  return Parser(file, Bodies::Skip, arena, diagnostics).member_at(member.begin);
+}
+
 std::vector<OutlineToken> outline(const SourceFile& file, Diagnostics& diagnostics) {
   Arena arena;
   std::vector<OutlineToken> tokens;
@@ -60,6 +65,13 @@ const ast::BlockExpr* Parser::body_at(Span span) {
 List<const ast::Item*> Parser::members_at(Span span) {
   move_to(span.begin);
   return members(Home::Impl);
+}
+
+const ast::Item& Parser::member_at(uint32_t offset) {
+  move_to(offset);
+  ast::Item* member = declaration(preamble(), Home::Impl);
+  if (has_given_up()) internal_error("a member of one of the library's impls cannot be parsed");
+  return *finish(member);
 }
 
 bool Parser::skip_body(const ast::Item& item) {

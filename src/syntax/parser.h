@@ -31,6 +31,7 @@ class Parser {
   ast::File file(std::vector<OutlineToken>* outline = nullptr);
   const ast::BlockExpr* body_at(Span span);
   List<const ast::Item*> members_at(Span span);
+  const ast::Item& member_at(uint32_t offset);
 
  private:
   template <typename T>

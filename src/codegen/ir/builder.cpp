@@ -88,8 +88,14 @@ void Builder::store(const Datum& place, const Datum& value) {
   const Layout& found = layout(place.type);
   if (found.size == 0 || (value.base == place.base && value.offset == place.offset)) return;
   if (value.in_memory() && !plan.in_registers(value.type)) {
-    CreateMemCpy(address(place), llvm::Align(found.align), address(value), llvm::Align(found.align),
-                 found.size);
+    // The fast instruction selector calls `memcpy` for any more than this.
+    constexpr uint64_t kMostInPlace = 32;
+    const uint64_t step = plan.is_release() || found.size > 2 * kMostInPlace ? found.size : kMostInPlace;
+    for (uint64_t at = 0; at < found.size; at += step) {
+      Value* to = address(within(place, at, place.type));
+      CreateMemCpy(to, llvm::Align(found.align), address(within(value, at, value.type)),
+                   llvm::Align(found.align), std::min(step, found.size - at));
+    }
     return;
   }
   Datum target = place;

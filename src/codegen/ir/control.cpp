@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.h"
 #include "codegen/ir/builder.h"
+#include "codegen/ir/temporaries.h"
 
 namespace tenure::codegen {
 namespace {
@@ -48,8 +49,8 @@ void remove_unused(llvm::Function& function) {
   for (BasicBlock& block : llvm::reverse(function)) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::reverse(block))) {
       if (instruction.use_empty() &&
-          llvm::isa<llvm::CastInst, llvm::LoadInst, llvm::GetElementPtrInst>(instruction) &&
-          !instruction.mayHaveSideEffects())
+          llvm::isa<llvm::CastInst, llvm::LoadInst, llvm::GetElementPtrInst, llvm::AllocaInst>(instruction) &&
+          !instruction.isUsedByMetadata() && !instruction.mayHaveSideEffects())
         instruction.eraseFromParent();
     }
   }
@@ -79,9 +80,12 @@ Builder::Builder(Unit& unit, llvm::Function& function)
 
 void Builder::finish() {
   for (BasicBlock* block : rare_blocks_) block->moveAfter(&function.back());
-  if (!plan.is_release()) remove_unused(function);
   merge_blocks(function);
-  if (plan.is_release()) join_back_edges(function);
+  if (plan.is_release()) return join_back_edges(function);
+  skip_known_tests(function);
+  merge_blocks(function);
+  forward_temporaries(function);
+  remove_unused(function);
 }
 
 void Builder::begin(BasicBlock* block) {

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "codegen/machine/fast_paths.h"
 #include "codegen/machine/optimize.h"
+#include "codegen/machine/straight_runs.h"
 
 namespace tenure::codegen {
 namespace {
@@ -65,9 +66,10 @@ Bytes finish(Unit& unit, llvm::TargetMachine& machine) {
   if (plan.options.output == Output::LlvmIr) {
     unit.module.print(out, nullptr);
   } else {
-    llvm::legacy::PassManager passes;
-    machine.addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile);
-    passes.run(unit.module);
+    const auto passes =
+        plan.is_release() ? std::make_unique<llvm::legacy::PassManager>() : std::make_unique<QuickPasses>();
+    machine.addPassesToEmitFile(*passes, out, nullptr, llvm::CodeGenFileType::ObjectFile);
+    passes->run(unit.module);
   }
   return bytes;
 }

@@ -135,7 +135,7 @@ class ImplChecker {
       const Item* twin = nullptr;
       if (impl_.trait == nullptr) {
         for (const Item* member : context_.modules.members(impl_))
-          twin = find_named(context_.modules.members(*other), member->name) != nullptr ? member : twin;
+          twin = context_.modules.member_named(*other, member->name) != nullptr ? member : twin;
         if (twin == nullptr) continue;
       }
       Prover prover(context_, nullptr);

@@ -1,5 +1,6 @@
 // Loading files, and turning their syntax into items.
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 #include "base/text.h"
@@ -233,8 +234,37 @@ Item* Modules::make_item(const ast::Item& syntax, const Module& module, const It
   internal_error("a `use` is not an item");
 }
 
+List<syntax::SkimmedMember> Modules::skimmed_members(const Impl& impl) {
+  const auto& syntax = impl.syntax->as<ast::ImplItem>();
+  const Span skipped = syntax.skipped_members;
+  if (syntax.trait != nullptr || !skipped.is_known()) return {};
+  const auto [entry, is_new] = skimmed_.try_emplace(&impl);
+  if (is_new)
+    entry->second = syntax::skim_members(context_.sources.file_at(skipped.begin), skipped, context_.arena);
+  return entry->second;
+}
+
+const Item* Modules::read_member(const Impl& impl, const syntax::SkimmedMember& member) {
+  const Item*& item = read_members_[&member];
+  if (item != nullptr) return item;
+  const ast::Item& written = syntax::parse_member(context_.sources.file_at(member.begin), member,
+                                                  context_.arena, context_.diagnostics);
+  return item = make_item(written, *impl.module, &impl, true);
+}
+
+const Item* Modules::member_named(const Impl& impl, Symbol name) {
+  const List<syntax::SkimmedMember> skimmed = skimmed_members(impl);
+  if (skimmed.empty()) return find_named(members(impl), name);
+  const auto* found = std::ranges::find(skimmed, name, &syntax::SkimmedMember::name);
+  return found == skimmed.end() ? nullptr : read_member(impl, *found);
+}
+
 List<const Item*> Modules::members(const Impl& impl) {
   if (impl.cached_members) return *impl.cached_members;
+  if (const List<syntax::SkimmedMember> skimmed = skimmed_members(impl); !skimmed.empty()) {
+    auto read = [&](const syntax::SkimmedMember& member) { return read_member(impl, member); };
+    return impl.cached_members.emplace(context_.arena.copy(llvm::map_to_vector(skimmed, read)));
+  }
   const auto& syntax = impl.syntax->as<ast::ImplItem>();
   const Span skipped = syntax.skipped_members;
   const List<const ast::Item*> written =

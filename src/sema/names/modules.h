@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sema/sema.h"
+#include "syntax/parse.h"
 
 namespace tenure::sema {
 
@@ -77,6 +78,8 @@ class Modules {
   /// Declares impls that the compiler wrote.
   void declare_generated(const Module& module, std::string text, Span origin);
   List<const Item*> members(const Impl& impl);
+  /// Null if it has none of that name.
+  const Item* member_named(const Impl& impl, Symbol name);
 
   /// Looks in a module or an enum.
   Found member(const Item& container, Symbol name, Namespace space);
@@ -102,6 +105,9 @@ class Modules {
   void declare_all(Module& module, List<const ast::Item*> items, bool is_library);
   Item* make_item(const ast::Item& syntax, const Module& module, const Item* parent, bool is_library);
   List<const Item*> make_members(const Item& parent, List<const ast::Item*> members);
+  /// Empty unless it is an inherent impl of the library's, whose members are many and are read one by one.
+  List<syntax::SkimmedMember> skimmed_members(const Impl& impl);
+  const Item* read_member(const Impl& impl, const syntax::SkimmedMember& member);
   void make_variants(Adt& adt);
   void bind_name(Module& module, const Item& item, Namespace space);
 
@@ -128,6 +134,8 @@ class Modules {
   llvm::DenseMap<Symbol, llvm::SmallVector<const Trait*, 2>> traits_by_member_;
   llvm::DenseMap<std::pair<const Item*, Symbol>, const Variant*> variants_;
   llvm::DenseMap<std::pair<const Module*, const Trait*>, bool> imported_traits_;
+  llvm::DenseMap<const Impl*, List<syntax::SkimmedMember>> skimmed_;
+  llvm::DenseMap<const syntax::SkimmedMember*, const Item*> read_members_;
 };
 
 }  // namespace tenure::sema

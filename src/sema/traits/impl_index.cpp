@@ -142,7 +142,7 @@ ImplIndex::Impls ImplIndex::candidates(const Trait* trait, Ty self, NumberSet nu
 llvm::SmallVector<const Item*, 2> ImplIndex::inherent_members(Ty self, NumberSet numbers, Symbol name) {
   llvm::SmallVector<const Item*, 2> found;
   for (const Impl* impl : candidates(nullptr, self, numbers)) {
-    if (const Item* member = find_named(context_.modules.members(*impl), name)) found.push_back(member);
+    if (const Item* member = context_.modules.member_named(*impl, name)) found.push_back(member);
   }
   return found;
 }

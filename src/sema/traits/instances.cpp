@@ -123,7 +123,7 @@ Target resolve_member(Context& context, const Callee& callee, const Trait& trait
     if (!is_clone) return by_default;
     return {.kind = is_copy(context, self, env) ? Target::Kind::Copy : Target::Kind::Fieldwise, .self = self};
   }
-  const Item* member = find_named(context.modules.members(*selection.impl), callee.item->name);
+  const Item* member = context.modules.member_named(*selection.impl, callee.item->name);
   if (member == nullptr) {
     const auto* function = callee.item->try_as<Function>();
     return function != nullptr && function->source == Function::Source::Required ? unknown : by_default;

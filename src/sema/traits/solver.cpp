@@ -285,7 +285,7 @@ Answer Solver::project_afresh(Ty projection, Span span, Predicates& nested, Ty& 
     value = inference_.resolve(projection);
     return Answer::Yes;
   }
-  const Item* member = find_named(context_.modules.members(*selection.impl), associated.name);
+  const Item* member = context_.modules.member_named(*selection.impl, associated.name);
   const bool is_given = member != nullptr && member->is<Alias>();
   Ty declared = context_.collector.type_of((is_given ? *member : associated).as<Alias>());
   value = declared == nullptr
