@@ -27,7 +27,7 @@ LOAD = """
 request = function()
   local kind, key = math.random(100), "/keys/" .. math.random(100000)
   if kind <= 2 then return wrk.format("POST", "/panic") end
-  if kind <= 40 then return wrk.format("PUT", key .. "?ttl_ms=30000", nil, string.rep("x", math.random(2000))) end
+  if kind <= 40 then return wrk.format("PUT", key .. "?ttl_ms=30000", nil, string.rep("x", math.random(LARGEST))) end
   if kind <= 45 then return wrk.format("POST", key .. "/add") end
   return wrk.format(kind <= 50 and "DELETE" or "GET", key)
 end
@@ -121,10 +121,10 @@ def send_broken_requests(port: int, seconds: float) -> int:
     return count
 
 
-def weigh_server(tenure: Path, folder: Path, seconds: int) -> None:
+def weigh_server(tenure: Path, folder: Path, seconds: int, largest: int) -> None:
     program, script = folder / "kv", folder / "load.lua"
     subprocess.run([tenure, "build", ROOT / "examples/kv", "-o", program], check=True)
-    script.write_text(LOAD, encoding="utf-8")
+    script.write_text(LOAD.replace("LARGEST", str(largest)), encoding="utf-8")
     words = [str(program), "--port", "0", "--megabytes", "16", "--allow-panic"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
@@ -150,6 +150,7 @@ def main() -> None:
     parser.add_argument("--lines", type=int, default=10_000, help="of the program that is generated and edited")
     parser.add_argument("--edit", type=Path, nargs=2, metavar=("FILE", "ROOT"), help="a file of another program")
     parser.add_argument("--seconds", type=int, default=60, help="of load")
+    parser.add_argument("--largest", type=int, default=2000, help="of the values that are stored, in bytes")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.what == "editor":
@@ -158,7 +159,7 @@ def main() -> None:
             source, root = options.edit or (generated, generated)
             time_editor(options.tenure, source.resolve(), root, options.rounds)
         else:
-            weigh_server(options.tenure, Path(folder), options.seconds)
+            weigh_server(options.tenure, Path(folder), options.seconds, options.largest)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 namespace tenure::runtime {
 
 struct Arguments {
@@ -9,6 +11,9 @@ struct Arguments {
 
 /// The program's, as C's `main` gets them. Whoever starts the program sets them.
 inline Arguments arguments;
+
+/// Whether it has listened on a socket.
+inline std::atomic<bool> is_server = false;
 
 /// The allocator sets this in each thread that has a heap.
 inline constinit thread_local void (*note_sleep)(bool begins) = nullptr;

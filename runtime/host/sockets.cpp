@@ -101,6 +101,7 @@ int64_t tn_resolve(const uint8_t* host, size_t /*length*/, uint8_t* out, size_t 
 }
 
 int64_t tn_listen(const uint8_t* address, size_t /*length*/) {
+  is_server = true;
   return open_socket(SOCK_STREAM, address,
                      [](int socket, const sockaddr* place, socklen_t length) -> int64_t {
                        set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);

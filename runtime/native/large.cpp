@@ -9,6 +9,7 @@
 #include <atomic>
 
 #include "runtime/native/pages.h"
+#include "runtime/process.h"
 
 namespace tenure::runtime {
 namespace {
@@ -78,9 +79,10 @@ void free_large(void* memory) {
 
 void release_idle_large() { release_beyond(kSlack); }
 
-// A freed block serves only the threads of its arena, and `malloc` would make eight arenas for each core.
+// A freed block serves only the threads of its arena, and each arena keeps its own peak. Threads that compute
+// need one each to stay out of each other's way, but a server's mostly wait.
 void share_large_blocks(size_t cores) {
-  if (!tn_program.uses_system_allocator) mallopt(M_ARENA_MAX, static_cast<int>(cores + 1));
+  if (!tn_program.uses_system_allocator) mallopt(M_ARENA_MAX, is_server ? 1 : static_cast<int>(cores + 1));
 }
 
 }  // namespace tenure::runtime

@@ -216,6 +216,28 @@ class ExecutableTest(ToolTest):
                     """.replace("WAIT", wait))
                 self.assertLess(int(self.tenure("run", "main.tn").stdout), 60)
 
+    def test_the_threads_of_a_server_share_their_large_blocks(self) -> None:
+        self.write("main.tn", MEGABYTES + """
+            fn main() {
+                let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+                let (made, stop) = (std::sync::Channel::<Option<Vec<u8>>>::new(), std::sync::Channel::<()>::new());
+                let (mut workers, mut kept) = (Vec::new(), Vec::new());
+                for _ in 0..6 {
+                    workers.push(std::thread::spawn(|| {
+                        let mut blocks: Vec<Vec<u8>> = (0..400).map(|_| Vec::filled(1, 50_000)).collect();
+                        let last = blocks.pop();
+                        drop(blocks);
+                        made.send(last);
+                        stop.recv();
+                    }));
+                    kept.push(made.recv());
+                }
+                println(megabytes());
+                stop.close();
+            }
+            """)
+        self.assertLess(int(self.tenure("run", "main.tn").stdout), 35)
+
     def test_blocks_stay_whole_while_their_pages_change_hands(self) -> None:
         self.write("main.tn", """
             use std::{sync::Locked, thread::{sleep, spawn}, time::Duration};

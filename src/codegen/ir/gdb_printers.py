@@ -45,6 +45,10 @@ class Entries:
         return "array" if self._is_set else "map"
 
 
+def field_of(described: gdb.Type, name: str) -> gdb.Field:
+    return next(field for field in described.fields() if field.name == name)
+
+
 def variant_of(value: gdb.Value) -> tuple[str, gdb.Value]:
     field = value.type.fields()[-1]
     return str(field.name), value[field]
@@ -62,7 +66,7 @@ def ordered_entries(node: gdb.Value) -> Iterator[Entry]:
     run = payload["__0"].dereference()
     items = run["items"]
     # The type of a value has its variants fixed, so it would not fit the later elements.
-    element = payload["__0"].type.target()["items"].type["first"]
+    element = field_of(field_of(payload["__0"].type.target(), "items").type, "first")
     first = (items.address.cast(gdb.lookup_type("u8").pointer()) + element.bitpos // 8).cast(element.type.pointer())
     for index in range(int(items["count"])):
         item = (first + index).dereference()
@@ -78,9 +82,10 @@ def find_printer(value: gdb.Value) -> Elements | Entries | None:
     if described.code != gdb.TYPE_CODE_STRUCT:
         return None
     name, fields = str(value.type), [field.name for field in described.fields()]
-    if fields == ["elements", "length"] and described["elements"].type.code == gdb.TYPE_CODE_PTR:
+    is_list = fields[:1] == ["elements"] and value["elements"].type.code == gdb.TYPE_CODE_PTR
+    if is_list and fields[1:] == ["length"]:
         return Elements(name, value["elements"], int(value["length"]))
-    if fields == ["elements", "start", "end", "capacity"] and described["elements"].type.code == gdb.TYPE_CODE_PTR:
+    if is_list and fields[1:] == ["start", "end", "capacity"]:
         return Elements(name, value["elements"] + value["start"], int(value["end"] - value["start"]))
     is_set = name.startswith(("HashSet<", "BTreeSet<")) and fields == ["map"]
     whole = value["map"] if is_set else value
