@@ -8,5 +8,8 @@ import Tenure.Theorems
 /-- info: 'Tenure.race_free' depends on axioms: [propext, Classical.choice, Quot.sound] -/
 #guard_msgs in #print axioms Tenure.race_free
 
+/-- info: 'Tenure.shares_race_free' depends on axioms: [propext, Classical.choice, Quot.sound] -/
+#guard_msgs in #print axioms Tenure.shares_race_free
+
 /-- info: 'Tenure.nothing_left' depends on axioms: [propext, Classical.choice, Quot.sound] -/
 #guard_msgs in #print axioms Tenure.nothing_left

@@ -44,9 +44,12 @@ def Scene.findRefusal (scene : Scene) : Option (Label × Nat) :=
 
 /-- The compiler allows more of a thread than the theorem does. -/
 def Scene.oddThread (scene : Scene) : Code → Option String
-  | .spawn _ index _ marks next =>
+  | .spawn _ index job marks next =>
     let inner := scene.claims.scene scene.program index
-    if !inner.mayStart then "a thread that changes borrowed views, or is given or gives a thread"
+    if .whole < scene.claims.levels.of (scene.function.locals.getD job 0) then
+      "a thread that could share an `Rc` with its spawner"
+    else if !inner.mayStart then
+      "a thread that changes borrowed views, or is given or gives a thread"
     else if !(results inner.summary).all fun (slot, loan) =>
       scene.mayYield inner.summary marks slot loan then
       "a thread whose result is made through an exclusive view"
@@ -68,7 +71,7 @@ def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : S
   let scene := claims.scene program index
   let (label, line) ← match check with
     | .ownership => Ownership.findRefusal program index
-    | .variants | .cycles => none
+    | .variants | .cycles | .levels => none
     | .views => scene.findRefusal
   guard (Expand.unwinding < label)
   let mark ← marks.findRev? fun mark => mark.label = label && mark.line ≤ line
@@ -83,6 +86,7 @@ def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdic
   | .outside refusal =>
     s!"outside {refusal.function} {refusal.block + 1} {refusal.position} {refusal.what}"
   | .refused .cycles _ => "outside 0 0 0 a type that owns itself through a lock"
+  | .refused .levels _ => "outside 0 0 0 a global through which threads could share an `Rc`"
   | .refused check index =>
     let word := match check with
       | .ownership => "ownership" | .variants => "variants" | _ => "views"

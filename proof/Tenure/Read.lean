@@ -73,7 +73,7 @@ def kind : Reader TypeKind := do
   | _ => throw ()
 
 def type : Reader (Core.Ty × Folding) :=
-  return (⟨← kind, ← flag, ← flag, ← flag, ← optional, ← number, ← number⟩,
+  return (⟨← kind, ← flag, ← flag, .ofNat (← number), ← flag, ← optional, ← number, ← number⟩,
     ⟨← flag, ← maybe (list number)⟩)
 
 partial def constant : Reader Constant := do

@@ -1,4 +1,5 @@
 import Tenure.Run.Collect
+import Tenure.Run.Crossing
 import Tenure.Run.Questions
 import Tenure.Run.Waits
 
@@ -102,6 +103,8 @@ def takeTurn (program : Program) (turn : Nat) (progress : Progress) : Nat → IO
     let some thread := threads[turn]? | rest m
     let some (frame, code, _) := thread.running | rest m
     let .answer answer ← reply core world threads thread (ask core m frame code) | rest m
+    unless passes m frame code do
+      throw (.userError s!"a copy of a plain share stays behind in {nameOf core frame.function}")
     match System.step program ⟨threads, m⟩ turn answer with
     | .error fault =>
       throw (.userError s!"the machine went wrong in {nameOf core frame.function}: {repr fault}")

@@ -32,6 +32,13 @@ theorem race_free (proved : verify core summaries = .proved) (meaning : expand c
     (reached : program.run schedule = .ok (some system)) : ¬system.Races :=
   (accepted proved meaning).race_free reached
 
+/-- Nor are two threads ever about to use one `Rc` or `Shared`, whose counts and cells are not
+atomic, as long as each value that goes to a thread or into a lock passes the crossing check. -/
+theorem shares_race_free (proved : verify core summaries = .proved)
+    (meaning : expand core = .ok program) (reached : program.run schedule = .ok (some system))
+    (checked : program.Passes schedule) : ¬system.RacesOnShare program :=
+  (accepted proved meaning).shares_race_free reached checked
+
 /-- When all threads have ended, normally or by a panic, the stacks are empty, each share that has
 not been freed can be reached from a global, and as many values have been freed and destroyed as
 were made, but for those in the globals and those shares. -/

@@ -4,7 +4,6 @@ import Tenure.Check.Views
 import Tenure.Core.Expand
 import Tenure.Infer.Claims
 import Tenure.Infer.Presence
-import Tenure.Infer.Ranks
 import Tenure.Infer.Variants
 import Tenure.Infer.Views
 
@@ -12,7 +11,7 @@ import Tenure.Infer.Views
 
 namespace Tenure
 
-inductive Check | ownership | variants | views | cycles
+inductive Check | ownership | variants | views | cycles | levels
   deriving DecidableEq
 
 inductive Verdict
@@ -36,6 +35,7 @@ def judge (program : Program) (claims : Claims) : Verdict :=
   let weights := Ownership.inferWeights program
   if !Ownership.checkProgram program weights then .refused .ownership 0
   else if !Cycles.check program (Cycles.inferRanks program) then .refused .cycles 0
+  else if claims.threaded && !claims.levels.check program then .refused .levels 0
   else if !claims.layout.check program then .refused .views 0
   else
     let objections := inParallel program.functions.size fun index =>

@@ -90,6 +90,10 @@ struct Type {
   BoxKind box_kind = BoxKind::Unique;
   /// A Struct of one field, which the cell and atomic instructions change through a read-only loan.
   bool is_cell = false;
+  /// A cell, or a peek into one, that only one thread at a time can reach.
+  bool is_plain = false;
+  /// A cell that is never peeked into, and is given only what has passed the crossing check.
+  bool is_sealed = false;
   /// Its bytes may be anything, so no tag can hide in them.
   bool has_any_bytes = false;
   bool is_repr_c = false;

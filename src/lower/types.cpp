@@ -167,9 +167,14 @@ void TypeMap::define_adt(TypeId id, core::Type& type) {
   for (const auto [param, argument] : llvm::zip(sema_.generics(adt).params, origin->args)) {
     if (!param->is_const) type.arguments.push_back(find(argument, env));
   }
+  type.is_cell = adt.attribute("cell") != nullptr;
+  if ((type.is_cell || adt.builtin == sema::Builtin::Peek) && origin->args.back()->is(Kind::Adt)) {
+    const Symbol sharing = origin->args.back()->item<sema::Adt>().name;
+    type.is_plain = sharing == "Plain";
+    type.is_sealed = sharing == "Sealed";
+  }
   if (adt.builtin != sema::Builtin::None) return define_builtin(id, type);
   type.kind = adt.is_enum ? core::TypeKind::Enum : core::TypeKind::Struct;
-  type.is_cell = adt.attribute("cell") != nullptr;
   type.has_any_bytes = adt.attribute("any_bytes") != nullptr;
   apply_repr(adt, type);
   type.has_destructor = sema_.destructor(origin).has_value();

@@ -37,7 +37,7 @@ Encoding Encoder::run(List<FunctionId> also) {
     functions.add(out);
   }
   if (spawns_ && uses_cells_) trust("that the library's locks make each operation on a cell atomic");
-  if (spawns_ && clones_rc_) trust("that all the handles of an `Rc` stay in one thread");
+  if (spawns_ && clones_rc_) trust("that the library makes the crossing check before an `Rc` goes to a thread or a lock");
   Table types;
   for (size_t next = 0; next < types_.size(); ++next) {
     Bytes out;
@@ -95,7 +95,7 @@ void Encoder::trust(std::string what) {
 void Encoder::put_type(Bytes& out, TypeId id) {
   const core::Type& type = program_.types[id];
   put_kind(out, id);
-  out.put(type.is_copy, type.is_cell, type.has_destructor);
+  out.put(type.is_copy, type.is_cell, type.is_plain ? 1U : type.is_sealed ? 2U : 0U, type.has_destructor);
   out.put_optional(number_if_reached(type.glue));
   out.put(layouts_.of(id).size, layouts_.of(id).align);
 }

@@ -1,4 +1,4 @@
-import Tenure.Check.Types
+import Tenure.Kernel.Types
 
 /-!
 # The check that shares form no cycle

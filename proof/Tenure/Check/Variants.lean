@@ -1,4 +1,4 @@
-import Tenure.Check.Types
+import Tenure.Kernel.Types
 
 /-!
 # The variant check
@@ -100,7 +100,7 @@ def changed : Op → List Var
   | .compute to .. => to.toList.map (·.var)
   | .move var place _ | .store place var | .exchange place var => [var, place.var]
   | .convert first second _ | .insert first _ second => [first, second]
-  | .remove _ var _ | .define _ var | .freeze _ var _ | .unshare _ var _ | .put _ var => [var]
+  | .remove _ var _ | .define _ var | .freeze _ var .. | .unshare _ var _ | .put _ var => [var]
   | .literal .. | .copy .. | .borrow .. | .split .. | .global .. | .clone .. | .build ..
   | .empty .. | .take .. | .peek .. => []
 

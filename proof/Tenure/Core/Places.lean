@@ -123,7 +123,7 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
     if (core.type base.type).isCell && (core.handle base.type).isNone then
       let type := (core.fields base.type).getD index 0
       let state ← temporary type
-      emit (.compute (some state) cellState [base.place.then [.field index]]) (← panicked)
+      emit (.compute (some state) cellState [base.place]) (← panicked)
       return { place := state, type }
     return to [.field index] ((core.fields base.type).getD index 0)
   | .payload variant index, _ =>

@@ -17,7 +17,7 @@ def dropLocal (value : Var) : Emit Unit := do
 def enclose (type : TypeId) (content : Var) : Emit Var := do
   unless ((← program).handle type).isSome do return ← gather type 0 [content]
   let handle ← carrier type
-  emit (.freeze handle (← singleton content) (← typeOfLocal content))
+  emit (.freeze handle (← singleton content) (← typeOfLocal content) ((← program).sharing type))
   return handle
 
 /-- The content of a box that has no other handle. -/
@@ -62,18 +62,20 @@ def peek (vault : Place) (type : TypeId) (failed : Label) : Emit Var := do
   emit (.peek handle vault) failed
   return handle
 
-/-- Empties a vault, and gives its box if it had one. It waits for any readers to leave. -/
-def takeOut (vault : Place) (option : TypeId) : Emit Var := do
+/-- Empties a vault, and gives its box if it had one. It waits for any readers to leave, but a
+sealed one has none. -/
+def takeOut (vault : Place) (type option : TypeId) : Emit Var := do
   let box ← fieldOf option 1
   let content := (← program).element box
   either option 1 fun empty => do
     let value ← carrier content
-    loop fun taken => do
+    if (← program).sharing type = .sealed then emit (.take value vault) empty
+    else loop fun taken => do
       let blocked ← newLabel
       emit (.take value vault) blocked
       finish (.goto taken)
       enter blocked
-      giveUp (← peek vault ((← program).peekOf content) empty) content
+      giveUp (← peek vault ((← program).peekOf type) empty) content
     enclose box value
 
 /-- Puts the box in the vault, if there is one. It waits for the vault to be empty. -/
@@ -91,7 +93,7 @@ def makeCell (type : TypeId) (value : Var) : Emit Var := do
       nameCell value
       gather type 0 [value]
   let vault ← carrier type
-  emit (.build vault content)
+  emit (.build vault content ((← program).sharing type))
   putIn vault value
   return vault
 
@@ -113,7 +115,8 @@ def inGlue (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit B
   let (true, [(_, self)], [input]) := (function.isGlue, function.parameters, inputs) | return false
   let some (tie, content) := core.handle self | return false
   let handle : Var := 1
-  if input.place.var != handle then return false
+  -- The glue of a `dyn`'s member only drops the whole.
+  if input.place.var != handle || op = .drop && input.place.steps.isEmpty then return false
   match tie, op, result with
   | .strong, .shareRelease, some result =>
     emit (.unshare (← released content) (← moveFrom handle self) false)
@@ -125,7 +128,7 @@ def inGlue (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit B
     emit (.discard (← released content) .vacate)
     give result (← bufferOf result.type list)
   | .vault, .drop, _ =>
-    let option ← takeOut handle input.type
+    let option ← takeOut handle self input.type
     giveUp (← moveFrom handle self) content
     dropLocal option
   | _, _, _ => return false
@@ -150,7 +153,7 @@ def operateOnShare (op : Core.Op) (inputs : List Input) (to : TypeId) : Emit Var
   | .cellPeek, [cell] => either to 1 fun failed => do peek cell.place (← fieldOf to 1) failed
   | .cellSwap, [cell, value] =>
     let value ← value.carry
-    let old ← takeOut cell.place to
+    let old ← takeOut cell.place cell.type to
     putIn cell.place value
     return old
   | _, _ => throw "operands that do not fit their instruction"

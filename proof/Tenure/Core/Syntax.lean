@@ -55,6 +55,8 @@ structure Ty where
   kind : TypeKind
   isCopy : Bool
   isCell : Bool
+  /-- That of a cell, or of the cell that a peek is into. -/
+  sharing : Sharing
   hasDestructor : Bool
   /-- The function that drops it, if dropping it runs code. -/
   glue : Option FunctionId

@@ -4,8 +4,8 @@ import Tenure.Core.Syntax
 # Core's types in the kernel
 
 Each keeps its index. After them come a few types that only the expansion needs, a view of each
-global, an exclusive view, a list and a peek of each type, the marks of threads, and a record for
-each variant.
+global, an exclusive view and a list of each type, a peek into each vault, the marks of threads, and
+a record for each variant.
 -/
 
 namespace Tenure.Core.Program
@@ -31,7 +31,7 @@ def exclusiveView (t : TypeId) : Kind :=
 
 def listOf (t : TypeId) : TypeId := (core.exclusiveView core.types.size).type + t
 
-def peekOf (t : TypeId) : TypeId := core.listOf core.types.size + t
+def peekOf (vault : TypeId) : TypeId := core.listOf core.types.size + vault
 
 /-- What a view, a box or a raw pointer points to, or what a list holds. -/
 def element (t : TypeId) : TypeId :=
@@ -71,6 +71,9 @@ def handle (t : TypeId) : Option (Tie × TypeId) :=
   | .struct #[option] =>
     if (core.type t).isCell then (core.fields option 1)[0]?.map (.vault, core.element ·) else none
   | _ => none
+
+def sharing (t : TypeId) : Sharing :=
+  if core.kind t matches .box _ .rc | .box _ .weakRc then .plain else (core.type t).sharing
 
 def isThread (t : TypeId) : Bool := core.kind t matches .box _ .thread
 
@@ -130,19 +133,24 @@ def shape (t : TypeId) (payloads : TypeId) : Shape :=
   | .dyn members => .sum (members.map (·.type))
   | _ => .record (core.fields t)
 
+def peekType (vault : TypeId) : Tenure.Ty :=
+  match core.handle vault, core.sharing vault with
+  | _, .sealed | none, _ => { shape := .scalar }
+  | some (_, content), sharing => ⟨.handle .peek content, .account, sharing⟩
+
 def kernelTypes : Array Tenure.Ty := Id.run do
   let mut own := #[]
-  let each (shape : TypeId → Shape) := (Array.range core.types.size).map shape
-  let mut added : Array Shape :=
-    #[.scalar, .view .shell false] ++
+  let types := Array.range core.types.size
+  let simple (shapes : Array Shape) : Array Tenure.Ty := shapes.map ({ shape := · })
+  let mut added :=
+    simple (#[.scalar, .view .shell false] ++
       core.globals.map (fun global => Shape.view (.one global.type) false) ++
-      each (fun t => .view (core.target t) true) ++ each .list ++ each (.handle .peek) ++
-      (core.markShapes core.types.size).toArray
-  for t in [:core.types.size] do
-    own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t⟩
+      types.map (fun t => .view (core.target t) true) ++ types.map .list) ++
+    types.map core.peekType ++ simple (core.markShapes core.types.size).toArray
+  for t in types do
+    own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t, core.sharing t⟩
     if let (.enum variants, true) := (core.kind t, core.isSum t) then
-      added := added ++ variants.map fun variant => Shape.record variant.fields
-  return own ++ added.map fun shape =>
-    ⟨shape, if shape matches .handle .. then .account else .nothing⟩
+      added := added ++ simple (variants.map (.record ·.fields))
+  return own ++ added
 
 end Tenure.Core.Program

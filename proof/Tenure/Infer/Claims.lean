@@ -1,4 +1,5 @@
 import Tenure.Infer.Names
+import Tenure.Infer.Ranks
 
 /-!
 # The compiler's summaries, as claims for the view check
@@ -228,6 +229,7 @@ def claimsOf (core : Core.Program) (given : Core.Summaries) (program : Program) 
       | .shell, _ | .mark, _ => false
     discards := fun function var => !(needed.getD function []).contains var
     promise
-    threaded := Claim.spawns core }
+    threaded := Claim.spawns core
+    levels := if Claim.spawns core then .infer program else {} }
 
 end Tenure

@@ -73,6 +73,8 @@ termination_by structural pattern
 def patternOf (content : Bool) (type : TypeId) : List Core.Part → Pattern
   | [] => .here
   | .field index :: rest =>
+    -- To read a cell's state is to read the cell.
+    if (core.type type).isCell then .here else
     .step (.key (.part index)) (patternOf content ((core.fields type).getD index 0) rest)
   | .payload tag index :: rest =>
     let field :=

@@ -1,5 +1,6 @@
 import Tenure.Check.Ownership
 import Tenure.Infer.Flow
+import Tenure.Infer.Least
 import Tenure.Kernel.Threads
 
 /-! # Finding the claims for the ownership check -/
@@ -24,20 +25,8 @@ def inferResults (program : Program) : Array TypeId :=
     function.blocks.foldl (noteResults program function.locals) results
 
 /-- The least weights that will do: each type's own, passed on to the types that contain it. -/
-def inferWeights (program : Program) : Weights := Id.run do
-  let mut containers : Array (List TypeId) := .replicate program.types.size []
-  for t in [:program.types.size] do
-    for part in partTypes (program.shape t) do containers := containers.modify part (t :: ·)
-  let mut table := program.types.map ownWeight
-  let mut pending := List.range program.types.size
-  repeat
-    let part :: rest := pending | break
-    pending := rest
-    for t in containers[part]! do
-      if table[t]! < table[part]! then
-        table := table.set! t table[part]!
-        pending := t :: pending
-  return ⟨table, inferResults program⟩
+def inferWeights (program : Program) : Weights :=
+  ⟨program.least (program.types.map ownWeight) partTypes fun _ part => part, inferResults program⟩
 
 /-- The variants that neither of two gaps in one enum rules out. -/
 def Gap.join : Gap → Gap → Option Gap

@@ -1,26 +1,19 @@
 import Tenure.Check.Cycles
+import Tenure.Check.Levels
+import Tenure.Infer.Least
 
-/-! # Finding the ranks of types -/
+/-! # Finding the ranks and the levels of types -/
 
-namespace Tenure.Cycles
+namespace Tenure
 
 /-- The least ranks that will do, if any will. None need exceed the number of vault types. -/
-def inferRanks (program : Program) : Array Nat := Id.run do
+def Cycles.inferRanks (program : Program) : Array Nat :=
   let limit := (program.types.map (margin ·.shape)).sum
-  let mut ranks := Array.replicate program.types.size 0
-  if limit = 0 then return ranks
-  let mut owners : Array (List TypeId) := .replicate program.types.size []
-  for t in [:program.types.size] do
-    for part in owned (program.shape t) do owners := owners.modify part (t :: ·)
-  let mut pending := List.range program.types.size
-  repeat
-    let part :: rest := pending | break
-    pending := rest
-    for t in owners[part]! do
-      let rank := min limit (ranks[part]! + margin (program.shape t))
-      if ranks[t]! < rank then
-        ranks := ranks.set! t rank
-        pending := t :: pending
-  return ranks
+  let start := Array.replicate program.types.size 0
+  if limit = 0 then start
+  else program.least start owned fun t part => min limit (part + margin (program.shape t))
 
-end Tenure.Cycles
+def Levels.infer (program : Program) : Levels :=
+  ⟨program.least (program.types.map (·.ownLevel)) (·.leadsTo) fun t => (program.type t).level⟩
+
+end Tenure

@@ -147,6 +147,7 @@ def Lease.endsBy (lease : Lease) (address : Address) : Bool :=
 /-- A counted value. Its memory is freed when both counts are zero. -/
 structure Share where
   isVault : Bool
+  sharing : Sharing
   type : TypeId
   /-- Strong handles, or the vault's own. -/
   owners : Nat

@@ -190,10 +190,10 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
   | .empty to kind => do
     m.vacant frame to
     return .done (m.grant (frame.local to) ⟨{ root := .global 0 }, .range 0 0⟩ kind)
-  | .freeze to source type => do
-    let #[value] ← m.elements frame source | return .failed m
+  | .freeze to source type sharing => do
+    let [value] := (← m.elements frame source).toList | return .failed m
     m.vacant frame to
-    let share := { isVault := false, type, owners := 1, payload := value }
+    let share := { isVault := false, sharing, type, owners := 1, payload := value }
     return .done ((m.write (frame.owner source) .hole).allot frame to share .strong value)
   | .clone to source tie => m.at frame source fun pointer => do
     let (index, old, payload, share) ← m.shareAt pointer
@@ -210,9 +210,9 @@ def Op.execute (m : Memory) (frame : Frame) (answer : Option Nat) : Op → Excep
     let m := (m.write (frame.owner source) .hole).recount index fun share =>
       if isLast then { share with owners := 0, payload := .hole } else share.count tie (· - 1)
     return .done (m.set (frame.local to) (.node .nothing (if isLast then #[payload] else #[])))
-  | .build to type => do
+  | .build to type sharing => do
     m.vacant frame to
-    let share := { isVault := true, type, owners := 1, payload := .hole }
+    let share := { isVault := true, sharing, type, owners := 1, payload := .hole }
     return .done (m.allot frame to share .vault (.scalar 0))
   | .put vault source => m.at frame vault fun pointer => do
     let (index, share) ← m.vaultAt pointer

@@ -3,7 +3,8 @@ import Tenure.Kernel.Threads
 /-!
 # Races
 
-Counts, vaults and what primitives work on are atomic, so they are no places here.
+Counts, vaults and what primitives work on are no places here. Most are atomic, and `Crossing.lean`
+deals with the others.
 -/
 
 namespace Tenure
@@ -26,7 +27,7 @@ def Use.of (place : Place) (writes : Bool) : List Use :=
 def Op.uses : Op → List Use
   | .discard place _ => Use.of place true
   | .compute to _ operands => operands.flatMap (Use.of · false) ++ to.toList.flatMap (Use.of · true)
-  | .literal to _ | .global to .. | .empty to _ | .build to _ => [.writes to]
+  | .literal to _ | .global to .. | .empty to _ | .build to .. => [.writes to]
   | .copy to source | .clone to source _ | .take to source | .peek to source | .put source to =>
     .writes to :: Use.of source false
   | .borrow to source kind => .writes to :: Use.of source kind.exclusive
@@ -34,7 +35,7 @@ def Op.uses : Op → List Use
     [.writes left, .writes right, .reads middle] ++ Use.of source kind.exclusive
   | .move var place _ | .store place var | .exchange place var => .writes var :: Use.of place true
   | .swap first second => Use.of first true ++ Use.of second true
-  | .convert to source _ | .freeze to source _ | .unshare to source _ =>
+  | .convert to source _ | .freeze to source .. | .unshare to source _ =>
     [.writes to, .writes source]
   | .insert list index var | .remove var list index => [.writes list, .reads index, .writes var]
   | .define _ source => [.writes source]

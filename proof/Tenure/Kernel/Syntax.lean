@@ -123,10 +123,20 @@ inductive Shape
   | handle (tie : Tie) (content : TypeId)
   deriving DecidableEq, Inhabited
 
+/-- How threads may meet in a share or a cell. -/
+inductive Sharing
+  | atomic
+  /-- They may not: it is changed by ordinary reads and writes. -/
+  | plain
+  /-- A lock's vault. It is atomic, and what goes into it must pass the crossing check. -/
+  | sealed
+  deriving DecidableEq, Inhabited
+
 structure Ty where
   shape : Shape
   /-- The duty of the value itself, whatever its parts have. -/
   duty : Duty := .nothing
+  sharing : Sharing := .atomic
   deriving Inhabited
 
 /-! ## Code -/
@@ -212,14 +222,14 @@ inductive Op
   /-- Views a slice of no elements. -/
   | empty (to : Var) (kind : Kind)
   /-- Freezes the one element of a list, and gives its first handle. Fails if there is not one. -/
-  | freeze (to source : Var) (content : TypeId)
+  | freeze (to source : Var) (content : TypeId) (sharing : Sharing)
   /-- Gives another handle, strong or weak. Fails to give a strong one once the value has gone. -/
   | clone (to : Var) (source : Place) (tie : Tie)
   /-- Gives up a handle, for a list that has the value if this was its last owner and else nothing.
   Fails if `onlyLast` and it is not, and for a vault that is full. -/
   | unshare (to source : Var) (onlyLast : Bool)
   /-- Makes an empty vault. -/
-  | build (to : Var) (content : TypeId)
+  | build (to : Var) (content : TypeId) (sharing : Sharing)
   /-- Fails if the vault is full. -/
   | put (vault : Place) (source : Var)
   /-- Fails if the vault is empty, or has readers. -/

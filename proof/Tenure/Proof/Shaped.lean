@@ -1,5 +1,5 @@
-import Tenure.Check.Types
 import Tenure.Kernel.Threads
+import Tenure.Kernel.Types
 
 /-! # What the proofs of the other checks take from that of the ownership check -/
 
@@ -8,14 +8,6 @@ namespace Tenure
 namespace Program
 
 variable (program : Program)
-
-def rootType : Root → TypeId
-  | .stack _ _ type | .vault _ type => type
-  | .global index => program.globals.getD index 0
-
-/-- The type of an address, whether or not anything is there. -/
-def typeAt (address : Address) : Option TypeId :=
-  program.partType (program.rootType address.root) address.path
 
 /-- The address is one for views of that kind. -/
 def KindAt (address : Address) (kind : Kind) : Prop :=

@@ -77,8 +77,7 @@ def askPrimitive (m : Memory) (primitive : Primitive) (shown : List Operand) (is
     .host (core.function id) (shown.map (·.bits)) (request core (core.function id) shown)
   | ⟨4, [parameter]⟩ => .output parameter first
   | ⟨5, _⟩ => .newCell first
-  | ⟨6, _⟩ => askInstruction core m .atomicLoad 0 <| shown.map fun ⟨_, field, ⟨root, path⟩, _⟩ =>
-    ⟨0, .node .nothing #[field], ⟨root, path.dropLast⟩, .whole⟩
+  | ⟨6, _⟩ => askInstruction core m .atomicLoad 0 shown
   | ⟨code, numbers⟩ =>
     askInstruction core m (.ofNat (code - Expand.firstInstruction)) (numbers.headD 0)
       (operandsOf numbers.tail shown)

@@ -41,6 +41,8 @@ inline constexpr auto kTypeFlags = std::to_array<Flag<Type>>({
     {"destructor", &Type::has_destructor},
     {"closure", &Type::is_closure},
     {"cell", &Type::is_cell},
+    {"plain", &Type::is_plain},
+    {"sealed", &Type::is_sealed},
     {"any_bytes", &Type::has_any_bytes},
     {"repr_c", &Type::is_repr_c},
 });

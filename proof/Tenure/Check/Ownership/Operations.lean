@@ -65,17 +65,17 @@ def mayConvert (source to : TypeId) (length : Option Nat) : Bool :=
     | _, _ => false
 
 /-- Puts a whole value of the shape in a local. -/
-def produceShape (to : Var) (shape : Shape) : Option Presence := do
+def produceShape (to : Var) (shape : Shape) (sharing := Sharing.atomic) : Option Presence := do
   let t ← c.vacant state to
-  guard
-    (c.program.shape t = shape ∧ (shape matches .handle .. ∨ (c.program.type t).duty = .nothing))
+  guard ((c.program.shape t = shape ∧ (c.program.type t).sharing = sharing) ∧
+    (shape matches .handle .. ∨ (c.program.type t).duty = .nothing))
   return state.fill to
 
-/-- The tie and the content of the handle in a place. -/
-def handleAt (place : Place) : Option (Tie × TypeId) := do
+/-- The tie, the content and the sharing of the handle in a place. -/
+def handleAt (place : Place) : Option (Tie × TypeId × Sharing) := do
   let (.one t, _) ← c.read state place | none
   let .handle tie content := c.program.shape t | none
-  return (tie, content)
+  return (tie, content, (c.program.type t).sharing)
 
 /-- What is known after the operation succeeds. Nothing if it is not allowed. -/
 def transfer : Op → Option Presence
@@ -139,31 +139,32 @@ def transfer : Op → Option Presence
   | .empty to kind => do
     guard (c.program.targetOf kind matches .slice _)
     c.produceView state to kind
-  | .freeze to source content => do
+  | .freeze to source content sharing => do
     let t ← c.filled state source
     guard (to ≠ source ∧ c.weights.isUnmarked content ∧
       c.program.shape t = .list content ∧ (c.program.type t).duty = .nothing)
-    c.produceShape (state.empty source) to (.handle .strong content)
+    c.produceShape (state.empty source) to (.handle .strong content) sharing
   | .clone to source tie => do
-    let (old, content) ← c.handleAt state source
+    let (old, content, sharing) ← c.handleAt state source
     guard ((tie = .strong ∨ tie = .weak) ∧ (old = .strong ∨ old = .weak))
-    c.produceShape state to (.handle tie content)
+    c.produceShape state to (.handle tie content) sharing
   | .unshare to source _ => do
     let .handle _ content := c.program.shape (← c.filled state source) | none
     guard (to ≠ source)
     c.produceShape (state.empty source) to (.list content)
-  | .build to content => do
+  | .build to content sharing => do
     guard (c.weights.isUnmarked content)
-    c.produceShape state to (.handle .vault content)
+    c.produceShape state to (.handle .vault content) sharing
   | .put vault source => do
-    guard (c.handleAt state vault = (Tie.vault, ← c.filled state source))
+    let (.vault, content, _) ← c.handleAt state vault | none
+    guard (c.filled state source = content)
     return state.empty source
   | .take to vault => do
-    let (.vault, content) ← c.handleAt state vault | none
+    let (.vault, content, _) ← c.handleAt state vault | none
     c.produce state to content
   | .peek to vault => do
-    let (.vault, content) ← c.handleAt state vault | none
-    c.produceShape state to (.handle .peek content)
+    let (.vault, content, sharing) ← c.handleAt state vault | none
+    c.produceShape state to (.handle .peek content) sharing
 
 /-- What a thread gives, if its handle is of this type. -/
 def resultOf (handle : TypeId) : Option TypeId := do

@@ -1,4 +1,4 @@
-import Tenure.Check.Types
+import Tenure.Kernel.Types
 
 /-! # What the values of each type may be like -/
 

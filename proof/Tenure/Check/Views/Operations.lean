@@ -85,7 +85,7 @@ def transfer : Op → Option Loans
   | .discard place _ => scene.erase state place
   | .compute none _ operands => scene.readAll state operands
   | .compute (some to) _ operands => do scene.erase (← scene.readAll state operands) to
-  | .literal to _ | .global to .. | .empty to _ | .build to _ => scene.create state to
+  | .literal to _ | .global to .. | .empty to _ | .build to .. => scene.create state to
   | .copy to source => do
     let (state, names) ← scene.reach (← scene.claim state to) source .read
     scene.fill state to (state.contents names)
@@ -122,7 +122,7 @@ def transfer : Op → Option Loans
       state.contents [elementsOf list] ⟨slot.pattern.tail, slot.kind⟩
     scene.fill shorter to (state.contents [elementsOf list])
   | .define _ source => scene.publish state source
-  | .freeze to source _ | .unshare to source _ => scene.rewrap state to source
+  | .freeze to source .. | .unshare to source _ => scene.rewrap state to source
   | .put vault source => do scene.publish (← scene.reach state vault .read).1 source
   | .take to vault | .peek to vault => do
     let (state, _) ← scene.reach (← scene.claim state to) vault .read

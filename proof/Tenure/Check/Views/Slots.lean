@@ -1,4 +1,4 @@
-import Tenure.Check.Types
+import Tenure.Kernel.Types
 import Tenure.Check.Views.Patterns
 
 /-! # Slots: the parts of a type where views are kept -/

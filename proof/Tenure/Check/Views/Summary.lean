@@ -1,3 +1,4 @@
+import Tenure.Check.Levels
 import Tenure.Check.Views.Slots
 
 /-! # Names, what is known of views, and summaries -/
@@ -112,6 +113,10 @@ def follows : Base → Bool
 
 def isMark (index : Nat) : Bool := summary.entries[index]?.any (·.marks)
 
+/-- It uses the entry base, which only exclusive views lead to. -/
+def controls (index : Nat) : Bool :=
+  summary.uses.contains index && summary.entries[index]?.any (·.writable)
+
 /-- The caller vouches that the views there have not ended. -/
 def vouches : Base → Bool
   | .entry index =>
@@ -166,6 +171,7 @@ structure Claims where
   promise : Kind → Option Slot
   /-- Whether the program may spawn a thread. -/
   threaded : Bool
+  levels : Levels := {}
 
 def Claims.summary (claims : Claims) (function : Nat) : Summary := claims.summaries.getD function {}
 

@@ -15,10 +15,20 @@ namespace Scene
 
 variable (scene : Scene) (state : Loans)
 
+/-- The function uses each exclusive view there that may lead to a plain share. The crossing check
+counts on all those handles being the thread's alone. -/
+def takesWhole (base : Base) : Bool :=
+  (scene.slots base).all fun slot =>
+    !slot.kind.exclusive || scene.claims.levels.of slot.kind.type = .free ||
+      (scene.summary.initial.lookup ⟨base, slot⟩).any scene.summary.controls &&
+        (scene.summary.reads ++ scene.summary.writes).any
+          (·.encloses ⟨base, slot.pattern ++ .one (.key .shell)⟩)
+
 /-- The thread's function takes a job and fills a result, changes no view that it has borrowed, and
 is given no handle. -/
 def mayStart : Bool :=
-  scene.function.parameters.length = 2 &&
+  (.var 1 :: (scene.summary.uses.filter scene.summary.controls).map .entry).all scene.takesWhole &&
+    scene.function.parameters.length = 2 &&
     scene.function.parameters.all (·.target matches .one _) &&
     scene.summary.entries.all (!·.marks) &&
     [0, 1].all (fun var => (scene.slots (.var var)).all (!·.kind.marks)) &&
@@ -53,6 +63,7 @@ def markLoans (callee : Summary) (binding : Binding) (mark : Kind) : List Name :
 def spawn (to : Var) (index : Nat) (job : Var) (marks : List Kind) : Option Loans := do
   let inner := scene.claims.scene scene.program index
   let callee := inner.summary
+  guard (scene.claims.levels.of (scene.function.locals.getD job 0) ≤ .whole)
   guard
     (scene.claims.threaded && index < scene.program.functions.size && inner.mayStart && to ≠ job)
   guard (marks.all (·.marks) && [false, true].all fun exclusive =>

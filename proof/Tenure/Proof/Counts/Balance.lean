@@ -19,7 +19,7 @@ def Orderly (m : Memory) (frame : Frame) : Op → Prop
     var ≠ other
   | .literal _ value => ∀ path part, value.get path = some part → part.isToken = false
   | .borrow _ _ kind | .split _ _ _ _ kind | .empty _ kind => kind.marks = false
-  | .freeze to source _ => to ≠ source ∧ ∀ list ∈ m.get (frame.local source), list.duty = .nothing
+  | .freeze to source .. => to ≠ source ∧ ∀ list ∈ m.get (frame.local source), list.duty = .nothing
   | .clone _ place _ => ∀ pointer, m.locate frame place = .ok (some pointer) →
     ∀ value ∈ m.get pointer.address, value.isHandle → m.Has value
   | _ => True

@@ -54,8 +54,8 @@ namespace Tally
 variable (tally : Tally m)
 include tally
 
-theorem freeze {content} (orderly : Orderly m frame (.freeze to source content))
-    (ok : (Op.freeze to source content).execute m frame answer = .ok outcome) :
+theorem freeze {content sharing} (orderly : Orderly m frame (.freeze to source content sharing))
+    (ok : (Op.freeze to source content sharing).execute m frame answer = .ok outcome) :
     outcome.Recounts m := by
   obtain ⟨parts, elements, ok⟩ := Except.bind_eq_ok.1 ok
   obtain ⟨duty, got⟩ := elements_eq_ok elements
@@ -63,8 +63,8 @@ theorem freeze {content} (orderly : Orderly m frame (.freeze to source content))
   obtain ⟨_ | ⟨value, _ | _⟩⟩ := parts <;> try (cases ok; exact .inl rfl)
   obtain ⟨_, vacant, ok⟩ := Except.bind_eq_ok.1 ok
   obtain rfl : outcome = .done ((m.write (frame.owner source) .hole).allot frame to
-      ⟨false, content, 1, 0, value⟩ .strong value) := (Except.ok.inj ok).symm
-  refine .inr ⟨m.shares.size, ⟨false, content, 1, 0, value⟩, none, some (.strong, value),
+      ⟨false, sharing, content, 1, 0, value⟩ .strong value) := (Except.ok.inj ok).symm
+  refine .inr ⟨m.shares.size, ⟨false, sharing, content, 1, 0, value⟩, none, some (.strong, value),
     by simp [Outcome.memory, Array.getElem?_push], fun shallow => ?_,
     by simp [Share.holders, Tie.owns], by simp, by rintro _ _ ⟨⟩; exact ⟨rfl, fun _ _ => rfl⟩,
     nofun, nofun, fun _ ⟨_, _, mem⟩ => ?_⟩
@@ -77,10 +77,11 @@ theorem freeze {content} (orderly : Orderly m frame (.freeze to source content))
     exact (Array.getElem?_eq_some_iff.1 there).1
 
 omit tally in
-theorem build {content} (ok : (Op.build to content).execute m frame answer = .ok outcome) :
+theorem build {content sharing}
+    (ok : (Op.build to content sharing).execute m frame answer = .ok outcome) :
     outcome.Recounts m := by
   obtain ⟨_, vacant, ⟨⟩⟩ := Except.bind_eq_ok.1 ok
-  refine .inr ⟨m.shares.size, ⟨true, content, 1, 0, .hole⟩, none, some (.vault, .scalar 0),
+  refine .inr ⟨m.shares.size, ⟨true, sharing, content, 1, 0, .hole⟩, none, some (.vault, .scalar 0),
     by simp [Outcome.memory, Array.getElem?_push], fun shallow => ?_,
     by simp [Share.holders, Tie.owns], by simp, by rintro _ _ ⟨⟩; exact ⟨rfl, nofun⟩,
     nofun, fun _ _ => rfl, nofun⟩

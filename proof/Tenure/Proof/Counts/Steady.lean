@@ -16,6 +16,9 @@ def Op.isOnShares : Op → Bool
   | .freeze .. | .clone .. | .unshare .. | .build .. | .put .. | .take .. | .peek .. => true
   | _ => false
 
+theorem _root_.Except.avoids_any {ε α} {result : Except ε α} {post : α → Prop}
+    (each : ∀ a, post a) : result.Avoids (fun _ => False) post := by cases result <;> simp [each]
+
 theorem Memory.at_cases {rest} (ok : m.at frame place rest = .ok outcome) :
     m.locate frame place = .ok none ∧ outcome = .failed m ∨
       ∃ pointer, m.locate frame place = .ok (some pointer) ∧ rest pointer = .ok outcome := by
@@ -27,23 +30,22 @@ theorem Memory.at_cases {rest} (ok : m.at frame place rest = .ok outcome) :
     (m.allot frame to share tie payload).layout = m.layout :=
   set_layout (m := { m with shares := m.shares.push share })
 
+theorem Memory.readAll_avoids {pointers} {post : Memory → Prop}
+    (each : ∀ views, post { m with views }) : (m.readAll pointers).Avoids (fun _ => False) post :=
+  Except.avoids_iff.2 ⟨nofun, fun _ ok => (readAll_eq_ok ok).elim fun _ is => is ▸ each _⟩
+
 /-- No operation changes which variables there are, or turns the clock back. -/
 theorem Op.steady (ok : op.execute m frame answer = .ok outcome) :
     outcome.memory.layout = m.layout ∧ m.clock ≤ outcome.memory.clock ∧
       (op.isOnShares = false → outcome.memory.shares = m.shares) := by
-  have any {α} {result : Except Fault α} {post : α → Prop} (each : ∀ a, post a) :
-    result.Avoids (fun _ => False) post := by cases result <;> simp [each]
-  have read {pointers} {post : Memory → Prop} (each : ∀ views, post { m with views }) :
-      (m.readAll pointers).Avoids (fun _ => False) post :=
-    Except.avoids_iff.2 ⟨nofun, fun _ ok => (readAll_eq_ok ok).elim fun _ is => is ▸ each _⟩
   refine Except.Avoids.of_ok (bad := fun _ => False) (post := fun outcome : Outcome =>
     outcome.memory.layout = m.layout ∧ m.clock ≤ outcome.memory.clock ∧
       (op.isOnShares = false → outcome.memory.shares = m.shares)) ?_ ok
   cases op
   case freeze =>
-    refine Except.avoids_bind.2 (any ?_)
+    refine Except.avoids_bind.2 (Except.avoids_any ?_)
     rintro ⟨_ | ⟨_, _ | _⟩⟩ <;> try exact ⟨rfl, Nat.le_refl _, nofun⟩
-    exact Except.avoids_bind.2 (any fun _ =>
+    exact Except.avoids_bind.2 (Except.avoids_any fun _ =>
       ⟨allot_layout.trans write_layout, Nat.le_refl _, nofun⟩)
   all_goals
     simp only [execute, Memory.at, Memory.move, Memory.exchange, putNumber]
@@ -55,7 +57,7 @@ theorem Op.steady (ok : op.execute m frame answer = .ok outcome) :
           simp [Outcome.memory, isOnShares, reallocate, Nat.add_assoc] <;>
           first | rfl | exact write_layout
       | split
-      | with_reducible refine read fun _ => ?_
-      | refine any fun _ => ?_
+      | with_reducible refine readAll_avoids fun _ => ?_
+      | refine Except.avoids_any fun _ => ?_
 
 end Tenure

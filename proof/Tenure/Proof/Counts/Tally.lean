@@ -75,6 +75,14 @@ theorem alive (tally : Tally m) (has : m.Has (.handle index tie copy)) :
   have := backs.sort
   cases tie <;> simp only [Share.holders, Tie.owns, Tie.inVault] at * <;> grind
 
+/-- What a handle repeats is what the share holds. -/
+theorem faithful (tally : Tally m) (has : m.Has (.handle index tie copy)) (open_ : tie ≠ .vault)
+    (strong : tie ≠ .weak) : ∃ share, m.shares[index]? = some share ∧ share.isVault = tie.inVault ∧
+      share.payload = copy := by
+  obtain ⟨share, alive, sort, faithful⟩ := tally.alive has
+  obtain ⟨there, owned⟩ := share_eq_ok.1 alive
+  exact ⟨share, there, sort, (faithful open_ (by simpa [strong] using owned)).symm⟩
+
 theorem same (tally : Tally m) (shares : m'.shares = m.shares)
     (weigh : ∀ test : Value → Bool, (∀ value, test value → value.isHandle) →
       m'.weigh test = m.weigh test) :

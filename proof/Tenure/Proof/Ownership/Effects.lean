@@ -99,45 +99,68 @@ theorem memoryOf_jump {label} (ok : program.jump frame callers m label = .ok fol
   (repeat' split at ok) <;> cases ok
   rfl
 
+/-- What a step other than an operation can do to memory. -/
+inductive Idles (frame : Frame) (m : Memory) : Memory → Prop
+  | none : Idles frame m m
+  | access (pointer : Pointer) : Idles frame m (m.access pointer false)
+  | push {inner : Frame} : inner.thread = frame.thread →
+    (∀ lease, some lease ∈ inner.parameters → lease.birth = m.clock) → Idles frame m (m.push inner)
+  | pop {m' : Memory} : m.pop frame = .ok m' → Idles frame m m'
+
+theorem step_cases (ok : step program answer (.running frame code callers m) = .ok following)
+    (goesOn : memoryOf following = some m') :
+    (∃ op failed next outcome, code = .op op failed next ∧
+      op.execute m frame answer = .ok outcome ∧ outcome.memory = m') ∨
+    (∀ count, (State.running frame code callers m).count count = 0) ∧ Idles frame m m' := by
+  have jumps {frame callers label m} (ok : program.jump frame callers m label = .ok following) :
+    m = m' := Option.some.inj ((memoryOf_jump ok).symm.trans goesOn)
+  cases code
+  case op =>
+    obtain ⟨outcome, executed, ok⟩ := Except.bind_eq_ok.1 ok
+    refine .inl ⟨_, _, _, outcome, rfl, executed, ?_⟩
+    cases outcome
+    · cases ok; cases goesOn; rfl
+    · exact jumps ok
+  all_goals refine .inr ⟨fun _ => rfl, ?_⟩
+  case call =>
+    obtain ⟨_ | _, leased, ok⟩ := Except.bind_eq_ok.1 ok
+    · cases ok; cases goesOn
+    · cases jumps ok; exact .push rfl (leaseAll_born leased)
+  case spawn | join => cases ok; cases goesOn; exact .none
+  case goto => cases jumps (by rwa [step] at ok); exact .none
+  case switch =>
+    obtain ⟨_ | _, -, ok⟩ := Except.bind_eq_ok.1 ok
+    · cases jumps ok; exact .none
+    · obtain ⟨_, -, ok⟩ := Except.bind_eq_ok.1 ok
+      cases jumps ok; exact .access _
+  case test =>
+    simp only [step, Except.bind_eq_ok] at ok
+    obtain ⟨_, -, _, -, ok⟩ := ok
+    cases jumps ok; exact .access _
+  case ret =>
+    obtain ⟨_, popped, ok⟩ := Except.bind_eq_ok.1 ok
+    cases callers <;> cases ok <;> cases goesOn <;> exact .pop popped
+  case unwind =>
+    obtain ⟨_, popped, ok⟩ := Except.bind_eq_ok.1 ok
+    cases callers
+    · cases ok; cases goesOn; exact .pop popped
+    · cases jumps ok; exact .pop popped
+  case halt => cases ok; cases goesOn
+
 theorem effect_step (tally : Tally m) (h : s.Inv state m) (resident : Resident program weights s)
     (accepts : s.c.Accepts (heads s.frame.function) state code)
     (ok : step program answer (.running s.frame code callers m) = .ok following)
     (goesOn : memoryOf following = some m') :
     Effect program weights s.frame.thread m m'
       ((State.running s.frame code callers m).count ·) := by
-  have jumps {frame callers label m} (ok : program.jump frame callers m label = .ok following) :
-    m = m' := Option.some.inj ((memoryOf_jump ok).symm.trans goesOn)
-  cases code with
-  | op =>
-    obtain ⟨-, _, transfer, -⟩ := accepts
-    obtain ⟨outcome, executed, ok⟩ := Except.bind_eq_ok.1 ok
-    have effect := Effect.op tally h resident transfer executed
-    cases outcome
-    · cases ok; cases goesOn; exact effect
-    · exact jumps ok ▸ effect
-  | call =>
-    obtain ⟨_ | _, leased, ok⟩ := Except.bind_eq_ok.1 ok
-    · cases ok; cases goesOn
-    · cases jumps ok; exact Effect.push (frame := ⟨_, _, _, _, _⟩) tally (leaseAll_born leased)
-  | spawn | join => cases ok; cases goesOn; exact .none tally
-  | goto => cases jumps (by rwa [step] at ok); exact .none tally
-  | switch =>
-    obtain ⟨_ | _, -, ok⟩ := Except.bind_eq_ok.1 ok
-    · cases jumps ok; exact .none tally
-    · obtain ⟨_, -, ok⟩ := Except.bind_eq_ok.1 ok
-      cases jumps ok; exact .access tally
-  | test =>
-    simp only [step, Except.bind_eq_ok] at ok
-    obtain ⟨_, -, _, -, ok⟩ := ok
-    cases jumps ok; exact .access tally
-  | ret =>
-    obtain ⟨_, popped, ok⟩ := Except.bind_eq_ok.1 ok
-    cases callers <;> cases ok <;> cases goesOn <;> exact .pop tally h.laid.reserved popped
-  | unwind =>
-    obtain ⟨_, popped, ok⟩ := Except.bind_eq_ok.1 ok
-    cases callers
-    · cases ok; cases goesOn; exact .pop tally h.laid.reserved popped
-    · cases jumps ok; exact .pop tally h.laid.reserved popped
-  | halt => cases ok; cases goesOn
+  obtain ⟨_, _, _, _, rfl, executed, rfl⟩ | ⟨nothing, idles⟩ := step_cases ok goesOn
+  · obtain ⟨-, _, transfer, -⟩ := accepts
+    exact Effect.op tally h resident transfer executed
+  simp only [nothing]
+  cases idles with
+  | none => exact .none tally
+  | access => exact .access tally
+  | push same born => exact same ▸ .push tally born
+  | pop popped => exact .pop tally h.laid.reserved popped
 
 end Tenure.Ownership

@@ -53,7 +53,7 @@ theorem Typed.outranks (typed : Typed program shares value t) (acyclic : Cycles.
       ranks.getD share.type 0 + share.isVault.toNat ≤ ranks.getD t 0 := by
   induction value using Value.parts_induction generalizing t with | step value ih
   obtain rfl | ⟨plain, key, part, isPart, mem⟩ := Value.mem_owned.1 mem
-  · obtain ⟨share, there, shape, sort⟩ := typed.share
+  · obtain ⟨share, there, shape, sort, -⟩ := typed.share
     have := rank_owned (t := t) (u := share.type) acyclic
     rw [shape] at this
     cases tie <;> cases owns <;> exact ⟨share, there, sort ▸ this (by simp [Cycles.owned])⟩

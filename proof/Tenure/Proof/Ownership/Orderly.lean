@@ -12,6 +12,18 @@ theorem contains_concat (inside : b.Contains (a.extend [key])) :
     b = a.extend [key] ∨ b.Contains a :=
   (List.prefix_concat_iff.1 inside.2).imp (Address.ext_iff.2 ⟨inside.1, ·⟩) (⟨inside.1, ·⟩)
 
+/-- The way to what may be written passes no handle. -/
+theorem Leads.bare {program tie content} (leads : Leads program true a t) (inside : b.Contains a)
+    (strict : b ≠ a) (type : program.typeAt b = some u) :
+    program.shape u ≠ .handle tie content := by
+  induction leads with
+  | stack | global => exact absurd (eq_of_contains inside (Nat.zero_le _)) strict
+  | @part a _ _ _ leads _ plain ih =>
+    by_cases same : b = a
+    · cases (same ▸ type).symm.trans leads.typeAt
+      exact fun shape => nomatch (plain _ _ shape).1
+    · exact ih ((contains_concat inside).resolve_left strict) same
+
 namespace Scope.Inv
 
 variable (h : s.Inv state m)
@@ -19,17 +31,12 @@ include h
 
 theorem exposed (leads : Leads s.c.program true a t) (stack : ∃ thread, a.root.On thread) :
     m.Exposed a := by
-  induction leads with
-  | stack => exact Memory.exposed_root
-  | global => exact nomatch stack
-  | @part a _ _ _ leads _ plain ih =>
-    refine ⟨stack, @fun b inside strict _ _ there => ?_⟩
-    have inside := (contains_concat inside).resolve_left strict
-    by_cases same : b = a
-    · obtain ⟨_, -, shape, -⟩ :=
-        (leads.typeAt ▸ h.sound.typed (same ▸ there) : Conforms _ _ _ (some _)).2 _ _ rfl
-      cases (plain _ _ shape).1
-    · exact (ih stack).bare inside same _ _ there
+  refine ⟨stack, @fun b inside strict _ _ there => ?_⟩
+  have conforms := h.sound.typed there
+  cases type : s.setting.program.typeAt b <;> rw [type] at conforms
+  · cases conforms
+  obtain ⟨_, -, shape, -⟩ := conforms.2 _ _ rfl
+  exact leads.bare inside strict type shape
 
 /-- What is found through a handle is in the share. -/
 theorem has (tally : Tally m) (leads : Leads s.c.program false a t) (got : m.get a = some value) :
@@ -45,11 +52,9 @@ theorem has (tally : Tally m) (leads : Leads s.c.program false a t) (got : m.get
     rename_i tie _
     obtain (_ | _) | _ := key <;> cases isPart
     obtain ⟨_, -, shape, -⟩ := (h.sound.typed_get there leads).share
-    obtain ⟨share, alive, -, faithful⟩ := tally.alive (ih there)
-    obtain ⟨there, owned⟩ := Memory.share_eq_ok.1 alive
-    have strong := (strong _ _ shape).2
-    rw [faithful (by rintro rfl; simp [shape, Shape.part] at type) (by simpa [strong] using owned)]
-    exact .share (Array.mem_of_getElem? there) Value.self_mem_owned
+    obtain ⟨share, listed, -, rfl⟩ := tally.faithful (ih there)
+      (by rintro rfl; simp [shape, Shape.part] at type) (strong _ _ shape).2
+    exact .share (Array.mem_of_getElem? listed) Value.self_mem_owned
 
 theorem alive (tally : Tally m) : Alive s.c.program m :=
   ⟨fun leads got => (tally.alive (h.has tally leads got)).imp fun _ => And.left⟩

@@ -6,12 +6,16 @@ import Tenure.Proof.Shaped
 
 namespace Tenure.Ownership
 
+/-- The share is of the sort that such handles stand for. -/
+def _root_.Tenure.Share.Suits (share : Share) (tie : Tie) (sharing : Sharing) : Prop :=
+  share.isVault = tie.inVault ∧ share.sharing = sharing
+
 /-- The head is one for that type. The scalar in a vault's handle has no type. -/
 def Conforms (program : Program) (shares : Array Share) (head : Head) : Option TypeId → Prop
   | none => head = .scalar
   | some t => head.fits program t ∧ ∀ index tie, head = .handle index tie → ∃ share,
     shares[index]? = some share ∧ program.shape t = .handle tie share.type ∧
-      share.isVault = tie.inVault
+      share.Suits tie (program.type t).sharing
 
 def Typed (program : Program) (shares : Array Share) (value : Value) (t : TypeId) : Prop :=
   ∀ path head, value.look path = some head → Conforms program shares head (program.partType t path)
@@ -19,7 +23,8 @@ def Typed (program : Program) (shares : Array Share) (value : Value) (t : TypeId
 /-- No share has gone, or become one of another sort. -/
 def Persist (shares more : Array Share) : Prop :=
   ∀ (index : Nat) share, shares[index]? = some share →
-    ∃ same, more[index]? = some same ∧ same.type = share.type ∧ same.isVault = share.isVault
+    ∃ same, more[index]? = some same ∧ same.type = share.type ∧ same.isVault = share.isVault ∧
+      same.sharing = share.sharing
 
 variable {program : Program} {weights : Weights} {value part : Value} {t u : TypeId}
   {path rest : Path} {key : Key} {shape : Shape} {shares more : Array Share}
@@ -31,8 +36,8 @@ theorem Conforms.mono {head type} (conforms : Conforms program shares head type)
   | some =>
     refine ⟨conforms.1, fun index tie is => ?_⟩
     obtain ⟨share, there, shape, sort⟩ := conforms.2 index tie is
-    obtain ⟨same, there, type, isVault⟩ := persist index share there
-    exact ⟨same, there, type ▸ shape, isVault ▸ sort⟩
+    obtain ⟨same, there, type, isVault, sharing⟩ := persist index share there
+    exact ⟨same, there, type ▸ shape, isVault ▸ sort.1, sharing ▸ sort.2⟩
 
 theorem Typed.mono (typed : Typed program shares value t) (persist : Persist shares more) :
     Typed program more value t := fun path head there => (typed path head there).mono persist
@@ -88,7 +93,7 @@ theorem Typed.inside (typed : Typed program shares value t) (isPart : value.part
 
 theorem Typed.share {index tie} (typed : Typed program shares (.handle index tie part) t) :
     ∃ share, shares[index]? = some share ∧ program.shape t = .handle tie share.type ∧
-      share.isVault = tie.inVault :=
+      share.Suits tie (program.type t).sharing :=
   (typed_iff.1 typed).1.2 _ _ rfl
 
 theorem typed_hole : Typed program shares .hole t := typed_iff.2 ⟨⟨rfl, nofun⟩, by simp⟩
@@ -102,7 +107,8 @@ theorem typed_view {view : View} (fits : (Head.view view.kind).fits program t) :
   typed_iff.2 ⟨⟨fits, nofun⟩, by simp⟩
 
 theorem typed_handle {index tie share} (there : shares[index]? = some share)
-    (shape : program.shape t = .handle tie share.type) (sort : share.isVault = tie.inVault)
+    (shape : program.shape t = .handle tie share.type)
+    (sort : share.Suits tie (program.type t).sharing)
     (copy : if tie = .vault then part.head = .scalar else Typed program shares part share.type) :
     Typed program shares (.handle index tie part) t := by
   refine typed_iff.2 ⟨⟨by simp [Head.fits, Value.head, shape], ?_⟩, ?_⟩

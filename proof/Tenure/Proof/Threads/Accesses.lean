@@ -69,7 +69,8 @@ theorem allowed {address} (tracked : system.Tracked viewed charters heap)
       (address.root.thread = actor.id ∨ (charters actor.id).writes address) := by
   obtain owns | lent := runs.writes writes
   · exact ⟨owns.1, .inl (owns.2.trans runs.own)⟩
-  · exact ⟨((tracked.guarded runs.mem).writes lent).1, .inr lent⟩
+  · exact ⟨((tracked.guarded runs.mem).lent ((tracked.guarded runs.mem).writes lent)).1,
+      .inr lent⟩
 
 theorem bystanders (tracked : system.Tracked viewed charters heap)
     (shaped : system.Shaped viewed.program)

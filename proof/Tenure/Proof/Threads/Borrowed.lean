@@ -21,10 +21,10 @@ inductive Pins (scene : Scene) (borrows : Nat → View → Prop) (kind : Kind) :
     scene.claims.promise kind = none → kind.exclusive → index ∈ scene.summary.uses →
       borrows index view → view.region.covers address → address.root.isStack → view.kind.exclusive →
       birth < view.birth → Pins scene borrows kind [] address birth true
-  /-- Nor read what the thread may write. -/
-  | written {index view path birth} : scene.claims.promise kind = none → kind.exclusive →
+  /-- Nor read what only exclusive views lead to. -/
+  | lent {index view path birth} : scene.claims.promise kind = none → kind.exclusive →
     index ∈ scene.summary.uses → borrows index view → view.region.window.admits path →
-    view.region.address.root.isStack → World.Within scene.summary.writes (.entry index) path →
+    view.region.address.root.isStack → scene.summary.entries[index]?.any (·.writable) →
     Pins scene borrows kind [] (view.region.address.extend path) birth false
   /-- The loans that a view in the result may come to have. -/
   | result {slot pattern index view start path birth} : scene.claims.promise kind = some slot →
@@ -43,7 +43,7 @@ theorem Pins.borrowed {scene borrows} (pins : Pins scene borrows kind path addre
   cases pins with
   | read _ _ used borrows covers stack | older _ _ used borrows covers stack =>
     exact ⟨stack, _, _, used, borrows, covers⟩
-  | written _ _ used borrows admits stack | result _ _ _ used borrows admits stack =>
+  | lent _ _ used borrows admits stack | result _ _ _ used borrows admits stack =>
     exact ⟨stack, _, _, used, borrows, by simpa⟩
 
 namespace World
@@ -101,6 +101,13 @@ theorem quiet (finds : child.Finds base var rest pointer) :
   exact (((starts.bottom passed).2.2.extend (List.nil_prefix (l := rest ++ keys path))).quiet
     starts.inner).imp fun _ shorter => .inr (by simpa using shorter)
 
+theorem writable_of_claim (finds : child.Finds (.entry index) var rest pointer)
+    (claimed : child.scene.summary.entries[index]?.any (·.writable)) : pointer.writable := by
+  obtain ⟨_, fits⟩ := finds.fits starts.inner
+  obtain ⟨_, _, _, passed, -⟩ := starts.inner.leased fits.touched
+  have listed : child.scene.summary.entries[index]? = _ := fits.listed
+  exact fits.writable (by simpa [listed] using claimed) (starts.bottom passed).2.2
+
 /-- Another thread's way to a borrowed place starts with a loan of a view that the thread uses. -/
 theorem trace (finds : child.Finds base var rest pointer)
     (follows : child.scene.summary.follows base)
@@ -149,13 +156,13 @@ theorem pinned {cell exclusive start more} (listed : (cell, index) ∈ child.sce
   rw [if_pos (by cases exclusive <;> simp_all)]
   exact List.mem_flatMap.2 ⟨name, bound, by grind⟩
 
-/-- Only ways that may write lead to what the thread may write. -/
+/-- Only ways that may write lead to what is lent to the thread. -/
 theorem unseen {bound} (pins : Pins child.scene child.Borrows kind path address bound false)
     (reach : Reach child.before way address birth writable) : writable := by
-  obtain _ | _ | ⟨-, -, -, ⟨_, _, _, finds⟩, admits, -, within⟩ := pins
+  obtain _ | _ | ⟨-, -, -, ⟨_, _, _, finds⟩, admits, -, claimed⟩ := pins
   obtain ⟨_, fits⟩ := finds.fits starts.inner
   exact starts.inner.ordered.thawed
-    (fits.located.writing ((finds.covered (writes := true) starts.inner within).2 rfl) admits)
+    (fits.located.writing (starts.writable_of_claim finds claimed) admits)
     (starts.quiet finds) reach
 
 /-- The checker gives a mark all the loans that it watches. -/
@@ -187,10 +194,9 @@ theorem named (claims : child.scene.claims = w.scene.claims)
     obtain ⟨_, admits, same⟩ := Region.covers_iff.1 covers
     obtain ⟨_, _, _, finds⟩ := borrows
     exact traced used finds admits same (by simp [shared])
-  | written _ _ used borrows admits _ within =>
+  | lent _ _ used borrows admits _ claimed =>
     obtain ⟨_, _, _, finds⟩ := borrows
-    exact traced used finds admits rfl fun _ =>
-      (finds.covered (writes := true) starts.inner within).2 rfl
+    exact traced used finds admits rfl fun _ => starts.writable_of_claim finds claimed
   | @older _ view _ _ _ _ used borrows covers _ exclusive younger =>
     obtain ⟨_, loan⟩ := reach.loan covers (by omega)
     have lends := borrows.lends loan

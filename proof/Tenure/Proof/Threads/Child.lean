@@ -9,6 +9,8 @@ variable {w child : World} {waiting : Loans} {binding : Binding} {thread : Threa
 
 /-- `Scene.mayStart`, part by part. -/
 structure Scene.Startable (scene : Scene) : Prop where
+  job : scene.takesWhole (.var 1)
+  behind {index : Nat} : scene.summary.controls index → scene.takesWhole (.entry index)
   arity : scene.function.parameters.length = 2
   targets {var} : var < 2 → scene.target (.var var) = .one (scene.function.parameterType var)
   plain {index : Nat} : scene.summary.isMark index = false
@@ -21,10 +23,11 @@ structure Scene.Startable (scene : Scene) : Prop where
 theorem Scene.startable (allowed : scene.mayStart) : scene.Startable := by
   simp only [mayStart, Bool.and_eq_true, decide_eq_true_eq, List.all_eq_true,
     Array.all_eq_true_iff_forall_mem, List.contains_iff_mem] at allowed
-  obtain ⟨⟨⟨⟨⟨⟨arity, targets⟩, plain⟩, unmarked⟩, result⟩, job⟩, viewless⟩ := allowed
+  obtain ⟨⟨⟨⟨⟨⟨⟨whole, arity⟩, targets⟩, plain⟩, unmarked⟩, result⟩, job⟩, viewless⟩ := allowed
   have two {var : Nat} (small : var < 2) : var = 0 ∨ var = 1 := by omega
-  refine ⟨arity, fun {var} small => ?_, fun {index} => ?_, fun small mem => ?_, fun small =>
-    ?_, fun mem base listed => ?_⟩
+  refine ⟨whole _ (.head _), fun controls => whole _ ?_, arity, fun {var} small => ?_,
+    fun {index} => ?_, fun small mem => ?_, fun small => ?_, fun mem base listed => ?_⟩
+  · simpa [controls] using (Bool.and_eq_true_iff.1 controls).1
   · obtain ⟨parameter, declared⟩ : ∃ parameter, scene.function.parameters[var]? = some parameter :=
       ⟨_, List.getElem?_eq_getElem (arity ▸ small)⟩
     have := targets _ (List.mem_of_getElem? declared)
@@ -55,6 +58,9 @@ def Charter.of (scene : Scene) (borrows : Nat → View → Prop) (id : ThreadId)
     index ∈ scene.summary.uses ∧ borrows index view ∧ view.region.window.admits path ∧
     view.region.address.root.isStack ∧ World.Within scene.summary.writes (.entry index) path ∧
     address = view.region.address.extend path
+  lent address := ∃ index view path,
+    scene.summary.controls index ∧ borrows index view ∧ view.region.window.admits path ∧
+    view.region.address.root.isStack ∧ address = view.region.address.extend path
 
 namespace World
 
@@ -90,10 +96,17 @@ theorem chartered : thread.Chartered child.charter where
     exact ⟨by simpa [born.id, parent] using (born.above borrows covers stack).2, pin, mem,
       fun more _ => .read unpromised shared used borrows (Region.covers_part covers more) stack⟩
   writes := by
-    rintro _ ⟨index, view, path, used, borrows, admits, stack, within, rfl⟩
+    rintro _ ⟨index, view, path, used, borrows, admits, stack, ⟨effect, mem, base, -⟩, rfl⟩
+    obtain ⟨-, _, listed, writable, -⟩ := born.inner.effect (writes := true) mem
+    rw [base, Summary.origin] at listed
+    exact ⟨index, view, path, by simp [Summary.controls, used, listed, writable], borrows, admits,
+      stack, rfl⟩
+  lent := by
+    rintro _ ⟨index, view, path, controls, borrows, admits, stack, rfl⟩
+    obtain ⟨used, claimed⟩ := Bool.and_eq_true_iff.1 controls
     obtain ⟨pin, mem, unpromised, exclusive⟩ := born.fitted.pins true
     exact ⟨stack, pin, mem, exclusive, fun _ =>
-      .written unpromised exclusive used borrows admits stack within⟩
+      .lent unpromised exclusive (by simpa using used) borrows admits stack claimed⟩
   result _ := by
     obtain ⟨_, passed, same⟩ := born.result
     simpa [same, born.id, Owns] using (born.bottom passed).1

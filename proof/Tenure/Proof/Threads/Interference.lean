@@ -153,10 +153,29 @@ theorem Chartered.borrowed (chartered : thread.Chartered charter)
   obtain ⟨near, pin, listed, sees⟩ := chartered.reads mem sees
   exact ⟨(chartered.child mem).2.2 ▸ apart, near, pin, listed, sees more⟩
 
+theorem Chartered.near (chartered : thread.Chartered charter)
+    (sees : (thread.scope charter).Sees thread.id address) (stack : address.root.isStack) :
+    address.root.thread = thread.id ∨ charter.Sees address :=
+  Classical.or_iff_not_imp_left.2 fun foreign =>
+    have ⟨_, _, _, _, sees⟩ := chartered.borrowed sees stack foreign
+    ⟨_, _, 0, _, sees 0⟩
+
 theorem Protected.watches {mark path way} (guarded : thread.Protected charter heap)
     (mem : mark ∈ thread.marks) (minds : charter.Minds mark path way) : heap.Watches mark way :=
   let ⟨views, address, birth, writable, reach, has⟩ := minds
   ⟨path, views, address, birth, writable, reach.rewatch, (guarded.held mem).1.symm ▸ has⟩
+
+/-- No way to what is lent to the thread is free to use, but its own and its descendants'. -/
+theorem Protected.excludes {way birth writable writes} (guarded : thread.Protected charter heap)
+    (lent : charter.lent address) (reach : Reach heap way address birth writable)
+    (quiet : Quiet heap (· = way) writes) : thread.id <:+ way.thread := by
+  refine Classical.byContradiction fun apart => ?_
+  obtain ⟨-, pin, listed, exclusive, sees⟩ := guarded.lent lent
+  obtain ⟨watch, _, live, -⟩ := guarded.held listed
+  refine quiet (path := []) live (by simp [exclusive]) (.inr ⟨_, _, _, reach, ?_⟩) rfl
+  rw [watch]
+  exact ⟨by rwa [(guarded.child listed).2.2], by simp [exclusive], birth, false, sees birth,
+    Nat.le_refl _, nofun⟩
 
 /-- Only a thread that it has spawned may write what a thread sees, and not in its own stack. -/
 theorem Protected.overwritten {more} (guarded : thread.Protected charter heap)

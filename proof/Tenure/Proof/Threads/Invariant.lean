@@ -14,6 +14,12 @@ structure Charter where
   watch : View → Watch := fun _ => {}
   /-- What it may write outside its own stack. -/
   writes : Address → Prop := fun _ => False
+  /-- What other threads may not even read. -/
+  lent : Address → Prop := fun _ => False
+
+/-- The thread has borrowed the address, if only to read it. -/
+def Charter.Sees (charter : Charter) (address : Address) : Prop :=
+  ∃ mark path birth strict, (charter.watch mark).sees path address birth strict
 
 namespace Thread
 
@@ -35,7 +41,8 @@ structure Chartered : Prop where
   reads {mark path address birth strict} : mark ∈ thread.marks →
     (charter.watch mark).sees path address birth strict → address.root.thread <:+ thread.id.tail ∧
     ∃ pin ∈ thread.marks, ∀ more birth, (charter.watch pin).sees [] (address.extend more) birth true
-  writes {address} : charter.writes address → address.root.isStack ∧ ∃ pin ∈ thread.marks,
+  writes {address} : charter.writes address → charter.lent address
+  lent {address} : charter.lent address → address.root.isStack ∧ ∃ pin ∈ thread.marks,
     pin.kind.exclusive ∧ ∀ birth, (charter.watch pin).sees [] address birth false
   result : thread.id ≠ [] → thread.result.root.isStack ∧ thread.result.root.thread = thread.id
 
@@ -66,6 +73,12 @@ end Thread
 def busy (threads : List Thread) (charters : ThreadId → Charter) (id : ThreadId)
     (address : Address) : Prop :=
   ∃ thread ∈ threads, thread.id ≠ id ∧ id <:+ thread.id ∧ (charters thread.id).writes address
+
+/-- The address is the thread's own or borrowed, and lent to none but it and its spawners. -/
+structure System.Controls (system : System) (charters : ThreadId → Charter) (id : ThreadId)
+    (address : Address) : Prop where
+  near : address.root.thread = id ∨ (charters id).Sees address
+  first {other} : other ∈ system.threads → (charters other.id).lent address → other.id <:+ id
 
 structure System.Tracked (system : System) (viewed : Viewed) (charters : ThreadId → Charter)
     (heap : Heap) : Prop where

@@ -75,6 +75,24 @@ private theorem handles {address duty parts} (shaped : system.Shaped viewed.prog
   cases (Value.get_view.1 stored).2
   exact among.2 listed
 
+private theorem Handles.spawner {frame : Frame} (tracked : system.Tracked viewed charters heap)
+    (mem : child ∈ system.threads) (spawned : child.id ≠ [])
+    (handles : Handles system.memory (frame.local handle) child) :
+    child.id.tail = frame.thread := by
+  obtain ⟨_, listed⟩ := List.exists_mem_of_ne_nil _ (tracked.spawned mem spawned).2
+  obtain ⟨-, _, live, -, own⟩ := (tracked.guarded mem).held listed
+  rw [← own, ← (handles.inside listed (tracked.tracks.live live).1).1]
+  rfl
+
+/-- Only its spawner has a thread's handle. -/
+theorem System.Tracked.spawner {frame : Frame} {parts}
+    (tracked : system.Tracked viewed charters heap) (shaped : system.Shaped viewed.program)
+    (mem : child ∈ system.threads) (spawned : child.id ≠ [])
+    (found : system.memory.elements frame handle = .ok parts)
+    (marks : child.marks.map some = parts.toList.map (·.asView)) : child.id.tail = frame.thread :=
+  (Viewing.elements.of_ok found).elim fun _ there =>
+    (handles shaped mem there marks).spawner tracked mem spawned
+
 /-- The spawner's state after the join. -/
 private theorem World.Knows.joined {middle} (sound : w.Sound) (holds : w.Holds state heap m)
     (typed : w.Typed m) (tame : w.scene.isTame state)
@@ -138,10 +156,7 @@ private theorem System.Tracked.joined (tracked : system.Tracked viewed charters 
   have elder : thread.id ≠ child.id := fun same => by
     simpa [shaped.thread_eq runs.mem mem (congrArg _ same), finished] using runs.running
   have foreign : w.frame.thread ≠ child.id := runs.own ▸ elder
-  have spawner : child.id.tail = w.frame.thread := by
-    obtain ⟨_, listed⟩ := List.exists_mem_of_ne_nil _ (tracked.spawned mem spawned).2
-    obtain ⟨-, _, live, -, own⟩ := guarded.held listed
-    exact own.symm.trans (w.owns_local (handles.inside listed (holds.tracks.live live).1)).2
+  have spawner := handles.spawner tracked mem spawned
   have watcher {other : Thread} {mark} (member : other ∈ system.threads)
     (listed : mark ∈ other.marks) :
     (small.watch mark).child = other.id :=

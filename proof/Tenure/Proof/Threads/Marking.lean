@@ -156,20 +156,27 @@ theorem starts (tame : child.scene.isTame child.scene.initial) :
   simp [World.way, spawning.target.own, Address.way_extend]
 
 /-- No handle goes with the job. -/
-theorem keeps {other : Thread} {charter} (guarded : other.Protected charter heap) :
-    other.Protected charter marked := by
-  have ⟨spawning, born, _, memory, id, _, marks⟩ := marking
+theorem spares {other : Thread} {charter} (guarded : other.Protected charter heap) :
+    other.Protected charter child.before := by
+  have ⟨spawning, born, _, memory, id, _, _⟩ := marking
   refine ⟨guarded.toChartered, fun mem => ?_⟩
   obtain ⟨watch, cell, live, place⟩ := guarded.held mem
-  have ⟨stored, _, early⟩ := spawning.holds.tracks.live live
-  refine ⟨by rw [marks.watch, if_neg (marking.old early), spawning.hands.watch, watch], cell,
-    marks.stays ?_, place⟩
+  have stored := (spawning.holds.tracks.live live).1
+  refine ⟨by rw [spawning.hands.watch, watch], cell, ?_, place⟩
   refine (spawning.hands.same (fun inside => ?_) fun inside => by
     simp [spawning.absent (congrArg Root.thread inside.1.symm)] at stored).trans live
   obtain ⟨path, rfl⟩ := Address.contains_iff.1 inside
   cases (guarded.child mem).2.1.symm.trans <|
     born.unmarked spawning.known.1 (address := (bottom.local 1).extend path)
       ⟨rfl, id.symm.trans born.id⟩ (by rw [memory, spawning.halfway_moved, stored])
+
+theorem keeps {other : Thread} {charter} (guarded : other.Protected charter heap) :
+    other.Protected charter marked := by
+  refine ⟨guarded.toChartered, fun mem => ?_⟩
+  obtain ⟨watch, cell, live, place⟩ := (marking.spares guarded).held mem
+  have early := (marking.spawning.tracks.live live).2.2
+  exact ⟨by rw [marking.marks.watch, if_neg (marking.old early), watch], cell,
+    marking.marks.stays live, place⟩
 
 end Marking
 
@@ -214,7 +221,7 @@ theorem Holds.spawn {callee kinds} (sound : w.Sound) (holds : w.Holds state heap
   simp only [Scene.spawn, Option.bind_eq_bind, Option.bind_eq_some_iff, guard_eq_some,
     Bool.and_eq_true, List.all_eq_true, List.any_eq_true, decide_eq_true_eq]
     at allowed
-  obtain ⟨-, ⟨⟨⟨threaded, known⟩, starts⟩, differ⟩, -, ⟨marks, pins⟩, -, yields, _, first, _,
+  obtain ⟨-, -, -, ⟨⟨⟨threaded, known⟩, starts⟩, differ⟩, -, ⟨marks, pins⟩, -, yields, _, first, _,
     second, ⟨waiting, binding⟩, entered, _, emptied, filled⟩ := allowed
   refine (Memory.spawn_avoids differ).mono fun ⟨thread, m'⟩ ⟨made, spawned⟩ formed => ?_
   have enters := Scene.enters entered

@@ -76,28 +76,39 @@ private theorem Checked.descends {way heap' way'}
   have foreign : address.root.thread ≠ other.id :=
     fun same => apart (same ▸ first.own ▸ reach.thread first.ordered.downhill)
   have guarded := first.guarded mem
-  obtain ⟨pin, listed, strict, sees, minds⟩ : ∃ pin ∈ other.marks, ∃ strict,
-      ((charters other.id).watch pin).sees [] address birth strict ∧
-        (writes ∨ pin.kind.exclusive ∧ strict = false) := by
-    cases writes
-    · obtain ⟨-, pin, listed, exclusive, sees⟩ :=
-        guarded.writes ((second.written conflict).resolve_left foreign)
-      exact ⟨pin, listed, _, sees birth, .inr ⟨exclusive, rfl⟩⟩
-    · obtain ⟨-, -, pin, listed, sees⟩ := guarded.borrowed second.sees stack foreign
-      exact ⟨pin, listed, _, sees birth, .inl rfl⟩
+  cases writes
+  · exact apart (first.own ▸ guarded.excludes
+      (guarded.writes ((second.written conflict).resolve_left foreign)) reach first.quiet)
+  obtain ⟨-, -, pin, listed, sees⟩ := guarded.borrowed second.sees stack foreign
   obtain ⟨watch, _, live, -⟩ := guarded.held listed
-  refine first.quiet (path := []) live (by grind) (.inr ⟨_, _, _, reach, ?_⟩) rfl
+  refine first.quiet (path := []) live rfl (.inr ⟨_, _, _, reach, ?_⟩) rfl
   rw [watch]
-  exact ⟨by rwa [first.own, (guarded.child listed).2.2], by grind, birth, strict, sees,
+  exact ⟨by rwa [first.own, (guarded.child listed).2.2], by grind, birth, true, sees birth,
     Nat.le_refl _, by grind⟩
+
+/-- A thread controls all that it uses, but for globals. -/
+theorem System.Tracked.controls (tracked : system.Tracked viewed charters heap)
+    (shaped : system.Shaped viewed.program) (threaded : viewed.claims.threaded)
+    (mem : thread ∈ system.threads) (uses : thread.Uses system.memory address writes)
+    (own : ∀ index, address.root ≠ .global index) :
+    address.root.isStack ∧ system.Controls charters thread.id address := by
+  obtain ⟨_, _, checked⟩ := checked tracked shaped threaded mem uses
+  have stack := (checked.sees.resolve_left (not_exists.2 own)).1
+  obtain ⟨_, _, -, reach⟩ := checked.reach
+  exact ⟨stack, (tracked.guarded mem).near checked.sees stack, fun member lent =>
+    checked.own ▸ (checked.guarded member).excludes lent reach checked.quiet⟩
+
+theorem System.Tracked.threaded (tracked : system.Tracked viewed charters heap)
+    (left : thread ∈ system.threads) (right : other ∈ system.threads)
+    (different : thread.id ≠ other.id) : viewed.claims.threaded := by
+  by_cases first : thread.id = []
+  · exact (tracked.spawned right (first ▸ different.symm)).1
+  · exact (tracked.spawned left first).1
 
 theorem System.Tracked.race_free (tracked : system.Tracked viewed charters heap)
     (shaped : system.Shaped viewed.program) : ¬system.Races := by
   rintro ⟨writer, left, other, right, different, address, writes, written, used⟩
-  have threaded : viewed.claims.threaded := by
-    by_cases first : writer.id = []
-    · exact (tracked.spawned right (first ▸ different.symm)).1
-    · exact (tracked.spawned left first).1
+  have threaded := tracked.threaded left right different
   obtain ⟨_, _, written⟩ := checked tracked shaped threaded left written
   obtain ⟨_, _, used⟩ := checked tracked shaped threaded right used
   exact different ((used.descends written left written.stack (by simp)).eq_of_length_le

@@ -78,6 +78,22 @@ theorem System.Tracked.retire (tracked : system.Tracked viewed charters heap)
   obtain ⟨_, listed, -, -, -, -, _, _, _, _, -, foreign, -⟩ := promised _ _ loan
   exact foreign (by rw [own, ((tracked.guarded mem).child listed).2.2]; exact List.suffix_rfl)
 
+/-- A thread has joined all its descendants before it finishes. -/
+theorem System.Tracked.childless {thread} (tracked : system.Tracked viewed charters heap)
+    (shaped : system.Shaped viewed.program) (mem : child ∈ system.threads)
+    (finished : child.running = none) (member : thread ∈ system.threads)
+    (descends : child.id <:+ thread.id) : thread.id = child.id := by
+  generalize equal : thread.id = id at descends
+  induction id generalizing thread with
+  | nil => exact (List.suffix_nil.1 descends).symm
+  | cons _ _ ih =>
+    refine ((List.suffix_cons_iff.1 descends).resolve_right fun descends => ?_).symm
+    obtain ⟨_, listed⟩ := List.exists_mem_of_ne_nil _ (tracked.spawned member (by simp [equal])).2
+    obtain ⟨holder, holds, same, running, -⟩ := tracked.holder shaped member listed
+    rw [equal] at same
+    simp [shaped.thread_eq holds mem (congrArg _ (same.trans (ih holds same descends))),
+      finished] at running
+
 /-- Marks that are gone need watch no longer. -/
 theorem Tracks.forget (marks : List View) (tracks : Tracks heap m)
     (gone : ∀ {cell view}, heap cell = some view → view ∉ marks) :

@@ -11,7 +11,7 @@ variable {system : System} {viewed : Viewed} {charters : ThreadId → Charter} {
 /-- The entry may have no parameters, as nothing calls it. -/
 theorem Viewed.initial (viewed : Viewed) (entry : 0 < viewed.program.functions.size)
     (bare : (viewed.program.function 0).parameters = []) :
-    ∃ charters heap, viewed.program.initial.Tracked viewed charters heap := by
+    ∃ heap, viewed.program.initial.Tracked viewed (fun _ => {}) heap := by
   obtain ⟨checked, begins, -⟩ := viewed.checked entry
   let heap : Heap := ⟨fun _ => none, fun _ => {}⟩
   let m := viewed.program.initial.memory
@@ -51,23 +51,27 @@ theorem Viewed.initial (viewed : Viewed) (entry : 0 < viewed.program.functions.s
       nofun, by simp [m, Program.initial], nofun, nofun, fun _ stored => (empty stored).elim⟩
   have unkept {lease} : ¬w.Kept lease :=
     fun kept => kept.elim id fun ⟨_, touched, _⟩ => alone touched
-  refine ⟨fun _ => {}, heap, tracks, fun mem => ?_, fun mem => ?_, fun mem => ?_, fun watches =>
+  refine ⟨heap, tracks, fun mem => ?_, fun mem => ?_, fun mem => ?_, fun watches =>
     absurd rfl watches⟩ <;> obtain rfl := List.mem_singleton.1 mem
-  · exact ⟨⟨nofun, nofun, nofun, (absurd rfl ·)⟩, nofun⟩
+  · exact ⟨⟨nofun, nofun, nofun, nofun, (absurd rfl ·)⟩, nofun⟩
   · exact ⟨w, rfl, rfl, rfl, ⟨sound, rfl, fun _ _ _ _ _ => (absurd rfl ·)⟩, ⟨w.scene.initial,
       ⟨tracks, ⟨nofun, fun _ _ _ _ => rfl, nofun, Nat.le_refl _, (unkept · |>.elim)⟩,
         fun _ _ stored => (empty stored).elim, nofun, fun _ _ stored => (empty stored).elim⟩,
       begins⟩, fun _ _ => (unkept · |>.elim)⟩
   · exact (absurd rfl ·)
 
-/-- Each step keeps the invariant, if the systems on both sides are well typed. -/
-theorem System.Tracked.step (tracked : system.Tracked viewed charters heap)
-    (shaped : system.Shaped viewed.program) (turn answer) :
+def System.Spawns (system : System) (turn : Nat) : Prop :=
+  ∃ actor frame to callee job kinds next callers, system.threads[turn]? = some actor ∧
+    actor.running = some (frame, .spawn to callee job kinds next, callers)
+
+/-- Only a spawn changes the charters. -/
+theorem System.Tracked.unspawned (tracked : system.Tracked viewed charters heap)
+    (shaped : system.Shaped viewed.program) {turn} (answer) (other : ¬system.Spawns turn) :
     (system.step viewed.program turn answer).Avoids (· = .endedView) fun result =>
       ∀ after, result = some after → after.Shaped viewed.program →
-      ∃ charters heap, after.Tracked viewed charters heap := by
+      ∃ heap, after.Tracked viewed charters heap := by
   have idle : ∀ after, some system = some after → after.Shaped viewed.program →
-      ∃ charters heap, after.Tracked viewed charters heap := by rintro _ ⟨⟩ _; exact ⟨_, _, tracked⟩
+      ∃ heap, after.Tracked viewed charters heap := by rintro _ ⟨⟩ _; exact ⟨_, tracked⟩
   cases atTurn : system.threads[turn]? with
   | none => simp only [System.step, atTurn]; exact idle
   | some actor =>
@@ -75,12 +79,10 @@ theorem System.Tracked.step (tracked : system.Tracked viewed charters heap)
   · simp only [System.step, atTurn, running]; exact idle
   by_cases joins : ∃ to handle next, code = .join to handle next
   · obtain ⟨_, _, _, rfl⟩ := joins
-    exact (tracked.join shaped atTurn running).mono fun _ joined _ same _ => ⟨_, joined _ same⟩
+    exact (tracked.join shaped atTurn running).mono fun _ joined _ same _ => joined _ same
   simp only [System.step, atTurn, running]
   split
-  · refine (tracked.spawn shaped atTurn running).bind ?_
-    rintro _ spawned _ ⟨⟩ formed
-    exact spawned formed.memory
+  · exact absurd ⟨_, _, _, _, _, _, _, _, atTurn, running⟩ other
   · exact absurd ⟨_, _, _, rfl⟩ joins
   by_cases unwinds : actor.id ≠ [] ∧ code = .unwind ∧ callers = []
   · simp [unwinds]
@@ -91,6 +93,22 @@ theorem System.Tracked.step (tracked : system.Tracked viewed charters heap)
   case h_1 | h_2 => exact nofun
   all_goals
     rintro _ ⟨⟩ formed
-    exact ⟨_, kept _ _ rfl (by grind) formed⟩
+    exact kept _ _ rfl (by grind) formed
+
+/-- Each step keeps the invariant, if the systems on both sides are well typed. -/
+theorem System.Tracked.step (tracked : system.Tracked viewed charters heap)
+    (shaped : system.Shaped viewed.program) (turn answer) :
+    (system.step viewed.program turn answer).Avoids (· = .endedView) fun result =>
+      ∀ after, result = some after → after.Shaped viewed.program →
+      ∃ charters heap, after.Tracked viewed charters heap := by
+  by_cases spawns : system.Spawns turn
+  case neg =>
+    exact (tracked.unspawned shaped answer spawns).mono fun _ kept _ same formed =>
+      ⟨_, kept _ same formed⟩
+  obtain ⟨_, _, _, _, _, _, _, _, atTurn, running⟩ := spawns
+  simp only [System.step, atTurn, running]
+  refine (tracked.spawn shaped atTurn running).bind ?_
+  rintro _ spawned _ ⟨⟩ formed
+  exact (spawned formed.memory).imp fun _ => And.left
 
 end Tenure

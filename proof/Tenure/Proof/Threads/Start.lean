@@ -1,4 +1,4 @@
-import Tenure.Proof.Threads.Marking
+import Tenure.Proof.Threads.Lent
 import Tenure.Proof.Threads.Turn
 
 /-! # A spawn keeps the invariant of all threads -/
@@ -41,14 +41,25 @@ theorem World.Marking.bystander {waiting binding to job bottom}
     guarded.toChartered spawning.tracks marking.tracks (marking.unnoticed (unseen spawning.target))
   exact Lease.spared_of_unseen seen fun _ => unseen spawning.claimed (by simp)
 
+/-- What the charters are after the actor has spawned `new` with that job. -/
+structure System.Extends (system : System) (viewed : Viewed) (charters next : ThreadId → Charter)
+    (actor new : Thread) (job : Address) : Prop where
+  id : new.id = system.memory.stacks.size :: actor.id
+  same {thread : Thread} : thread ∈ system.threads → next thread.id = charters thread.id
+  lends : viewed.claims.levels.check viewed.program →
+    Lends viewed.program viewed.claims.levels system.memory job (next new.id)
+  controls {address : Address} :
+    (next new.id).lent address → system.Controls charters actor.id address
+
 theorem System.Tracked.spawn {frame to callee job kinds next}
     (tracked : system.Tracked viewed charters heap) (shaped : system.Shaped viewed.program)
     (atTurn : system.threads[turn]? = some actor)
     (running : actor.running = some (frame, .spawn to callee job kinds next, callers)) :
     (system.memory.spawn frame viewed.program to callee job kinds).Avoids (· = .endedView)
-      fun (new, m') => Tenure.Shaped viewed.program m' → ∃ charters heap, System.Tracked
-      ⟨system.threads.set turn { actor with running := some (frame, next, callers) } ++ [new],
-      m'⟩ viewed charters heap := by
+      fun (new, m') => Tenure.Shaped viewed.program m' → ∃ charters', (∃ heap, System.Tracked
+        ⟨system.threads.set turn { actor with running := some (frame, next, callers) } ++ [new], m'⟩
+        viewed charters' heap) ∧
+        system.Extends viewed charters charters' actor new (frame.local job) := by
   obtain ⟨w, rfl, runs, state, holds, accepted⟩ :=
     tracked.runs (List.mem_of_getElem? atTurn) running
   have sound := runs.called.sound
@@ -93,8 +104,17 @@ theorem System.Tracked.spawn {frame to callee job kinds next}
     · exact .inl ⟨actor, runs.mem, same runs.mem ▸ facts⟩
     · exact .inl ⟨thread, mem, same mem ▸ facts⟩
     · exact .inr (fresh ▸ facts)
-  refine ⟨charters', marked, marking.tracks, fun mem => ?_, fun mem => ?_, fun mem =>
-    ?_, fun {mark} watches => ?_⟩
+  refine ⟨charters', ⟨marked, marking.tracks, fun mem => ?_, fun mem => ?_, fun mem => ?_,
+    fun {mark} watches => ?_⟩, runs.own ▸ id, same, ?lends, fun lent => ?controls⟩
+  case lends =>
+    rw [fresh, ← program, ← runs.claims]
+    exact fun valid => marking.lends valid (Scene.light_of_spawn sound allowed)
+  case controls =>
+    obtain ⟨stack, sees, first⟩ := marking.controls (fresh ▸ lent)
+    rw [World.Sees, runs.scope, runs.own] at sees
+    refine ⟨(tracked.guarded runs.mem).near sees stack, fun mem also => ?_⟩
+    exact runs.own ▸ (List.suffix_cons_iff.1 (id ▸ first (old mem).1 also)).resolve_left
+      fun equal => older mem (by rw [equal, id]; exact List.suffix_rfl)
   case refine_4 =>
     rw [marks.watch] at watches
     split at watches

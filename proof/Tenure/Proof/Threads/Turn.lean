@@ -15,12 +15,9 @@ theorem Lease.Settled.spared {lease : Lease} {charter id} (settled : lease.Settl
     (writes : charter.writes address) : lease.endsBy address = false := by
   refine Bool.eq_false_iff.2 fun ends => ?_
   obtain ⟨way, birth, writable, reach, own, quiet⟩ := settled address ends
-  obtain ⟨-, pin, mem, exclusive, sees⟩ := guarded.writes writes
-  obtain ⟨watch, _, live, -⟩ := guarded.held mem
-  refine quiet (path := []) live (by simpa) (.inr ⟨_, _, _, reach, ?_⟩) List.prefix_rfl
-  rw [watch, own]
-  exact ⟨fun back => other (descends.eq_of_length_le ((guarded.child mem).2.2 ▸
-    back).length_le).symm, by simp [exclusive], birth, false, sees birth, Nat.le_refl _, nofun⟩
+  have back := guarded.excludes (guarded.writes writes) reach
+    (quiet.imp (fun _ same => same ▸ List.prefix_rfl) fun same => same)
+  exact other (descends.eq_of_length_le (own ▸ back).length_le).symm
 
 theorem System.Shaped.busy_set {program id} (shaped : system.Shaped program)
     (atTurn : system.threads[turn]? = some actor) :
@@ -41,7 +38,7 @@ theorem System.Shaped.exists_set {program} (shaped : system.Shaped program)
 
 theorem Thread.Protected.resume {charter} (guarded : actor.Protected charter heap) :
     Thread.Protected { actor with running } charter heap :=
-  ⟨⟨guarded.child, guarded.reads, guarded.writes, guarded.result⟩, guarded.held⟩
+  ⟨⟨guarded.child, guarded.reads, guarded.writes, guarded.lent, guarded.result⟩, guarded.held⟩
 
 /-- The actor may count on the marks of all threads when it shows that they spare its parameters. -/
 theorem System.Runs.stepped (runs : system.Runs viewed charters actor w code callers)

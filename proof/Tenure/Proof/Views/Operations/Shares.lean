@@ -96,9 +96,10 @@ private theorem Holds.rewrap (sound : w.Sound) (holds : w.Holds state heap m) (t
   · rw [Memory.viewAt_set_outside ((w.frame.local_apart different).outside path)] at stored
     simpa using Memory.viewAt_set_inside rfl stored
 
-theorem Holds.freeze (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
+theorem Holds.freeze {sharing} (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.Typed m)
     (wrapped : w.scene.rewrap state var source = some after) :
-    Viewing ((Op.freeze var source type).execute m w.frame answer) (w.Leaves heap m after) := by
+    Viewing ((Op.freeze var source type sharing).execute m w.frame answer)
+      (w.Leaves heap m after) := by
   refine Viewing.elements.bind fun parts ⟨_, there⟩ => ?_
   obtain ⟨_ | ⟨value, _ | _⟩⟩ := parts <;> try exact Eq.refl m
   refine Viewing.vacant.bind fun _ _ _ =>
@@ -149,9 +150,9 @@ theorem Holds.clone (sound : w.Sound) (holds : w.Holds state heap m) (typed : w.
 
 /-! ## Vaults -/
 
-theorem Holds.build (sound : w.Sound) (holds : w.Holds state heap m)
+theorem Holds.build {sharing} (sound : w.Sound) (holds : w.Holds state heap m)
     (created : w.scene.create state var = some after) :
-    Viewing ((Op.build var type).execute m w.frame answer) (w.Leaves heap m after) :=
+    Viewing ((Op.build var type sharing).execute m w.frame answer) (w.Leaves heap m after) :=
   Viewing.vacant.bind fun _ _ _ => Keeps.allot sound holds.tracks
     (holds.create sound created (by simp [Option.eq_none_iff_forall_ne_some, Value.viewAt_handle]))
     fun _ => rfl

@@ -24,6 +24,14 @@ def partType (t : TypeId) : List Key → Option TypeId
   | [] => some t
   | key :: path => ((program.shape t).part key).bind (partType · path)
 
+def rootType : Root → TypeId
+  | .stack _ _ type | .vault _ type => type
+  | .global index => program.globals.getD index 0
+
+/-- The type of an address, whether or not anything is there. -/
+def typeAt (address : Address) : Option TypeId :=
+  program.partType (program.rootType address.root) address.path
+
 /-- What views of a kind point to. -/
 def targetOf (kind : Kind) : Target :=
   match program.shape kind.type with
