@@ -230,6 +230,7 @@ class Machine {
   Region& c_block(const Pointer& pointer);
   bool box_into_raw();
   bool box_from_raw();
+  bool give_box_at(const Pointer& pointer);
 
   // shares.cpp
   Region& counted_region();

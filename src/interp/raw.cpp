@@ -29,9 +29,13 @@ bool Machine::raw_offset() {
 }
 
 bool Machine::raw_read() {
-  const size_t size = shapes_.of(operand(0).shape->element).size;
+  const Shape& shape = shapes_.of(operand(0).shape->element);
+  const size_t size = shape.size;
   const Location source{read_raw(size)};
   touch(source, size, Touch::Read);
+  // In native code a box is the address of its content, which is how `Rc::from_raw` gets its handle back.
+  if (shape.kind == core::TypeKind::Box && source.cells().marks[0] == Mark::Pointer)
+    return give_box_at(source.cells().get<Pointer>());
   if (std::memchr(source.cells().marks, static_cast<int>(Mark::Absent), size) != nullptr) {
     stop("absent-value", "a raw pointer is read, but no value is there");
   }
@@ -70,8 +74,10 @@ bool Machine::box_into_raw() {
   return give(region.start(handle.member), Mark::Pointer);
 }
 
-bool Machine::box_from_raw() {
-  const Pointer pointer = read_raw(0);
+bool Machine::box_from_raw() { return give_box_at(peek<Pointer>(operand(0))); }
+
+bool Machine::give_box_at(const Pointer& pointer) {
+  check_raw(pointer, 0);
   if (pointer.region->kind != RegionKind::Heap || pointer.region->is_buffer ||
       pointer.at != pointer.region->data) {
     stop("bad-pointer", "a box is made from a pointer that came from no box");
