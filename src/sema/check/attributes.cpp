@@ -36,10 +36,16 @@ void check_repr(Context& context, const ast::Attribute& repr) {
 
 }  // namespace
 
+void warn_of_misplaced_nll_drop(Context& context, const ast::Attribute& attribute) {
+  context.diagnostics.warning("nothing-to-retime", attribute.span, "`#[nll_drop]` has no effect here")
+      .help("it belongs on a function");
+}
+
 void check_attributes(Context& context, const Item& item) {
   for (const ast::Attribute& attribute : item.syntax->attributes) {
     const Symbol name = attribute.name.symbol;
     if (name == "repr") check_repr(context, attribute);
+    if (name == "nll_drop" && !item.is<Function>()) warn_of_misplaced_nll_drop(context, attribute);
     if (name == "cfg" && (attribute.arguments.size() != 1 || attribute.arguments[0].key.symbol != "test")) {
       context.diagnostics.error("bad-attribute", attribute.span, "the only condition is `#[cfg(test)]`")
           .help("a program means the same in every build, so remove the attribute or the item");

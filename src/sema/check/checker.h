@@ -93,6 +93,7 @@ class Checker {
   Expr* check_path(const ast::Path& path, Ty hint);
   Local* find_local(const ast::Path& path);
   Named resolve_value(const ast::Path& path);
+  void report_unknown_value(ast::Name name);
   Named resolve_on_type(Ty type, const ast::Segment& segment);
   Named with_own_arguments(const Item& item, Args inherited, const ast::Segment& segment);
   /// For a struct expression or pattern.

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/check/exhaustiveness.h"
+#include "sema/check/item_checks.h"
 #include "sema/walk.h"
 
 namespace tenure::sema {
@@ -73,6 +74,8 @@ Stmt Checker::check_statement(const ast::Stmt& syntax) {
 Stmt Checker::check_let(const ast::LetStmt& syntax) {
   Stmt let{.kind = StmtKind::Let, .span = syntax.span, .is_nodrop = syntax.is_nodrop};
   let.is_lexical_drop = find_attribute(syntax.attributes, "lexical_drop") != nullptr;
+  if (const ast::Attribute* misplaced = find_attribute(syntax.attributes, "nll_drop"))
+    warn_of_misplaced_nll_drop(context_, *misplaced);
   Ty declared = syntax.type == nullptr
                     ? nullptr
                     : written_type(resolver().resolve_sized(*syntax.type), syntax.type->span);

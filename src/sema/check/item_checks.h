@@ -9,6 +9,7 @@ namespace tenure::sema {
 void check_item(Context& context, const Item& item);
 void check_main(Context& context, const Function& main);
 void check_attributes(Context& context, const Item& item);
+void warn_of_misplaced_nll_drop(Context& context, const ast::Attribute& attribute);
 /// Does so once, and sets `has_errors`.
 void check_impl(Context& context, const Impl& impl);
 /// Appends the structs and enums in `type` whose fields have no type unless their bounds hold. The bounds of

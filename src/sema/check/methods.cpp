@@ -1,6 +1,7 @@
 // Finding methods and associated items.
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 
 #include "base/text.h"
 #include "sema/check/checker.h"
@@ -17,6 +18,17 @@ bool is_usable(const Item& member, bool is_method) {
 }
 
 Mode self_mode(const Item& method) { return method.as<Function>().decl().params[0].mode; }
+
+/// How to get at the value in one of the library's wrappers; empty for any other type.
+std::string_view payload_access(Ty type) {
+  if (!type->is(TypeKind::Adt) || !type->item<Adt>().is_library) return {};
+  return llvm::StringSwitch<std::string_view>(type->item<Adt>().name.text())
+      .Cases({"Option", "Result"}, "`?`, a `match` or `.unwrap()`")
+      .Case("Locked", "`.lock()`")
+      .Case("RwLocked", "`.read()` or `.write()`")
+      .Case("Shared", "`.with(|value| …)` or `.update(|inout value| …)`")
+      .Default({});
+}
 
 }  // namespace
 
@@ -260,10 +272,9 @@ void Checker::report_no_member(Ty type, ast::Name name, bool is_method) {
   } else if (llvm::is_contained(traits, &context_.trait(Known::Iterator)) &&
              may_implement(target, context_.trait(Known::IntoIterator))) {
     advise("it is not an iterator itself: call `.iter()` or `.into_iter()` first");
-  } else if (is_method &&
-             (context_.is_adt(target, Known::Option) || context_.is_adt(target, Known::Result)) &&
-             find_method(settled(target->args[0]), name, false)) {
-    advise("the value inside has one; get it out with `?`, a `match` or `.unwrap()`");
+  } else if (const std::string_view access = payload_access(target);
+             is_method && !access.empty() && find_method(settled(target->args[0]), name, false)) {
+    advise(concat("the value inside has one; reach it with ", access));
   } else if (name.symbol == "len" && may_implement(target, context_.trait(Known::Iterator))) {
     advise("this iterator does not know its length; `.count()` goes through it");
   } else if (!traits.empty() && target->is(TypeKind::Param)) {

@@ -85,6 +85,10 @@ bool Checker::report_not_member(Ty target, Ty expected, Span span) {
 }
 
 bool Checker::advise_on_missing_value(Diagnostic& diagnostic, const Expr& blamed, Ty expected) {
+  if (expected->is_unit()) {
+    diagnostic.help("end it with `;`, or declare the function's result, as in `-> T`");
+    return true;
+  }
   if (!inference_.shallow(blamed.type)->is_unit()) return false;
   const auto* match = blamed.try_as<MatchExpr>();
   if (const auto* block = blamed.try_as<BlockExpr>()) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/names/suggest.h"
+#include "sema/traits/queries.h"
 
 namespace tenure::sema {
 namespace {
@@ -106,24 +107,7 @@ Checker::Named Checker::resolve_value(const ast::Path& path) {
     if (name.symbol == "Self") return resolve_variant(path);
     const Found found = modules.in_scope(*module_, name.symbol, Namespace::Values);
     if (found) return found.item == nullptr ? Named() : with_own_arguments(*found.item, {}, last);
-    if (const Item* type = modules.in_scope(*module_, name.symbol, Namespace::Types).item;
-        type != nullptr && name.symbol != "self") {
-      error("bad-expression", name.span,
-            concat("expected a value, found the ", describe(*type), " `", name.symbol, "`"))
-          .help(concat(type->is<Adt>() && !type->as<Adt>().is_enum
-                           ? concat("make one with `", name.symbol, " { … }`; ")
-                           : "",
-                       "what belongs to it is reached with `", name.symbol, "::`"));
-      return {};
-    }
-    if (name.symbol == "self") {
-      error("unknown-name", name.span, "this function has no `self`")
-          .help("a method's first parameter is `self`, `inout self` or `sink self`");
-      return {};
-    }
-    llvm::SmallVector<Symbol, 16> names;
-    for (const auto& [local_name, local] : locals_) names.push_back(local == nullptr ? Symbol() : local_name);
-    modules.report_unknown(*module_, name, Namespace::Values, names);
+    report_unknown_value(name);
     return {};
   }
 
@@ -156,6 +140,36 @@ Checker::Named Checker::resolve_value(const ast::Path& path) {
   }
   error("unknown-name", name.span, concat("the trait `", trait->trait->name, "` has no `", name.symbol, "`"));
   return {};
+}
+
+void Checker::report_unknown_value(ast::Name name) {
+  if (name.symbol == "self") {
+    error("unknown-name", name.span, "this function has no `self`")
+        .help("a method's first parameter is `self`, `inout self` or `sink self`");
+    return;
+  }
+  if (const Item* type = context_.modules.in_scope(*module_, name.symbol, Namespace::Types).item) {
+    const bool is_struct = type->is<Adt>() && !type->as<Adt>().is_enum;
+    error("bad-expression", name.span,
+          concat("expected a value, found the ", describe(*type), " `", name.symbol, "`"))
+        .help(concat(is_struct ? concat("make one with `", name.symbol, " { … }`; ") : "",
+                     "what belongs to it is reached with `", name.symbol, "::`"));
+    return;
+  }
+  llvm::SmallVector<Symbol, 16> names;
+  for (const auto& [local_name, local] : locals_) names.push_back(local == nullptr ? Symbol() : local_name);
+  Diagnostic& diagnostic = context_.modules.report_unknown(*module_, name, Namespace::Values, names);
+  Ty self = context_.collector.self_type(owner_);
+  const Item* member = self == nullptr ? nullptr : find_inherent(self, name.symbol, false);
+  if (member != nullptr || (self != nullptr && find_field(context_, self, name.symbol))) {
+    const bool takes_self =
+        member == nullptr || (member->is<Function>() && member->as<Function>().decl().has_self);
+    const std::string spelling = concat(takes_self ? "self." : "Self::", name.symbol);
+    diagnostic.fixes.clear();
+    diagnostic.help(concat("write `", spelling, "`")).fix(name.span, spelling);
+  } else if (owner_.module->outer != nullptr && diagnostic.cure.empty()) {
+    diagnostic.help("an item inside a function cannot use that function's variables; a closure can");
+  }
 }
 
 Checker::Named Checker::resolve_on_type(Ty type, const ast::Segment& segment) {

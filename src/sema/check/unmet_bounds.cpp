@@ -98,6 +98,8 @@ std::string cure_for(Context& context, Inference& inference, const Predicate& ca
     return "to count up to it, write a range, as in `0..n`";
   if (trait == "IntoIterator" && (context.is_adt(self, Known::String) || self->is(TypeKind::Str)))
     return "say what to go through: `.chars()`, `.bytes()` or `.lines()`";
+  if ((trait == "Sum" || trait == "Product" || trait == "FromIterator") && other->is_unit())
+    return "the items are `()`: a closure's last expression may end with a `;` that it should not have";
   if (trait == "Join")
     return "only texts and lists are joined; first `.map(|x| x.to_string())` and `.collect()`";
   if ((trait == "FromIterator" || trait == "Extend") && other->is(TypeKind::View) && !is_users)

@@ -5,19 +5,12 @@
 
 #include "base/text.h"
 #include "sema/context.h"
-#include "sema/names/left_out.h"
-#include "sema/names/suggest.h"
 
 namespace tenure::sema {
 namespace {
 
 Found found(const Item* item) {
   return item == nullptr ? Found{} : Found{item, item->visibility, item->module};
-}
-
-void consider_names(Suggestion& suggestion, const Module& module, Namespace space) {
-  for (const auto& [name, item] : module.names[index_of(space)]) suggestion.consider(name);
-  for (const auto& [name, imports] : module.named_imports) suggestion.consider(name);
 }
 
 }  // namespace
@@ -131,21 +124,7 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
   const Found result = member(container, name.symbol, space);
   context_.mentions.note(name.span, result.item);
 
-  const auto* module = container.try_as<Module>();
-  if (!result) {
-    context_.mentions.note({.span = name.span, .container = &container});
-    Suggestion suggestion(name);
-    if (module != nullptr) consider_names(suggestion, *module, space);
-    if (const auto* adt = container.try_as<Adt>()) {
-      for (const Variant* variant : adt->variants) suggestion.consider(variant->name);
-    }
-    const std::string place =
-        container.name.empty() ? "the root file" : concat(describe(container), " `", container.name, "`");
-    Diagnostic& error = context_.diagnostics.error("unknown-name", name.span,
-                                                   concat("there is no `", name.symbol, "` in ", place));
-    suggestion.offer(error);
-    if (container.is_library) advise_on_left_out(error, container.name, name.symbol);
-  }
+  if (!result) report_missing(container, name, space);
   if (result.item != nullptr && result.owner != nullptr &&
       !is_visible(result.visibility, *result.owner, from)) {
     Diagnostic& error = context_.diagnostics.error(
@@ -153,47 +132,6 @@ const Item* Modules::expect_member(const Item& container, ast::Name name, Namesp
     if (!result.item->is_library) error.label(result.item->span, "declared here").help("mark it `pub`");
   }
   return result.item;
-}
-
-void Modules::report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others) {
-  context_.mentions.note({.span = name.span, .scope = &scope, .locals = others});
-
-  Suggestion suggestion(name);
-  for (const Symbol other : others) suggestion.consider(other);
-  for (const Module* module = &scope; module != nullptr; module = module->outer)
-    consider_names(suggestion, *module, space);
-  consider_names(suggestion, prelude(), space);
-  if (space == Namespace::Types) {
-    for (const std::string_view primitive : kPrimitiveNames) suggestion.consider(Symbol(primitive));
-  }
-  const std::string_view kind = space == Namespace::Types ? "type or module" : "value";
-  Diagnostic& error = context_.diagnostics.error(
-      "unknown-name", name.span, concat("there is no ", kind, " named `", name.symbol, "` here"));
-  suggestion.offer(error);
-  if (std::string cure = how_to_reach(scope, name.symbol, space); !cure.empty())
-    error.help(std::move(cure)).fixes.clear();
-  advise_on_left_out(error, Symbol("prelude"), name.symbol);
-}
-
-/// Empty if nothing of that name is known anywhere.
-std::string Modules::how_to_reach(const Module& scope, Symbol name, Namespace space) {
-  for (const Item* item : items_) {
-    if (item->is<Adt>() && item->module->file == scope.file && variants_.contains({item, name}) &&
-        item->as<Adt>().is_enum)
-      return concat("it is a variant: write `", item->name, "::", name, "`");
-  }
-  for (const Module& module : modules_) {
-    const Item* item = module.names[index_of(space)].lookup(name);
-    if (item == nullptr || module.outer != nullptr || !is_visible(item->visibility, module, scope)) continue;
-    std::string path = concat(name);
-    for (const Module* step = &module; step != nullptr; step = step->super) {
-      if (!step->name.empty()) path = concat(step->name, "::", path);
-    }
-    return concat("add `use ", &module == program_ ? "crate::" : "", path, ";`");
-  }
-  if (space == Namespace::Types && name.text().size() == 1)
-    return concat("if it is a type parameter, declare it, as in `impl<", name, ">` or `fn name<", name, ">`");
-  return "";
 }
 
 bool Modules::is_imported(const Trait& trait, const Module& scope) {

@@ -88,7 +88,7 @@ class Modules {
   /// As `member` and `in_scope`, but reports a name that is missing or private, and gives null.
   const Item* expect_member(const Item& container, ast::Name name, Namespace space, const Module& from);
   /// `others` are further names to suggest, such as locals.
-  void report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others = {});
+  Diagnostic& report_unknown(const Module& scope, ast::Name name, Namespace space, List<Symbol> others = {});
 
   static bool is_visible(ast::Visibility visibility, const Module& owner, const Module& from);
   bool is_imported(const Trait& trait, const Module& scope);
@@ -111,7 +111,10 @@ class Modules {
   void make_variants(Adt& adt);
   void bind_name(Module& module, const Item& item, Namespace space);
 
+  void report_missing(const Item& container, ast::Name name, Namespace space);
   std::string how_to_reach(const Module& scope, Symbol name, Namespace space);
+  std::string path_in_program(const Module& scope, Symbol name, Namespace space);
+  std::string path_in_library(const Module& scope, Symbol name, Namespace space);
 
   void resolve_waiting_imports();
   void resolve(Import& import);

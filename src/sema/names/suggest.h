@@ -28,6 +28,9 @@ class Suggestion {
     }
   }
 
+  /// Empty if none is near enough.
+  [[nodiscard]] Symbol best() const { return best_; }
+
   void offer(Diagnostic& diagnostic) const {
     if (!best_.empty())
       diagnostic.help(concat("did you mean `", best_, "`?")).fix(written_.span, concat(best_));
