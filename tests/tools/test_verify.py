@@ -65,6 +65,26 @@ class Verify(ToolTest):
         result = self.tenure("verify", "--despite-views", file, status=1)
         self.assertIn("the proved checker refuses the views", result.stderr)
 
+    def test_does_not_trust_a_claim_that_threads_may_share_an_rc(self) -> None:
+        source = """
+            struct Smuggled(Rc<i64>);
+            unsafe impl Sync for Smuggled {}
+            fn count(smuggled: Smuggled) -> i64 { *smuggled.0.clone() }
+            %s
+            fn main() {
+                %s
+                println(std::thread::spawn(|| count(ONE)).join().unwrap());
+            }
+        """
+        one = "ONE: Smuggled = Smuggled(Rc::new(1));"
+        for program, named in [
+            (source % ("", f"let {one}"), "a thread that could share an `Rc`"),
+            (source % (f"static {one}", ""), "a global through which threads could share an `Rc`"),
+        ]:
+            with self.subTest(named):
+                self.verify(program.replace("Rc", "Arc"))
+                self.assertIn(named, self.verify(program, status=1)[1])
+
     def test_names_what_is_outside_the_theorem(self) -> None:
         for body, named in [
             ("let shared = Rc::new([1, 2]); let copy = shared.clone(); let all: Rc<[i64]> = shared;",
