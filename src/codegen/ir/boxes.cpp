@@ -169,8 +169,13 @@ Datum drain(Builder& b, const Datum& handle, const Datum& wanted) {
   const Datum elements = b.pointee(handle);
   const Datum result = b.memory_for(wanted);
   b.store(result, Buffer::empty(b, {result.type}));
-  b.CreateMemCpy(Buffer(b, result).append(elements.extent), {}, elements.base, {},
-                 size_of_content(b, elements));
+  Buffer buffer(b, result);
+  // Appending elements without a size could fault, which this instruction never does.
+  if (b.layout(buffer.element).size == 0) {
+    buffer.set_length(elements.extent);
+  } else {
+    b.CreateMemCpy(buffer.append(elements.extent), {}, elements.base, {}, size_of_content(b, elements));
+  }
   free_box(b, handle);
   return result;
 }
