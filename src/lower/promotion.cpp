@@ -14,6 +14,8 @@ bool is_inert(const Expr& expr) {
     case ExprKind::Global: return !expr.as<GlobalExpr>().value->is_static;
     case ExprKind::View: return !expr.type->is_exclusive();
     case ExprKind::Deref: return !base_of(expr)->type->is(TypeKind::Raw);
+    case ExprKind::Subslice:
+      return expr.as<SubsliceExpr>().low == nullptr && expr.as<SubsliceExpr>().high == nullptr;
     case ExprKind::Field:
     case ExprKind::Literal:
     case ExprKind::Text:
@@ -53,13 +55,17 @@ bool Builder::is_promoted(const Expr& value) {
   const bool must_last = extension_ == &initializer_ && initializer_.extended.contains(&value);
   if (!must_last && core_type(value.type).needs_drop) return false;
   bool stands_alone = true;
+  // Only a share can change, and a share has something to drop.
+  bool may_hold_share = false;
   walk(value, [&](const Expr& part) {
     stands_alone &= must_last
                         ? !part.is<LocalExpr>() || part.as<LocalExpr>().local->span.begin >= value.span.begin
                         : is_inert(part);
     stands_alone &= !part.is<BreakExpr>() && !part.is<ContinueExpr>();
+    may_hold_share |=
+        stands_alone && (!is_inert(part) || (!part.type->is_unsized() && core_type(part.type).needs_drop));
   });
-  if (!stands_alone) return false;
+  if (!stands_alone || !may_hold_share) return stands_alone;
   const auto& sync = services_.sema.library_item("marker::Sync").as<Trait>();
   return services_.sema.implements(instantiated(value.type), sync, env_);
 }
