@@ -57,6 +57,13 @@ def Scene.oddThread (scene : Scene) : Code → Option String
   | .op _ _ next | .call _ _ _ next | .join _ _ next => scene.oddThread next
   | _ => none
 
+/-- The views in a thread's result are marks until it is joined, and a summary cannot name what the
+caller's marks will lead to. -/
+def Scene.followsResult (scene : Scene) : Bool :=
+  (scene.summary.reads ++ scene.summary.writes).any (fun
+    | ⟨.entry index, _⟩ => scene.summary.isMark index
+    | _ => false) && scene.findRefusal.isSome
+
 /-- The check's word, and the block and the position in Core, counting blocks from 1. -/
 def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : String)
     (check : Check) (index : Nat) : Option String := do
@@ -64,8 +71,9 @@ def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : S
   let claims := claimsOf core summaries program
   -- An odd thread may get the callers of its spawner refused too.
   let spawner := (List.range program.functions.size).find? fun index =>
+    let scene := claims.scene program index
     check = .views &&
-      (program.function index).blocks.any ((claims.scene program index).oddThread · |>.isSome)
+      (scene.function.blocks.any (scene.oddThread · |>.isSome) || scene.followsResult)
   let index := spawner.getD index
   let (function, marks) ← (Expand.function core index).toOption
   let scene := claims.scene program index
@@ -78,7 +86,10 @@ def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : S
   let place := s!"{index} {mark.block + 1} {mark.position}"
   match check, scene.oddThread (function.blocks[label]!.take (line + 1)) with
   | .views, some what => s!"outside {place} {what}"
-  | _, _ => s!"{word} {place}"
+  | _, _ =>
+    if check = .views && scene.followsResult then
+      s!"outside {place} a view in the result of a thread that the caller has started"
+    else s!"{word} {place}"
 
 /-- As `src/verify/checker.cpp` reads it. -/
 def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdict → String

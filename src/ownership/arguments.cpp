@@ -26,7 +26,7 @@ void Arguments::find(const core::Instruction& instruction) {
   if (instruction.result != core::PlaceId::None) result_ = frame_.find(instruction.result);
 }
 
-void Arguments::probe(const core::Instruction& instruction, bool is_call) {
+void Arguments::probe(bool is_call) {
   auto read = [&](const Place& place, Span span) {
     frame_.doing(Action::Read, span);
     frame_.read_shell(place);
@@ -36,11 +36,6 @@ void Arguments::probe(const core::Instruction& instruction, bool is_call) {
     if (is_passed || argument.place.is_indexed) read(argument.place, argument.span);
   }
   if (is_result_indexed()) read(result_, span_);
-  if (list_.size() < 2) return;
-  // The proof's machine walks the whole way to a copy, so the other operands must leave all its views alone.
-  for (const auto [argument, operand] : llvm::zip(list_, frame_.function->body->operands_of(instruction))) {
-    if (argument.kind == OperandKind::Copy && argument.place.is_detached) argument.again = operand.place();
-  }
 }
 
 void Arguments::read_copies() {
@@ -61,7 +56,6 @@ void Arguments::take(uint32_t index, Access moving) {
   const Event context = frame_.now;
   const bool is_move = argument.kind == OperandKind::Move;
   if (context.action != Action::Drop) frame_.doing(is_move ? Action::Move : Action::Read, argument.span);
-  if (argument.again != core::PlaceId::None) argument.place = frame_.find(argument.again);
   frame_.access(argument.place, is_move ? moving : Access::Read);
   argument.value = frame_.load(argument.place);
   if (is_move) {

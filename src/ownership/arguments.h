@@ -15,8 +15,6 @@ struct Argument {
   Value value;
   /// The operation reads or writes somewhere in the place.
   bool is_touched = false;
-  /// Set if the place must be found again when its value is taken.
-  core::PlaceId again = core::PlaceId::None;
 
   [[nodiscard]] bool is_value() const {
     return kind != core::OperandKind::Lent && kind != core::OperandKind::Inout;
@@ -42,7 +40,7 @@ class Arguments {
   [[nodiscard]] core::TypeId result_type() const { return result_.type; }
 
   /// Checks the indices before anything changes. A call also finds the way to each place that it passes.
-  void probe(const core::Instruction& instruction, bool is_call);
+  void probe(bool is_call);
   /// Takes the value of an argument, if it is one. A move accesses its place as `moving` says.
   void take(uint32_t index, Access moving = Access::Write);
   /// Accesses a place, as written, that lies within an argument's or behind its exclusive views.

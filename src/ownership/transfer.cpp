@@ -105,7 +105,7 @@ bool Transfer::run_instruction(const core::Instruction& instruction, Flow flow) 
     return true;
   }
   if (!only_computes(instruction)) {
-    arguments_.probe(instruction, /*is_call=*/false);
+    arguments_.probe(/*is_call=*/false);
     if (core::can_fault(instruction.op)) {
       const State before = frame_.state;
       arguments_.read_copies();
@@ -135,7 +135,7 @@ bool Transfer::call(const core::Instruction& instruction, FunctionId callee, Flo
   for (uint32_t index = 0; index < arguments_.size(); ++index) {
     if (arguments_[index].place.is_indexed) flow(instruction.on_panic, frame_.state);
   }
-  arguments_.probe(instruction, /*is_call=*/true);
+  arguments_.probe(/*is_call=*/true);
   frame_.doing(instruction.op == Op::Drop ? Action::Drop : Action::Call, instruction.span);
   Call call(frame_, arguments_, callee);
   if (instruction.on_panic != BlockId::None) flow(instruction.on_panic, call.unwound());

@@ -91,6 +91,8 @@ class Verify(ToolTest):
              "a share that becomes a `dyn` or a slice"),
             ('let mut all = Vec::from(["a"]); std::thread::spawn(|| all.push("b")).join().unwrap();',
              "a thread that changes borrowed views"),
+            ('let wait = |sink h: std::thread::JoinHandle<&str>| h.join().unwrap().len(); '
+             'wait(std::thread::spawn(|| "a"));', "a view in the result of a thread"),
             ("unsafe { std::mem::forget(Box::new(1)); }", "an unsafe change of ownership"),
         ]:
             with self.subTest(named):

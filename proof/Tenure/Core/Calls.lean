@@ -12,32 +12,12 @@ def invoke (callee : Core.FunctionId) (arguments : List Place) : Emit Var := do
 
 def Input.isValue (input : Input) : Bool := input.use = .copy || input.use = .move
 
-/-- A place behind a shared view stays where it is, whatever the callee does to that view. So it
-goes through a copy, unless a watch is needed on the way from there. -/
-def detach (place : Place) (failed : Label) : Emit Place := do
-  let (after, .target kind :: before) :=
-    place.steps.reverse.span (!· matches .target { exclusive := false, .. })
-    | return place
-  if after.any (· matches .payload _) then return place
-  let view ← temporary kind.type
-  emit (.copy view { place with steps := before.reverse }) failed
-  return ⟨view, .target kind :: after.reverse⟩
-
-/-- Detaches the lent places whose way there another operand may change. -/
-def detachAll (inputs : List Input) : Emit (List Input) := inputs.mapM fun input => do
-  let mayChange (other : Input) := (other.use = .inout || other.use = .move) &&
-    (other.place.var = input.place.var || 1 < input.place.steps.countP (· matches .target _))
-  if input.use = .lent && inputs.any mayChange then
-    return { input with place := ← detach input.place (← edgeOf [input.toFound]) }
-  return input
-
 /-- A place is passed as it is, and a value in a carrier, which the callee empties. -/
 def Input.pass (input : Input) (callee : Core.FunctionId) (parameter : Var) : Emit Place := do
   if input.isValue then return ↑(← input.carry (functionOf callee, parameter))
   else return input.place
 
 def call (callee : Core.FunctionId) (inputs : List Input) (result : Option Found) : Emit Unit := do
-  let inputs ← detachAll inputs
   probe ((inputs.filter fun input =>
     if input.isValue then input.indexed else input.indirect).map (·.toFound))
   let count := ((← program).function callee).parameters.length

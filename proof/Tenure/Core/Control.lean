@@ -96,16 +96,6 @@ def exit : Core.Exit → Emit Unit
   | .unwind => finish (.goto unwinding)
   | .trap => finish .halt
 
-/-- All the places are found before any is used. That reads the views on the way to each, which
-matters only if it ends one on the way to another. -/
-def readWays (places : List Found) : Emit Unit := do
-  let behind := places.filter (·.place.steps.any (· matches .target _))
-  if behind.length < 2 then return
-  let cells := behind.flatMap fun found => found.place.steps.zipIdx.filterMap fun
-    | (.target _, taken) => some ⟨found.place.var, found.place.steps.take taken ++ [.shell]⟩
-    | _ => none
-  look cells (← edgeOf behind)
-
 /-- One place is in the other, as far as can be told without the indices. -/
 def mayOverlap (a b : Place) : Bool :=
   let way (place : Place) := place.steps.filterMap fun
@@ -145,9 +135,7 @@ def body (code : Core.Body) : Emit Unit := do
     finished[index]!.toList.forM (retire viewed)
     for (instruction, position) in block.instructions.zipIdx do
       step index position instruction.onPanic do
-        let inputs ← instruction.operands.mapM findOperand
-        let result ← instruction.result.mapM find
-        readWays (inputs.map (·.toFound) ++ result.toList)
+        let (inputs, result) ← findPlaces instruction
         -- The watch is a fault to the view check, which unlike the ownership check skips no branch.
         match contested inputs with
         | some place => keepApart place (execute instruction inputs result)

@@ -107,6 +107,50 @@ def give (result : Option Found) (value : Var) : Emit Unit :=
 def edgeOf (places : List Found) : Emit Label :=
   if places.any (·.indexed) then panicked else pure impossible
 
+/-- How many views it lies behind. -/
+def Found.depth (found : Found) : Nat := found.place.steps.countP (· matches .target _)
+
+/-- Reads each view on the way to a place. -/
+def readWay (found : Found) : Emit Unit := do
+  let cells := found.place.steps.zipIdx.filterMap fun
+    | (.target _, taken) => some ⟨found.place.var, found.place.steps.take taken ++ [.shell]⟩
+    | _ => none
+  unless cells.isEmpty do look cells (← edgeOf [found])
+
+/-- A place behind a shared view stays where it is, whatever becomes of the way to that view. So it
+goes through a copy of the view. Where a watch is needed from there on, only a value can do that:
+it is copied now, and the view is its witness. -/
+def Input.detach (input : Input) : Emit Input := do
+  let (after, .target kind :: before) :=
+    input.place.steps.reverse.span (!· matches .target { exclusive := false, .. })
+    | return input
+  let isWatched := after.any (· matches .payload _)
+  if isWatched && input.use != .copy then return input
+  let failed ← edgeOf [input.toFound]
+  let view ← temporary kind.type
+  emit (.copy view { input.place with steps := before.reverse }) failed
+  unless isWatched do return { input with place := ⟨view, .target kind :: after.reverse⟩ }
+  let value ← temporary input.type
+  emit (.copy value input.place) failed
+  return { input with place := ⟨value, [.witness view]⟩ }
+
+/-- All the places are found, in order, before any is used. That reads the views on the way to each,
+which matters only if it may end one on the way to another. -/
+def findPlaces (instruction : Core.Instruction) : Emit (List Input × Option Found) := do
+  let inputs ← instruction.operands.mapM findOperand
+  let result ← instruction.result.mapM find
+  let isCrowded := 1 < (inputs.map (·.toFound) ++ result.toList).countP (0 < ·.depth)
+  let mayLoseWay (input : Input) :=
+    if 1 < input.depth then
+      isCrowded || 1 < inputs.countP (·.literal.isNone) || result.any (·.indexed)
+    else input.depth = 1 && input.use = .lent && inputs.any fun other =>
+      (other.use = .inout || other.use = .move) && other.place.var = input.place.var
+  let inputs ← inputs.mapM fun input => do
+    if isCrowded then readWay input.toFound
+    if mayLoseWay input then input.detach else pure input
+  if isCrowded then result.forM readWay
+  return (inputs, result)
+
 /-- Reads the boxes and lengths on the way to the places, so that a fault comes before any
 change. -/
 def probe (places : List Found) : Emit Unit := do

@@ -177,6 +177,18 @@ bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Out
   });
 }
 
+/// Sorts the outputs, and keeps one with no loan only where its slot has no other.
+ownership::Summary tidied(ownership::Summary summary) {
+  auto adds_nothing = [](const Output& kept, const Output& next) {
+    return kept == next || (kept.root == next.root && kept.slot == next.slot && next.loan == PathId::None);
+  };
+  for (std::vector<Output>* outputs : {&summary.on_return, &summary.on_unwind}) {
+    llvm::sort(*outputs);
+    outputs->erase(llvm::unique(*outputs, adds_nothing), outputs->end());
+  }
+  return summary;
+}
+
 /// Leaves out each entry of a function's summary in turn, and has each output view the last parameter
 /// instead.
 void break_summary(const core::Program& program, Summaries& summaries, core::FunctionId id, Batch& batch) {
@@ -189,12 +201,9 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
       summaries.paths.child(PathId::None, {ownership::PartKind::Local, count}), {ownership::PartKind::Any});
   ownership::Analysis analysis(program, summaries);
   auto add = [&](const char* kind, const std::string& what) {
-    for (std::vector<Output>* outputs : {&wrong.on_return, &wrong.on_unwind}) {
-      llvm::sort(*outputs);
-      outputs->erase(llvm::unique(*outputs), outputs->end());
-    }
+    wrong = tidied(wrong);
     // In a cycle of calls an entry may have had no ground but itself, and then the summary still holds.
-    if (ownership::join(wrong, analysis.run(id), summaries.paths) != wrong)
+    if (tidied(ownership::join(wrong, analysis.run(id), summaries.paths)) != wrong)
       batch.add(program, summaries, kind, concat(program.functions[id].name, ": ", what));
     wrong = right;
   };

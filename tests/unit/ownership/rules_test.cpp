@@ -291,17 +291,6 @@ TEST(Rules, TwoElementsMayBeMovedAtOnce) {
   EXPECT_EQ(Checked(kExchange, "library").codes(), "");
 }
 
-TEST(Rules, ACopyNeedsItsWholeWayWhenItIsTaken) {
-  auto codes = [](std::string_view operands) {
-    return Checked(concat("sides = make(copy r, copy s) ms = view(inout sides) call two(", operands,
-                          ") panic bad"),
-                   "library", "fn two(sink a: &i64, sink b: i64) -> () library { b0: return }")
-        .codes();
-  };
-  EXPECT_EQ(codes("copy s, copy ms.*.front.*"), "");
-  EXPECT_EQ(codes("copy sides.back, copy ms.*.front.*"), "overlap");
-}
-
 TEST(Rules, OnlyTheUserMayNotStoreAnEndedView) {
   constexpr std::string_view kStore = "x = use(i64 1) s = use(copy r)";
   EXPECT_EQ(Checked(kStore, "library").codes(), "");
