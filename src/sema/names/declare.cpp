@@ -261,17 +261,17 @@ const Item* Modules::member_named(const Impl& impl, Symbol name) {
 
 List<const Item*> Modules::members(const Impl& impl) {
   if (impl.cached_members) return *impl.cached_members;
-  if (const List<syntax::SkimmedMember> skimmed = skimmed_members(impl); !skimmed.empty()) {
-    auto read = [&](const syntax::SkimmedMember& member) { return read_member(impl, member); };
-    return impl.cached_members.emplace(context_.arena.copy(llvm::map_to_vector(skimmed, read)));
-  }
   const auto& syntax = impl.syntax->as<ast::ImplItem>();
   const Span skipped = syntax.skipped_members;
   const List<const ast::Item*> written =
       skipped.is_known() ? syntax::parse_members(context_.sources.file_at(skipped.begin), skipped,
                                                  context_.arena, context_.diagnostics)
                          : syntax.members;
-  return impl.cached_members.emplace(make_members(impl, written));
+  const List<syntax::SkimmedMember> skimmed = skimmed_members(impl);
+  if (skimmed.empty()) return impl.cached_members.emplace(make_members(impl, written));
+  if (skimmed.size() != written.size()) internal_error("one of the library's impls is not formatted");
+  auto read = [&](const syntax::SkimmedMember& member) { return read_member(impl, member); };
+  return impl.cached_members.emplace(context_.arena.copy(llvm::map_to_vector(skimmed, read)));
 }
 
 List<const Item*> Modules::make_members(const Item& parent, List<const ast::Item*> members) {
