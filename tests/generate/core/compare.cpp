@@ -158,10 +158,32 @@ std::string spell(const ownership::Paths& paths, PathId path) {
   return concat(spell(paths, paths[path].parent), kWords[index_of(part.kind)], part.first);
 }
 
-/// Whether the summary would still be right without the output.
-bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Output& output) {
+ownership::ViewKind kind_of(const core::Program& program, const Summaries& summaries,
+                            const core::Function& function, PathId root, uint32_t slot) {
+  using ownership::PartKind;
+  const ownership::Path& link = summaries.paths[root];
+  const uint32_t number = link.part.first;
+  core::TypeId type = function.result;
+  if (link.part.kind != PartKind::Local) {
+    const ownership::ViewKind way = link.part.kind == PartKind::Beyond
+                                        ? ownership::ViewKind(number)
+                                        : kind_of(program, summaries, function, link.parent, number);
+    type = program.types[way.view()].element;
+  } else if (number != 0) {
+    type = function.params[number - 1].type;
+  }
+  return summaries.shapes[type].slots[slot].kind;
+}
+
+/// Whether the summary would still be right without the output, whose slot is of that kind.
+bool is_redundant(const ownership::Paths& paths, List<Output> outputs, const Output& output,
+                  ownership::ViewKind kind) {
   using ownership::PartKind;
   if (output.loan == PathId::None) return true;
+  // A thread's exclusive pin, in the next slot, forbids all that its shared one would.
+  if (kind == ownership::ViewKind::pinned(false) && output.loan != PathId::Kept &&
+      llvm::is_contained(outputs, Output{output.root, output.slot + 1, output.loan}))
+    return true;
   return llvm::any_of(outputs, [&](const Output& other) {
     if (other.root != output.root || other.slot != output.slot || other == output ||
         other.loan == PathId::None)
@@ -217,7 +239,9 @@ void break_summary(const core::Program& program, Summaries& summaries, core::Fun
   }
   for (const auto list : {&ownership::Summary::on_return, &ownership::Summary::on_unwind}) {
     for (const auto [index, output] : llvm::enumerate(right.*list)) {
-      if (is_redundant(summaries.paths, right.*list, output)) continue;
+      const ownership::ViewKind kind =
+          kind_of(program, summaries, program.functions[id], output.root, output.slot);
+      if (is_redundant(summaries.paths, right.*list, output, kind)) continue;
       const std::string what = concat(list == &ownership::Summary::on_return ? "return " : "unwind ",
                                       spell(summaries.paths, output.root), " slot ", output.slot, " holds ",
                                       spell(summaries.paths, output.loan));
