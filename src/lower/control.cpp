@@ -61,9 +61,17 @@ void Builder::leave(const Expr& expr, const Expr* value, LocalId result, Target&
 
 /// A condition as a `bool`.
 void Builder::truth(const Expr& expr, LocalId result) {
+  // Outside a condition, the temporaries of an `is` last to the end of the statement.
+  const auto* test = expr.try_as<MatchesExpr>();
+  std::optional<Path> subject;
+  if (test != nullptr) {
+    with_extension(nullptr, [&] { subject = place(*test->scrutinee, Effect::Writes); });
+    check_bounds(*subject, *test->scrutinee);
+  }
   Target otherwise = scopes_.target();
   Label end;
-  scopes_.conditionally([&] { require(expr, true, otherwise); });
+  scopes_.conditionally(
+      [&] { subject ? destructure(*test->pattern, *subject, &otherwise) : require(expr, true, otherwise); });
   emit(Op::Use, result, literal(1, expr.type, expr.span), expr.span);
   out_.go_to(end);
   out_.enter(otherwise.label.block);

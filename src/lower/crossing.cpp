@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/describe.h"
 #include "core/drop_needs.h"
+#include "lower/blame.h"
 #include "lower/instances.h"
 #include "moves/moves.h"
 
@@ -237,11 +238,7 @@ void Instances::write_visit(Shim& shim, const Shape& shape, const Site& site) {
 
 /// Blames the user's call that asked for `function`.
 void Instances::refuse_crossing(FunctionId function, std::string message, std::string cure) {
-  Span span;
-  for (; function != FunctionId::None && program_.functions[function].is_library;
-       function = program_.functions[function].requested_by) {
-    span = program_.functions[function].requested_at;
-  }
+  const Span span = users_span(program_, function, {});
   services_.diagnostics.error("not-send", span, std::move(message)).help(std::move(cure));
 }
 

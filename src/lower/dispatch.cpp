@@ -1,5 +1,6 @@
 // The members of each `dyn` and function pointer type, and the functions that switch on them.
 
+#include "lower/blame.h"
 #include "lower/instances.h"
 
 namespace tenure::lower {
@@ -34,7 +35,7 @@ void Instances::add_member(Ty dyn, Ty member, const Site& site) {
   if (member->has(sema::Type::HasParam) && !dyn->has(sema::Type::HasParam)) return;
   const TypeId id = types_.of(dyn, site.env);
   const core::Member added{.type = types_.of(member, site.env),
-                           .converted_at = site.span,
+                           .converted_at = users_span(program_, site.caller, site.span),
                            .tag = types_.of(member_tag(sema_.types(), member), site.env)};
   Dyn& known = dyns_[id];
   if (!known.known.insert(member).second) return;

@@ -208,6 +208,11 @@ void LastUses::report_discard(Ty type, Span span) {
 }
 
 void LastUses::check_nodrop(const Stmt& let) {
+  if (!has_bindings(*let.pattern)) {
+    services_.diagnostics
+        .error("must-consume", let.pattern->span, "a `nodrop` value needs a name to be moved away by")
+        .help("bind it, or remove `nodrop`");
+  }
   for_each_binding(*let.pattern, [&](const BindPattern& binding) {
     const Local& local = *binding.local;
     if (!services_.program.types[type_id(local.type)].is_copy) return;

@@ -2,6 +2,7 @@
 
 #include "lower/builder.h"
 #include "sema/walk.h"
+#include "sema/whole_closure.h"
 
 namespace tenure::lower {
 namespace {
@@ -23,6 +24,7 @@ Path Builder::place(const Expr& expr, Effect later) {
       return locals_.at(local);
     }
     case ExprKind::Capture:
+      if (expr.as<CaptureExpr>().index == kWholeClosure) return core::Body::param(0);
       return Path(core::Body::param(0)).then(StepKind::Field, expr.as<CaptureExpr>().index);
     case ExprKind::Global:
       if (is_made_at_each_use(expr)) return materialize(expr);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/flow.h"
+#include "lower/blame.h"
 #include "lower/pools/pools.h"
 
 namespace tenure::lower {
@@ -145,6 +146,7 @@ class EscapeCheck {
           .help("lend it, or `clone` it in this very statement, which runs on the ordinary heap");
     }
     if (pooled.made_at != span) error.label(pooled.made_at, "it may get memory from the pool here");
+    blame_request(subject_.program, subject_.function, error);
   }
 
   const PooledFunction& subject_;

@@ -3,6 +3,7 @@
 #include "lower/instances.h"
 
 #include "base/text.h"
+#include "lower/blame.h"
 #include "lower/pools/pools.h"
 
 namespace tenure::lower {
@@ -68,13 +69,15 @@ void Instances::check_released(const PooledInstance& instance, Holdings& holding
           if (!program_.types[held].has_destructor) return;
           const auto& adt = types_.origin(held).type->item<sema::Adt>();
           if (adt.is_library || is_pool_aware(held) || !reported.insert(local.span.begin).second) return;
-          services_.diagnostics
-              .error("not-pool-aware", local.span,
-                     concat("`", local.name, "` holds a `", adt.name, "`, which is not `PoolAware`"))
-              .here("it is still here when its pool is released")
-              .label(adt.span, "this type has a destructor")
-              .help(concat("write `impl PoolAware for ", adt.name,
-                           " {}`, or `drop` it before the end of the block"));
+          Diagnostic& error =
+              services_.diagnostics
+                  .error("not-pool-aware", local.span,
+                         concat("`", local.name, "` holds a `", adt.name, "`, which is not `PoolAware`"))
+                  .here("it is still here when its pool is released")
+                  .label(adt.span, "this type has a destructor")
+                  .help(concat("write `impl PoolAware for ", adt.name,
+                               " {}`, or `drop` it before the end of the block"));
+          blame_request(program_, program_.functions[instance.function], error);
         });
   }
 }
@@ -88,9 +91,12 @@ void Instances::check_rescued(const PooledInstance& instance, Holdings& holdings
         continue;
       const TypeId error = program_.place_type(program_.functions[instance.function], call.result);
       if (!holdings.holds_raw(error) || !reported.insert(call.span.begin).second) continue;
-      services_.diagnostics.error("escapes-pool", call.span, "this error cannot be carried out of its pool")
-          .here("it holds a raw pointer or a `MaybeUninit`, so its memory cannot be moved to the heap")
-          .help("match on the result, and return an error that is made in the `return` itself");
+      Diagnostic& refusal =
+          services_.diagnostics
+              .error("escapes-pool", call.span, "this error cannot be carried out of its pool")
+              .here("it holds a raw pointer or a `MaybeUninit`, so its memory cannot be moved to the heap")
+              .help("match on the result, and return an error that is made in the `return` itself");
+      blame_request(program_, program_.functions[instance.function], refusal);
     }
   }
 }
@@ -103,7 +109,11 @@ void Instances::finish_pools() {
   if (pooled_.empty() || llvm::any_of(program_.functions, has_errors)) return;
   Holdings holdings(program_);
   const CallEffects effects(program_, holdings);
-  // An error that several instances have is reported once.
+  // An error that several instances have is reported once, and at the definition if that has it too.
+  std::ranges::sort(pooled_, {}, [&](const PooledInstance& instance) {
+    return std::pair(program_.functions[instance.function].requested_by != FunctionId::None,
+                     instance.function);
+  });
   llvm::DenseSet<uint32_t> reported;
   for (const PooledInstance& instance : pooled_) {
     check_released(instance, holdings, reported);

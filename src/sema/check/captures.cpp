@@ -1,19 +1,26 @@
 #include "sema/check/captures.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallPtrSet.h>
+
+#include <deque>
 
 #include "base/text.h"
 #include "sema/traits/queries.h"
 #include "sema/walk.h"
+#include "sema/whole_closure.h"
 
 namespace tenure::sema {
 namespace {
 
+/// The slots of a local and then of each step from it.
+using Path = llvm::SmallVector<Expr**, 4>;
+
 /// One mention of a local from outside the closure.
 struct Mention {
-  /// The slots of the local and then of each step from it, as far as the capture reaches.
-  llvm::SmallVector<Expr**, 4> path;
+  /// As far as the capture reaches.
+  Path path;
   /// How it is captured: Sink by value, else by a view.
   Mode mode;
   Span span;
@@ -23,10 +30,51 @@ bool is_view_step(const Expr* place) {
   return place->is<DerefExpr>() && base_of(*place)->type->is(TypeKind::View);
 }
 
-bool covers(const Mention& outer, const Mention& inner) {
-  return outer.path.size() <= inner.path.size() &&
-         std::equal(outer.path.begin(), outer.path.end(), inner.path.begin(),
-                    [](Expr** a, Expr** b) { return is_same_step(**a, **b); });
+/// A place from outside the closure that patterns take apart.
+struct Scrutiny {
+  Expr* parent;
+  Path path;
+  llvm::SmallVector<Pattern*, 2> patterns;
+};
+
+Path path_to(Expr*& place) {
+  Path path{&place};
+  while (!(*path.back())->is<LocalExpr>()) {
+    for_each_child(**path.back(), [&](Expr*& child, Use use, List<Pattern*>) {
+      if (use == Use::Base) path.push_back(&child);
+    });
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+/// Whether a capture can reach past the base of `step`.
+bool is_capturable(const Expr* step) {
+  return step->is<LocalExpr>() || step->is<FieldExpr>() || is_view_step(step) ||
+         (step->is<DerefExpr>() && builtin_of(base_of(*step)->type) == Builtin::Box);
+}
+
+bool starts_with(const Path& path, const Path& start) {
+  return start.size() <= path.size() && std::equal(start.begin(), start.end(), path.begin(),
+                                                   [](Expr** a, Expr** b) { return is_same_step(**a, **b); });
+}
+
+bool covers(const Mention& outer, const Mention& inner) { return starts_with(inner.path, outer.path); }
+
+/// The choices of an or-pattern, or else the pattern alone.
+List<Pattern*> choices_of(Pattern* const& pattern) {
+  return pattern->is<OrPattern>() ? pattern->as<OrPattern>().choices : List<Pattern*>(pattern);
+}
+
+void replace_patterns(Expr& parent, const llvm::DenseMap<Pattern*, Pattern*>& replacements) {
+  auto replace = [&](Pattern*& slot) { slot = replacements.lookup_or(slot, slot); };
+  if (auto* test = parent.try_as<MatchesExpr>()) {
+    replace(test->pattern);
+  } else if (auto* match = parent.try_as<MatchExpr>()) {
+    for (MatchExpr::Arm& arm : match->arms) replace(arm.pattern);
+  } else {
+    for (Stmt& statement : parent.as<BlockExpr>().statements) replace(statement.pattern);
+  }
 }
 
 bool mentions_closure(Ty type, const Closure& closure) {
@@ -47,8 +95,8 @@ std::string spell(const Expr* place) {
 
 class CaptureFinder {
  public:
-  CaptureFinder(Context& context, Builder& build, const Env* env, Closure& closure)
-      : context_(context), build_(build), env_(env), closure_(closure) {}
+  CaptureFinder(Context& context, Builder& build, const Env* env, ClosureExpr& made)
+      : context_(context), build_(build), env_(env), type_(made.type), closure_(*made.closure) {}
 
   void run() {
     for (const Code::Param& param : closure_.code.params) {
@@ -77,7 +125,7 @@ class CaptureFinder {
     return mode;
   }
 
-  void visit(Expr*& slot, Use use, List<Pattern*> patterns = {}) {
+  void visit(Expr*& slot, Use use, Expr* parent = nullptr, List<Pattern*> patterns = {}) {
     for (const Pattern* pattern : patterns) declare(*pattern);
     if (auto* block = slot->try_as<BlockExpr>()) {
       for (const Stmt& statement : block->statements) {
@@ -87,25 +135,65 @@ class CaptureFinder {
     const Local* root = use == Use::Base ? nullptr : root_of(*slot);
     if (root != nullptr && !own_locals_.contains(root)) {
       const bool moves = use == Use::Value && !is_copy(context_, slot->type, env_);
-      mention(slot, *root,
-              !patterns.empty()    ? demand_of(patterns)
-              : moves              ? Mode::Sink
-              : use == Use::Change ? Mode::Inout
-                                   : Mode::Lent);
+      if (!patterns.empty()) {
+        mention_matched({parent, path_to(slot), {patterns.begin(), patterns.end()}}, *root);
+      } else {
+        mention(path_to(slot), *root, moves ? Mode::Sink : use == Use::Change ? Mode::Inout : Mode::Lent);
+      }
     }
     for_each_child(*slot, [&](Expr*& child, Use child_use, List<Pattern*> child_patterns) {
-      visit(child, child_use, child_patterns);
+      visit(child, child_use, slot, child_patterns);
     });
   }
 
-  void mention(Expr*& slot, const Local& root, Mode demand) {
-    Mention found{.mode = demand, .span = slot->span};
-    for (Expr** step = &slot;;) {
-      found.path.insert(found.path.begin(), step);
-      if ((*step)->is<LocalExpr>()) break;
-      for_each_child(**step,
-                     [&](Expr*& child, Use use, List<Pattern*>) { step = use == Use::Base ? &child : step; });
+  /// Follows `pattern` down from `path` through structs, tuples and pointers, and passes over its wildcards.
+  /// `take` is offered each part, with whether it could be taken apart further, and says whether it took it.
+  void descend(Pattern* pattern, Path path, llvm::function_ref<bool(Pattern*, const Path&, bool)> take) {
+    if (pattern->is<WildPattern>()) return;
+    const auto* parts = pattern->try_as<PartsPattern>();
+    const bool is_enum = pattern->type->is(TypeKind::Adt) && pattern->type->item<Adt>().is_enum;
+    if (take(pattern, path, (parts != nullptr && !is_enum) || pattern->is<DerefPattern>())) return;
+    Expr* base = *path.back();
+    auto enter = [&](Pattern* inner, Expr* step) {
+      path.push_back(&made_steps_.emplace_back(step));
+      descend(inner, path, take);
+      path.pop_back();
+    };
+    if (parts == nullptr) {
+      Pattern* inner = pattern->as<DerefPattern>().inner;
+      return enter(inner, build_.deref(base, inner->type));
     }
+    for (const PartsPattern::Part& part : parts->parts)
+      enter(part.pattern, build_.field(base, part.field, part.pattern->type, base->span));
+  }
+
+  /// Mentions only the parts that the patterns test or bind.
+  void mention_matched(const Scrutiny& scrutiny, const Local& root) {
+    auto all_steps = [&](auto test) {
+      return llvm::all_of(scrutiny.path, [&](Expr** step) { return test(*step); });
+    };
+    // An owned place that is bound by views was written as `&place`, which mentions all of it.
+    bool is_viewed = false;
+    for (const Pattern* pattern : scrutiny.patterns)
+      for_each_binding(*pattern,
+                       [&](const BindPattern& binding) { is_viewed |= binding.mode != Mode::Sink; });
+    const bool is_taken_whole = closure_.is_move && is_viewed && root.mode == Mode::Sink &&
+                                all_steps([](const Expr* step) { return !is_view_step(step); });
+    if (is_taken_whole || !all_steps(is_capturable))
+      return mention(scrutiny.path, root, demand_of(scrutiny.patterns));
+    for (Pattern* const& pattern : scrutiny.patterns) {
+      for (Pattern* choice : choices_of(pattern)) {
+        descend(choice, scrutiny.path, [&](Pattern* part, const Path& path, bool has_parts) {
+          if (!has_parts) mention(path, root, demand_of(part));
+          return !has_parts;
+        });
+      }
+    }
+    scrutinies_.push_back(scrutiny);
+  }
+
+  void mention(const Path& path, const Local& root, Mode demand) {
+    Mention found{.path = path, .mode = demand, .span = (*path.back())->span};
     auto cut_before = [&](auto is_limit) {
       auto limit = std::find_if(found.path.begin() + 1, found.path.end(),
                                 [&](Expr** step) { return is_limit(*step); });
@@ -129,10 +217,7 @@ class CaptureFinder {
       closure_.self_mode = demand;
       closure_.decided_at = found.span;
     }
-    cut_before([](const Expr* step) {
-      return !step->is<FieldExpr>() && !is_view_step(step) &&
-             !(step->is<DerefExpr>() && builtin_of(base_of(*step)->type) == Builtin::Box);
-    });
+    cut_before([](const Expr* step) { return !is_capturable(step); });
 
     const bool is_copied_param =
         root.mode == Mode::Lent && root.name != "self" && is_copy(context_, root.type, env_);
@@ -189,7 +274,25 @@ class CaptureFinder {
         value->type = context_.types.error();
       }
     }
+    closure_.captures = context_.arena.copy(captures);
     llvm::SmallVector<std::pair<Expr**, Expr*>, 8> replacements;
+    llvm::DenseMap<Pattern*, Pattern*> new_patterns;
+    llvm::SmallPtrSet<Expr*, 4> parents;
+    for (const Scrutiny& scrutiny : scrutinies_) {
+      const auto whole =
+          llvm::find_if(captured, [&](const Mention& each) { return starts_with(scrutiny.path, each.path); });
+      if (whole != captured.end()) {
+        mentions_.push_back({scrutiny.path, whole->mode, whole->span});
+        continue;
+      }
+      auto* self = build_.make<CaptureExpr>(type_, (*scrutiny.path.back())->span);
+      self->index = kWholeClosure;
+      replacements.emplace_back(scrutiny.path.back(), self);
+      for (Pattern* pattern : scrutiny.patterns)
+        new_patterns[pattern] = over_captures(pattern, scrutiny.path, captured);
+      parents.insert(scrutiny.parent);
+    }
+    for (Expr* parent : parents) replace_patterns(*parent, new_patterns);
     for (const Mention& mention : mentions_) {
       const auto index = static_cast<uint32_t>(
           llvm::find_if(captured, [&](const Mention& each) { return covers(each, mention); }) -
@@ -201,7 +304,38 @@ class CaptureFinder {
                                 field->type == (*slot)->type ? field : build_.deref(field, (*slot)->type));
     }
     for (const auto& [slot, replacement] : replacements) *slot = replacement;
-    closure_.captures = context_.arena.copy(captures);
+  }
+
+  /// Restates a pattern for the place at `start`, whose parts are captured one by one, as one for the
+  /// closure.
+  Pattern* over_captures(Pattern* pattern, const Path& start, List<Mention> captured) {
+    llvm::SmallVector<Pattern*, 2> choices;
+    for (Pattern* choice : choices_of(pattern)) {
+      llvm::SmallVector<PartsPattern::Part, 4> parts;
+      descend(choice, start, [&](Pattern* part, const Path& path, bool has_parts) {
+        const auto* capture =
+            llvm::find_if(captured, [&](const Mention& each) { return starts_with(path, each.path); });
+        if (capture == captured.end()) return !has_parts;
+        const auto index = static_cast<uint32_t>(capture - captured.begin());
+        parts.push_back({index, through_capture(part, closure_.captures[index].value->type)});
+        return true;
+      });
+      auto* fields = build_.make<PartsPattern>(type_, choice->span);
+      fields->parts = context_.arena.copy(parts);
+      choices.push_back(fields);
+    }
+    if (choices.size() == 1) return choices[0];
+    auto* either = build_.make<OrPattern>(type_, pattern->span);
+    either->choices = context_.arena.copy(choices);
+    return either;
+  }
+
+  /// The capture has the type `held`, which is the pattern's or a view of it.
+  Pattern* through_capture(Pattern* pattern, Ty held) {
+    if (held == pattern->type) return pattern;
+    auto* target = build_.make<DerefPattern>(held, pattern->span);
+    target->inner = pattern;
+    return target;
   }
 
   bool is_only_followed(const Mention& capture) {
@@ -215,15 +349,19 @@ class CaptureFinder {
   Context& context_;
   Builder& build_;
   const Env* env_;
+  Ty type_;
   Closure& closure_;
   llvm::SmallPtrSet<const Local*, 8> own_locals_;
   std::vector<Mention> mentions_;
+  std::vector<Scrutiny> scrutinies_;
+  /// The slots of the steps that patterns take, which the tree does not have.
+  std::deque<Expr*> made_steps_;
 };
 
 }  // namespace
 
-void find_captures(Context& context, Builder& build, const Env* env, Closure& closure) {
-  CaptureFinder(context, build, env, closure).run();
+void find_captures(Context& context, Builder& build, const Env* env, ClosureExpr& made) {
+  CaptureFinder(context, build, env, made).run();
 }
 
 }  // namespace tenure::sema

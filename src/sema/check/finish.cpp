@@ -119,7 +119,7 @@ void Checker::analyse_closures() {
   for (Expr* event : closure_events_) {
     if (auto* made = event->try_as<ClosureExpr>()) {
       made->closure->code.result = inference_.resolve(made->closure->code.result);
-      find_captures(context_, build_, env_, *made->closure);
+      find_captures(context_, build_, env_, *made);
       closures.push_back(made->closure);
       continue;
     }
