@@ -270,9 +270,17 @@ void Builder::upcast_share(const CastExpr& expr, LocalId result) {
   emit(Op::Unsize, result, out_.operand(OperandKind::Move, handle, expr.span), expr.span);
 }
 
+static bool is_behind_view(const Expr& place) {
+  const Expr* base = base_of(place);
+  return base != nullptr &&
+         ((place.kind == ExprKind::Deref && base->type->is(TypeKind::View)) || is_behind_view(*base));
+}
+
 void Builder::assign(const AssignExpr& expr) {
   const Expr& target = *expr.place;
-  const Effect finding = place_effect(target);
+  // Reading a view on the way to the place may end one that the value is read through.
+  const Effect finding =
+      std::max(place_effect(target), is_behind_view(target) ? Effect::Reads : Effect::None);
   if (!expr.is_compound && finding == Effect::None && expr.value->is<OperatorExpr>()) {
     return operate(expr.value->as<OperatorExpr>(), place(target));
   }

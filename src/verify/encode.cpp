@@ -37,7 +37,8 @@ Encoding Encoder::run(List<FunctionId> also) {
     functions.add(out);
   }
   if (spawns_ && uses_cells_) trust("that the library's locks make each operation on a cell atomic");
-  if (spawns_ && clones_rc_) trust("that the library makes the crossing check before an `Rc` goes to a thread or a lock");
+  if (spawns_ && clones_rc_)
+    trust("that the library makes the crossing check before an `Rc` goes to a thread or a lock");
   Table types;
   for (size_t next = 0; next < types_.size(); ++next) {
     Bytes out;
