@@ -163,11 +163,20 @@ class Wording {
     return concat(histories_.quote(event.callee), " uses the view here", when);
   }
 
+  /// Whether the event is in the making of a struct, a tuple or an array.
+  [[nodiscard]] bool makes_value(const Event& event) const {
+    const core::Body* body = history_.function().body;
+    if (body == nullptr) return false;
+    const auto& instructions = body->blocks[event.block].instructions;
+    return event.position < instructions.size() && instructions[event.position].op == core::Op::Make;
+  }
+
   void used_after_end() {
     const Ending ending = origin();
-    const bool is_same_call =
-        !ending_.is_passed_on() && problem_.event.is_same_instruction(ending_.event()) &&
-        ending_.event().action != Action::Assign && ending_.event().action != Action::Drop;
+    const bool is_same_call = !ending_.is_passed_on() &&
+                              problem_.event.is_same_instruction(ending_.event()) &&
+                              ending_.event().action != Action::Assign &&
+                              ending_.event().action != Action::Drop && !makes_value(problem_.event);
     if (is_same_call) {
       error("overlap", problem_.event.span,
             concat(ending.place(), " is ", deed(ending.event()), " while the same call needs a view of it"))
