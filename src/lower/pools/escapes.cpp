@@ -35,7 +35,7 @@ llvm::BitVector find_suspects(const PooledFunction& subject) {
   std::vector<LocalId> pending;
   subject.for_each_flow([&](const Instruction&, const Flow& flow) {
     for (const LocalId source : flow.sources) {
-      bool is_suspect = flow.shares;
+      bool is_suspect = flow.shares_memory;
       for (const LocalId sink : flow.sinks) {
         feeders[sink].push_back(source);
         is_suspect |= body.locals[sink].pool_depth < body.locals[source].pool_depth;
@@ -98,11 +98,11 @@ class EscapeCheck {
     if (instruction.op == Op::Call &&
         subject_.body.pooled[instruction.statement].reason == HeapReason::Rescues)
       given = {};
-    const bool is_kept_outside = flow.shares || llvm::any_of(flow.sinks, [&](LocalId sink) {
+    const bool is_kept_outside = flow.shares_memory || llvm::any_of(flow.sinks, [&](LocalId sink) {
                                    return body_.locals[sink].pool_depth < given.depth;
                                  });
     if (given.depth != 0 && is_kept_outside)
-      report(instruction, source, std::exchange(given, {}), flow.shares);
+      report(instruction, source, std::exchange(given, {}), flow.shares_memory);
     if (flow.makes && subject_.runs_in_pool(instruction, flow)) given = {depth, instruction.span};
 
     // A fault leaves the moved operands where they are.

@@ -56,6 +56,23 @@ bool shares_itself(const Program& program, const Function& function, const Instr
   }
 }
 
+/// Requires: the instruction shares.
+bool shares_memory_itself(const Program& program, const Function& function, const Instruction& instruction,
+                          Holdings& holdings) {
+  if (instruction.op != Op::BoxNew && instruction.op != Op::CellSwap) return true;
+  TypeId payload = program.operand_type(function, function.body->operands_of(instruction).back());
+  if (instruction.op == Op::CellSwap) {
+    // A lock keeps its payload in a box of the library's making, which is always on the heap.
+    TypeId boxed = TypeId::None;
+    holdings.for_each_owned(payload, [&](TypeId part) {
+      if (boxed == TypeId::None && program.types[part].kind == TypeKind::Box)
+        boxed = program.types[part].element;
+    });
+    if (boxed != TypeId::None) payload = boxed;
+  }
+  return holdings.holds_memory(payload) || holdings.holds_raw(payload);
+}
+
 /// Sets the bit of every function that can reach one whose bit is set.
 void spread_to_callers(const Store<FunctionId, std::vector<FunctionId>>& callers, llvm::BitVector& bits) {
   llvm::SmallVector<unsigned, 32> pending(bits.set_bits());
@@ -100,7 +117,9 @@ bool may_allocate(const Program& program, const Function& function, const Instru
 }
 
 CallEffects::CallEffects(const Program& program, Holdings& holdings)
-    : shares(program.functions.size()), pauses(program.functions.size()) {
+    : shares(program.functions.size()),
+      shares_memory(program.functions.size()),
+      pauses(program.functions.size()) {
   Store<FunctionId, std::vector<FunctionId>> callers(program.functions.size());
   for (const FunctionId id : program.functions.ids()) {
     const Function& function = program.functions[id];
@@ -110,11 +129,14 @@ CallEffects::CallEffects(const Program& program, Holdings& holdings)
     pauses[index_of(id)] = !function.body->pooled.empty();
     for (const Block& block : function.body->blocks) {
       for (const Instruction& instruction : block.instructions) {
-        if (shares_itself(program, function, instruction, holdings)) shares.set(index_of(id));
+        if (!shares_itself(program, function, instruction, holdings)) continue;
+        shares.set(index_of(id));
+        if (shares_memory_itself(program, function, instruction, holdings)) shares_memory.set(index_of(id));
       }
     }
   }
   spread_to_callers(callers, shares);
+  spread_to_callers(callers, shares_memory);
   spread_to_callers(callers, pauses);
 }
 
@@ -195,8 +217,10 @@ Flow Flows::flow_of(const Instruction& instruction) {
   const bool runs_code = callee != FunctionId::None;
   const bool is_drop = destroys(body_, instruction);
   flow.makes = instruction.op == Op::Make || may_allocate(program_, function_, instruction);
-  flow.shares = shares_itself(program_, function_, instruction, holdings_) ||
-                (runs_code && effects_.shares[index_of(callee)]);
+  const bool shares = shares_itself(program_, function_, instruction, holdings_);
+  flow.shares = shares || (runs_code && effects_.shares[index_of(callee)]);
+  flow.shares_memory = (shares && shares_memory_itself(program_, function_, instruction, holdings_)) ||
+                       (runs_code && effects_.shares_memory[index_of(callee)]);
   flow.pauses = runs_code && effects_.pauses[index_of(callee)];
 
   auto changes = [&](List<LocalId> locals) {

@@ -13,6 +13,8 @@ struct CallEffects {
 
   /// It may make or store into a share, start a thread, or put memory behind a raw pointer.
   llvm::BitVector shares;
+  /// What it so hands over may own memory, as the payload of a `Shared<i64>` cannot.
+  llvm::BitVector shares_memory;
   /// It has a pool of its own, so some of what it makes is on the heap.
   llvm::BitVector pauses;
 };
@@ -25,6 +27,7 @@ struct Flow {
   /// It may allocate, or counts as making its result.
   bool makes = false;
   bool shares = false;
+  bool shares_memory = false;
   bool pauses = false;
 };
 
