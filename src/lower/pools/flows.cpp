@@ -59,6 +59,8 @@ bool shares_itself(const Program& program, const Function& function, const Instr
 /// Requires: the instruction shares.
 bool shares_memory_itself(const Program& program, const Function& function, const Instruction& instruction,
                           Holdings& holdings) {
+  // These only take something out.
+  if (instruction.op == Op::Join || instruction.op == Op::ShareUnwrap) return false;
   if (instruction.op != Op::BoxNew && instruction.op != Op::CellSwap) return true;
   TypeId payload = program.operand_type(function, function.body->operands_of(instruction).back());
   if (instruction.op == Op::CellSwap) {
