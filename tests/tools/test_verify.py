@@ -139,6 +139,19 @@ class Verify(ToolTest):
             }
         """)
 
+    def test_a_bad_index_faults_before_the_read_ends_a_view(self) -> None:
+        self.verify("""
+            fn main() {
+                let (mut rows, mut spare) = ([("a", 1)], ("b", 2));
+                let index = std::env::args().count() - 1;
+                let mut at = &mut rows[0];
+                defer at.1 += 1;
+                let first = rows[index];
+                at = &mut spare;
+                println(first.0);
+            }
+        """)
+
     def test_finds_dangling_views_without_the_compilers_help(self) -> None:
         helpers = """
             struct Keeper { kept: &str }

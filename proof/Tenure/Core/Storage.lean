@@ -18,8 +18,9 @@ def assign (input : Input) (result : Found) : Emit Unit := do
     if !result.indexed && (← program).isScalar input.type then
       return ← emit (.compute result.place identity [input.place]) failed
     let copy ← if result.indexed then temporary input.type else carrier input.type
-    emit (.copy copy input.place) failed
-    emit (.store result.place copy) failed
+    emit (.copy copy input.place) (← edgeOf [input.toFound])
+    -- Only a bad index in the result can fault after the read has ended views.
+    emit (.store result.place copy) (← edgeOf [result])
 
 /-- Which member of its `dyn` a value of this type is. -/
 def memberOf (dyn type : TypeId) (tag : Option TypeId) : Emit Nat := do
