@@ -113,7 +113,7 @@ class Signature {
       case Op::BoxIntoRaw:
         return takes("v") && is(t(0), TypeKind::Box) && points(result_, TypeKind::Raw, element(t(0)), true);
       case Op::BoxFromRaw:
-        return takes("v") && is(result_, TypeKind::Box) &&
+        return (is(result_, TypeKind::Box) ? takes("v") : takes("vnn") && is(result_, TypeKind::Buffer)) &&
                points(t(0), TypeKind::Raw, element(result_), true);
       case Op::Forget: return does("v");
       case Op::PoolOpen:

@@ -1,5 +1,6 @@
 #include "driver/compilation.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "base/activity.h"
@@ -130,11 +131,17 @@ bool Compilation::check_views_early(List<const sema::Body*> bodies, size_t limit
 
 /// A constant that turns out to be plain data is no longer made at start-up.
 bool Compilation::evaluate_constants() {
+  // One that needs a failed constant fails in silence.
+  llvm::DenseSet<core::FunctionId> failed;
+  const interp::Prepare has_not_failed = [&](core::FunctionId function) {
+    return !failed.contains(function);
+  };
   std::erase_if(program_.startup, [&](core::GlobalId id) {
     const core::Global global = program_.globals[id];
-    if (!global.is_const || !is_accepted()) return false;
+    if (!global.is_const) return false;
     const interp::Evaluation result =
-        interp::evaluate(program_, sources_, global.initializer, global.span, diagnostics_);
+        interp::evaluate(program_, sources_, global.initializer, global.span, diagnostics_, has_not_failed);
+    if (result.kind == interp::Evaluation::Kind::Failed) failed.insert(global.initializer);
     program_.globals[id].value = result.value;
     return result.kind == interp::Evaluation::Kind::Plain;
   });

@@ -86,8 +86,24 @@ FunctionId Machine::dispatch(FunctionId callee, size_t& first_operand) {
   const Cells pointer = scratch(receiver.shape->size);
   take(receiver, pointer);
   const uint64_t number = pointer.get<uint64_t>() - 1;
-  if (number >= program_.functions.size()) stop("bad-pointer", "a call through a pointer to no function");
+  if (number >= program_.functions.size() || !fits_call(static_cast<FunctionId>(number), first_operand))
+    stop("bad-pointer", "a call through a pointer to no function of its type");
   return static_cast<FunctionId>(number);
+}
+
+/// Whether the operands from `first` on, and the result, have the room that `callee` takes them to have.
+bool Machine::fits_call(FunctionId callee, size_t first) {
+  const core::Function& function = program_.functions[callee];
+  auto fits = [&](const Operand& given, core::TypeId type) {
+    return given.shape->size == shapes_.of(type).size;
+  };
+  if (first + function.params.size() != now_->operands.size) return false;
+  for (const auto [i, param] : llvm::enumerate(function.params)) {
+    const Operand& given = operand(first + i);
+    if (!fits(given, param.type) || (param.mode == Mode::Sink) == (given.kind >= core::OperandKind::Lent))
+      return false;
+  }
+  return now_->result.form == Form::None || fits(now_->result, function.result);
 }
 
 bool Machine::call(FunctionId callee) {

@@ -115,7 +115,7 @@ class Decoder {
       return {.kind = HopKind::Elements, .size = shapes_.of(base.element).stride()};
     }
     const bool is_own = program_.types[base.type].box_kind == core::BoxKind::Unique || function_.is_glue;
-    return {.kind = is_own ? HopKind::Content : HopKind::Frozen};
+    return {.kind = is_own ? HopKind::Content : HopKind::Frozen, .shape = &shapes_.of(base.element)};
   }
 
   void add_step(Operand& operand, core::Step step) {
@@ -132,8 +132,8 @@ class Decoder {
         break;
       case StepKind::Inner: add_hop(operand, inner_hop(base)); break;
       case StepKind::Target:
-        add_hop(operand, {.kind = base.kind == TypeKind::Raw ? HopKind::RawTarget : HopKind::Target,
-                          .size = next.size});
+        add_hop(operand,
+                {.kind = base.kind == TypeKind::Raw ? HopKind::RawTarget : HopKind::Target, .shape = &next});
         break;
       case StepKind::Element:
       case StepKind::Range: add_indexing(operand, step); break;

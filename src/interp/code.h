@@ -29,11 +29,11 @@ enum class Opcode : uint8_t {
 enum class HopKind : uint8_t {
   Offset,     ///< moves on by `size` bytes
   Variant,    ///< checks that the enum `shape` holds variant `first`
-  Content,    ///< into a box
+  Content,    ///< into a box of a `shape`
   Frozen,     ///< into a box that others may hold too
   Elements,   ///< into a buffer whose elements are `size` apart
-  Target,     ///< through a view
-  RawTarget,  ///< through a raw pointer to `size` bytes
+  Target,     ///< through a view of a `shape`
+  RawTarget,  ///< through a raw pointer to a `shape`
   Array,      ///< treats an array of `size` elements as a slice
   Element,    ///< at index `first` of the code's `indexes`, with elements `size` apart
   Range,      ///< from index `first` to the one after it

@@ -30,6 +30,11 @@ Uint128 read_scalar(Cells value, const Shape& shape) {
   return bits;
 }
 
+bool is_valid(Uint128 bits, TypeKind kind) {
+  if (kind == TypeKind::Char) return bits < 0xD800 || (bits > 0xDFFF && bits <= 0x10FFFF);
+  return kind != TypeKind::Bool || bits <= 1;
+}
+
 size_t element_count(const Constant& constant) {
   return constant.kind == Constant::Kind::Bytes ? constant.bytes.size() : constant.parts.size();
 }
@@ -121,14 +126,20 @@ ConstantId Machine::to_constant(core::Program& program, Cells value, core::TypeI
     case TypeKind::Int:
     case TypeKind::Float:
       constant = {.kind = Constant::Kind::Scalar, .bits = read_scalar(value, shape)};
+      if (!is_valid(constant.bits, shape.kind))
+        stop("bad-value", "it holds a `bool` or a `char` that is none");
       break;
     case TypeKind::FnPointer:
       constant = {.kind = Constant::Kind::Function, .bits = value.get<uint64_t>() - 1};
+      if (llvm::none_of(program.types[type].members, [&](const core::Member& member) {
+            return index_of(member.function) == constant.bits;
+          }))
+        return ConstantId::None;
       break;
     case TypeKind::View: {
       const auto target = value.get<Pointer>();
-      if (program.types[type].is_exclusive || target.region->generation != target.generation)
-        return ConstantId::None;
+      check_target(target, shapes_.of(shape.element));
+      if (program.types[type].is_exclusive) return ConstantId::None;
       constant.kind = Constant::Kind::View;
       add_part(target.region->cells(target.at), shape.element, target.extent);
       break;
@@ -146,7 +157,7 @@ ConstantId Machine::to_constant(core::Program& program, Cells value, core::TypeI
     }
     case TypeKind::Struct:
     case TypeKind::Enum: {
-      const uint32_t variant = shape.variant(value.data);
+      const uint32_t variant = variant_at(value, shape);
       constant.bits = variant;
       const auto& fields = program.types[type].variants[variant].fields;
       for (size_t i = 0; i < fields.size(); ++i) add_part(value + shape.offsets[variant][i], fields[i].type);

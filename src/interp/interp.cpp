@@ -13,6 +13,7 @@ namespace tenure::interp {
 namespace {
 
 constexpr uint64_t kConstantStepLimit = 100'000'000;
+constexpr const char* kGarbled = "a pointer is made of plain bytes, or a part of one is read or overwritten";
 
 /// Gives a machine a clean panic state, and leaves none of its own behind, however it stops.
 class FreshPanicState {
@@ -59,6 +60,8 @@ Outcome run(const core::Program& program, const Sources& sources, const Options&
   Outcome outcome;
   try {
     outcome.status = run_program(machine, program);
+  } catch (const Garbled&) {
+    outcome = {.status = kStoppedStatus, .report = machine.report("bad-pointer", kGarbled)};
   } catch (Stopped& stopped) {
     outcome = {.status = kStoppedStatus, .report = std::move(stopped.report)};
   }
@@ -81,6 +84,8 @@ Evaluation evaluate(core::Program& program, const Sources& sources, core::Functi
     const runtime::PanicState& panic = runtime::panic_state();
     report_failure(diagnostics, where, concat("it panics: ", std::string_view(panic.message, panic.length)),
                    Label{machine.panic_span()});
+  } catch (const Garbled&) {
+    report_failure(diagnostics, where, kGarbled, machine.report("bad-pointer", {}).labels);
   } catch (const Stopped& stopped) {
     if (stopped.report) report_failure(diagnostics, where, stopped.report->message, stopped.report->labels);
   }

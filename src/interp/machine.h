@@ -44,6 +44,8 @@ class Machine {
   /// Adds a value to `program`'s constants. None if it is not plain data.
   core::ConstantId to_constant(core::Program& program, Cells value, core::TypeId type, uint32_t extent = 0);
 
+  /// An error at the running instruction.
+  [[nodiscard]] Diagnostic report(std::string_view code, std::string message) const;
   [[nodiscard]] uint64_t panic_points() const { return panic_points_; }
   /// The user's code in which the latest panic started.
   [[nodiscard]] Span panic_span() const { return panic_span_; }
@@ -60,7 +62,6 @@ class Machine {
   bool inject_panic();
   void go_to_panic_block();
   void note_panic_place();
-  [[nodiscard]] Diagnostic report(std::string_view code, std::string message) const;
   [[noreturn]] void stop(std::string_view code, std::string message) const;
   [[noreturn]] void exhaust(const char* line) const;
   [[nodiscard]] std::string name_of(const Operand& operand) const;
@@ -74,6 +75,7 @@ class Machine {
   bool call(core::FunctionId callee);
   bool call_code(Code& code, size_t first_operand);
   core::FunctionId dispatch(core::FunctionId callee, size_t& first_operand);
+  bool fits_call(core::FunctionId callee, size_t first_operand);
   Frame new_frame(Code& code);
   void enter(const Frame& frame);
   void resume();
@@ -93,6 +95,7 @@ class Machine {
   Location start_of(const Operand& operand);
   [[nodiscard]] bool is_only_passed_on(const Operand& operand) const;
   bool hop(const Hop& hop, const Operand& operand, Location& place);
+  void check_target(const Pointer& pointer, const Shape& shape);
   Region& enter_handle(Location& place, const Operand& operand, bool is_frozen);
   void follow(Location& place, const Operand& operand);
   void check_view(const Pointer& pointer, const Operand& operand) const;
@@ -105,6 +108,7 @@ class Machine {
 
   // operands.cpp
   [[nodiscard]] const Location& location(const Operand& operand) const { return places_[operand.position]; }
+  size_t size_of(const Shape& shape, uint32_t extent);
   size_t size_of(const Operand& operand);
   size_t length_of(const Operand& operand);
   size_t stride_of(const Operand& operand) { return shapes_.of(operand.shape->element).stride(); }
@@ -171,6 +175,7 @@ class Machine {
   bool replace();
   bool swap();
   static void swap_cells(Cells first, Cells second, size_t size);
+  [[nodiscard]] uint32_t variant_at(Cells value, const Shape& shape) const;
   uint32_t read_variant(const Operand& operand);
 
   // scalars.cpp

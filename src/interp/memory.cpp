@@ -8,10 +8,19 @@
 namespace tenure::interp {
 namespace {
 
-/// Visits the cells whose marks lie past `Data`, passing over the others eight at a time.
+/// The size of what starts at a mark past `Data`; 0 unless that lies whole within `room` bytes.
+size_t marked_size(Cells cell, size_t room) {
+  if (cell.marks[0] == Mark::Destructor) return 1;
+  if (room >= sizeof(Pointer) && cell.is_whole<Pointer>()) return sizeof(Pointer);
+  return room >= sizeof(Handle) && cell.is_whole<Handle>() ? sizeof(Handle) : 0;
+}
+
+/// Visits what must be accounted for, passing over plain data eight bytes at a time. Says whether all of
+/// it was whole: reused raw memory may hold scraps of pointers, which can be overwritten but not used.
 template <typename Visit>
-void for_each_marked(Cells cells, size_t size, Visit visit) {
+bool for_each_marked(Cells cells, size_t size, Visit visit) {
   constexpr uint64_t kPastData = 0xFEFE'FEFE'FEFE'FEFE;
+  bool is_whole = true;
   size_t i = 0;
   while (i < size) {
     uint64_t word = kPastData;
@@ -20,9 +29,18 @@ void for_each_marked(Cells cells, size_t size, Visit visit) {
       i += sizeof word;
       continue;
     }
-    if (cells.marks[i] > Mark::Data) visit(cells + i, cells.marks[i]);
-    ++i;
+    const Mark mark = cells.marks[i];
+    const size_t length = mark > Mark::Data ? marked_size(cells + i, size - i) : 1;
+    if (length != 0 && mark > Mark::Data && mark != Mark::Peek) visit(cells + i, mark);
+    is_whole &= length != 0;
+    i += std::max<size_t>(length, 1);
   }
+  return is_whole;
+}
+
+template <typename Visit>
+void use_each_marked(Cells cells, size_t size, Visit visit) {
+  if (!for_each_marked(cells, size, visit)) throw Garbled{};
 }
 
 /// The extra byte gives an empty region an address of its own.
@@ -109,7 +127,7 @@ Region& Machine::region_of(const Handle& handle) const {
 
 void Machine::copy(Cells to, Cells from, size_t size) {
   to.assign(from, size);
-  for_each_marked(to, size, [](Cells cell, Mark mark) {
+  use_each_marked(to, size, [](Cells cell, Mark mark) {
     if (mark == Mark::Pointer) Views::retain(cell.get<Pointer>().view);
   });
 }
@@ -187,7 +205,7 @@ void Machine::destroy(Cells cells, size_t size) {
     if (mark == Mark::Weak) return release_content(region);
     if (release_strong(region)) dying_.push_back(&region);
   };
-  for_each_marked(cells, size, release);
+  use_each_marked(cells, size, release);
   cells.mark(size, Mark::Absent);
   while (!dying_.empty()) {
     Region& region = *dying_.back();
@@ -197,7 +215,7 @@ void Machine::destroy(Cells cells, size_t size) {
         std::memchr(content.marks, static_cast<int>(Mark::Absent), region.size) != nullptr) {
       stop("double-free", "a box is dropped whole, but a part of its content is gone already");
     }
-    for_each_marked(content, region.size, release);
+    use_each_marked(content, region.size, release);
     if (region.weak > 1) content.mark(region.size, Mark::Absent);
     release_content(region);
   }

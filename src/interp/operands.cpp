@@ -4,15 +4,18 @@
 namespace tenure::interp {
 
 const Shape& Machine::member_shape(core::TypeId dyn, uint32_t member) {
+  if (member >= program_.types[dyn].members.size()) stop("bad-pointer", "a `dyn` holds none of its types");
   return shapes_.of(program_.types[dyn].members[member].type);
+}
+
+size_t Machine::size_of(const Shape& shape, uint32_t extent) {
+  if (shape.kind == core::TypeKind::Slice) return extent * shapes_.of(shape.element).stride();
+  return shape.kind == core::TypeKind::Dyn ? member_shape(shape.type, extent).size : shape.size;
 }
 
 size_t Machine::size_of(const Operand& operand) {
   const Shape& shape = *operand.shape;
-  if (shape.kind == core::TypeKind::Slice) return location(operand).pointer.extent * stride_of(operand);
-  if (shape.kind == core::TypeKind::Dyn)
-    return member_shape(shape.type, location(operand).pointer.extent).size;
-  return shape.size;
+  return shape.size != 0 ? shape.size : size_of(shape, location(operand).pointer.extent);
 }
 
 size_t Machine::length_of(const Operand& operand) {

@@ -72,27 +72,32 @@ bool Machine::hop(const Hop& hop, const Operand& operand, Location& place) {
     case HopKind::Offset: pointer.at += hop.size; break;
     case HopKind::Variant:
       if (place.cells().marks[hop.shape->header - 1] == Mark::Absent) stop_absent(operand);
-      if (const uint32_t variant = hop.shape->variant(pointer.at); variant != hop.first) {
+      if (const uint32_t variant = variant_at(place.cells(), *hop.shape); variant != hop.first) {
         const std::vector<core::Variant>& variants = program_.types[hop.shape->type].variants;
         stop("wrong-variant", concat(name_of(operand), " lies in the variant `", variants[hop.first].name,
                                      "`, but the enum holds `", variants[variant].name, '`'));
       }
       break;
     case HopKind::Content:
-    case HopKind::Frozen: enter_handle(place, operand, hop.kind == HopKind::Frozen); break;
+    case HopKind::Frozen:
+      enter_handle(place, operand, hop.kind == HopKind::Frozen);
+      check_target(pointer, *hop.shape);
+      break;
     case HopKind::Elements: {
       const Region& buffer = enter_handle(place, operand, false);
       pointer.at += buffer.front * hop.size;
       pointer.extent = buffer.length;
+      check_raw(pointer, buffer.length * hop.size);
       break;
     }
     case HopKind::Target:
       follow(place, operand);
       check_view(pointer, operand);
+      check_target(pointer, *hop.shape);
       break;
     case HopKind::RawTarget:
       follow(place, operand);
-      check_raw(pointer, hop.size);
+      check_target(pointer, *hop.shape);
       break;
     case HopKind::Array: pointer.extent = hop.size; break;
     case HopKind::Element: {
@@ -112,6 +117,11 @@ bool Machine::hop(const Hop& hop, const Operand& operand, Location& place) {
     }
   }
   return true;
+}
+
+/// `unsafe` code may have given any pointer the type of another.
+void Machine::check_target(const Pointer& pointer, const Shape& shape) {
+  check_raw(pointer, size_of(shape, pointer.extent));
 }
 
 Region& Machine::enter_handle(Location& place, const Operand& operand, bool is_frozen) {
@@ -157,7 +167,7 @@ void Machine::check_view(const Pointer& pointer, const Operand& operand) const {
     if (view->ended_at.is_known()) ended.label(view->ended_at, "this ended it");
     throw Stopped{std::move(ended)};
   }
-  if (pointer.region->generation != pointer.generation) check_raw(pointer, 0);
+  check_raw(pointer, 0);
 }
 
 void Machine::check_raw(const Pointer& pointer, size_t size) const {

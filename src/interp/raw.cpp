@@ -74,7 +74,21 @@ bool Machine::box_into_raw() {
   return give(region.start(handle.member), Mark::Pointer);
 }
 
-bool Machine::box_from_raw() { return give_box_at(peek<Pointer>(operand(0))); }
+bool Machine::box_from_raw() {
+  const auto pointer = peek<Pointer>(operand(0));
+  if (now_->operands.size == 1) return give_box_at(pointer);
+  const auto length = peek<uint64_t>(operand(1));
+  const auto capacity = peek<uint64_t>(operand(2));
+  if (capacity == 0) return done() && buffer_new();
+  const size_t stride = stride_of(operand(0));
+  check_raw(pointer, llvm::SaturatingMultiply(length, stride));
+  Region& region = *pointer.region;
+  if (!region.is_buffer || pointer.at != region.data + region.front * stride || capacity != region.capacity)
+    stop("bad-pointer", "a vector is made from parts that came from no vector");
+  region.length = length;
+  region.is_given_up = false;
+  return give(Handle{&region, region.generation}, Mark::Owner);
+}
 
 bool Machine::give_box_at(const Pointer& pointer) {
   check_raw(pointer, 0);

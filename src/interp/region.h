@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -10,15 +12,23 @@
 /// The machine's memory: regions of bytes, a mark for each byte, and the views that point into them.
 namespace tenure::interp {
 
-/// What a byte holds. The marks past `Data` stand on the first byte of something that must be accounted for.
+/// What a byte holds. The marks past `Data` cover a Pointer or a Handle, or stand for a destructor.
 enum class Mark : uint8_t {
   Absent = 0,
   Data = 1,
   Pointer,     ///< a view or a raw pointer
   Owner,       ///< the Handle of a box or a buffer
   Weak,        ///< a Handle that keeps only the region
+  Peek,        ///< a Handle that keeps nothing
+  Rest,        ///< the bytes after the first of any of those
   Destructor,  ///< the extra byte that starts a value with a destructor
 };
+
+/// Thrown where `unsafe` code has made bytes stand for a pointer that are not one.
+struct Garbled {};
+
+struct Pointer;
+struct Handle;
 
 /// Where some bytes and their marks lie. Values are packed, so they may have any alignment.
 struct Cells {
@@ -29,6 +39,9 @@ struct Cells {
 
   template <typename T>
   [[nodiscard]] T get() const {
+    if constexpr (std::is_same_v<T, Pointer> || std::is_same_v<T, Handle>) {
+      if (!is_whole<T>() && !is_null<T>()) throw Garbled{};
+    }
     T value;
     std::memcpy(&value, data, sizeof value);
     return value;
@@ -36,8 +49,25 @@ struct Cells {
   template <typename T>
   void set(const T& value, Mark first = Mark::Data) const {
     std::memcpy(data, &value, sizeof value);
-    mark(sizeof value, Mark::Data);
+    mark(sizeof value, first == Mark::Data ? Mark::Data : Mark::Rest);
     marks[0] = first;
+  }
+  /// Whether these are the bytes of one Pointer or Handle, as they were set.
+  template <typename T>
+  [[nodiscard]] bool is_whole() const {
+    static constexpr auto kRest = [] {
+      std::array<Mark, sizeof(T) - 1> rest{};
+      rest.fill(Mark::Rest);
+      return rest;
+    }();
+    const bool starts_well = std::is_same_v<T, Pointer> ? marks[0] == Mark::Pointer
+                                                        : marks[0] >= Mark::Owner && marks[0] <= Mark::Peek;
+    return starts_well && std::memcmp(marks + 1, kRest.data(), kRest.size()) == 0;
+  }
+  template <typename T>
+  [[nodiscard]] bool is_null() const {
+    return std::is_same_v<T, Pointer> &&
+           std::all_of(data, data + sizeof(T), [](uint8_t byte) { return byte == 0; });
   }
   void mark(size_t size, Mark mark) const { std::memset(marks, static_cast<int>(mark), size); }
   /// Copies bytes and marks as they are. The two may overlap.

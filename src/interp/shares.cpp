@@ -109,7 +109,7 @@ bool Machine::cell_peek() {
   const Cells option = open_cell(Touch::Read);
   const Shape& shape = *now_->result.shape;
   if (shape.variant(option.data) == kNone) return give_variant(kNone, {}, 0);
-  return give_variant(kSome, HandleCells((option + shape.header).get<Handle>(), Mark::Data).cells(),
+  return give_variant(kSome, HandleCells((option + shape.header).get<Handle>(), Mark::Peek).cells(),
                       sizeof(Handle));
 }
 

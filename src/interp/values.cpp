@@ -148,8 +148,12 @@ bool Machine::swap() {
 uint32_t Machine::read_variant(const Operand& operand) {
   const Cells value = reach(operand, Touch::Read);
   if (value.marks[operand.shape->header - 1] == Mark::Absent) stop_absent(operand);
-  const uint32_t variant = operand.shape->variant(value.data);
-  if (variant >= operand.shape->offsets.size()) stop("wrong-variant", "an enum holds none of its variants");
+  return variant_at(value, *operand.shape);
+}
+
+uint32_t Machine::variant_at(Cells value, const Shape& shape) const {
+  const uint32_t variant = shape.variant(value.data);
+  if (variant >= shape.offsets.size()) stop("wrong-variant", "an enum holds none of its variants");
   return variant;
 }
 

@@ -49,8 +49,7 @@ struct BindingFinder {
     if (is_enum && !is_tested && has_bindings(pattern)) switch_again(pattern, place);
     for (const PartsPattern::Part& part : pattern.parts) {
       find(*part.pattern,
-           is_enum ? place.then(StepKind::Payload, part.field, pattern.variant)
-                   : place.then(StepKind::Field, part.field),
+           is_enum ? place.then(StepKind::Payload, part.field, pattern.variant) : field_of(place, part),
            is_tested);
     }
   }

@@ -160,12 +160,12 @@ LocalId Builder::declare(const sema::Local& local) {
   return locals_[&local] = id;
 }
 
-void Builder::add_binding(ScopeId scope, const sema::Local& local, bool is_nodrop) {
+void Builder::add_binding(ScopeId scope, const sema::Local& local) {
   const LocalId id = locals_[&local];
   scopes_.add(scope, id,
               {.is_assigned_once = !out_.type_of(id).needs_drop || !is_assigned(local),
                .is_bound_again = repeat_depth_ > 0 && !local.is_mutable,
-               .is_nodrop = is_nodrop && !out_.type_of(id).is_copy});
+               .is_nodrop = local.is_nodrop && !out_.type_of(id).is_copy});
 }
 
 /// Whether an assignment anywhere names the local or a part of it.

@@ -74,7 +74,7 @@ class Builder {
   bool shows_view(Ty type) { return services_.sema.shows_view(instantiated(type), env_); }
   uint32_t callee_slot(CalleeUse use);
   LocalId declare(const sema::Local& local);
-  void add_binding(ScopeId scope, const sema::Local& local, bool is_nodrop = false);
+  void add_binding(ScopeId scope, const sema::Local& local);
   bool is_assigned(const sema::Local& local);
   void declare_params();
   void bind_params();
@@ -197,7 +197,7 @@ class Builder {
   void bind_cases(const Path& subject, List<Case> cases);
   void bind(const sema::BindPattern& pattern, const Path& source);
   void declare_bindings(const sema::Pattern& pattern);
-  void add_bindings(ScopeId scope, const sema::Pattern& pattern, bool is_nodrop = false);
+  void add_bindings(ScopeId scope, const sema::Pattern& pattern);
   void end_bindings(const sema::Pattern& pattern);
 
   Services& services_;

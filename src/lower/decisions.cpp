@@ -67,7 +67,7 @@ class Decision {
       case PatternKind::Parts:
         if (is_enum(pattern)) break;
         for (const PartsPattern::Part& part : llvm::reverse(pattern.as<PartsPattern>().parts)) {
-          add_tests(row, place.then(StepKind::Field, part.field), *part.pattern);
+          add_tests(row, field_of(place, part), *part.pattern);
         }
         return;
       case PatternKind::Or:

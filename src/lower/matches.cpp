@@ -175,9 +175,8 @@ void Builder::declare_bindings(const Pattern& pattern) {
   for_each_binding(pattern, [&](const BindPattern& binding) { declare(*binding.local); });
 }
 
-void Builder::add_bindings(ScopeId scope, const Pattern& pattern, bool is_nodrop) {
-  for_each_binding(pattern,
-                   [&](const BindPattern& binding) { add_binding(scope, *binding.local, is_nodrop); });
+void Builder::add_bindings(ScopeId scope, const Pattern& pattern) {
+  for_each_binding(pattern, [&](const BindPattern& binding) { add_binding(scope, *binding.local); });
 }
 
 /// For bindings that a failed guard leaves behind, none of which owns anything.

@@ -7,6 +7,7 @@
 
 #include "lower/emitter.h"
 #include "sema/tree.h"
+#include "sema/whole_closure.h"
 
 namespace tenure::lower {
 
@@ -64,5 +65,10 @@ class SliceParts {
   const sema::SlicePattern& pattern_;
   Path slice_;
 };
+
+/// What a part of a tuple's, a struct's or a closure's pattern is matched against.
+inline Path field_of(const Path& whole, const sema::PartsPattern::Part& part) {
+  return part.field == sema::kWholeClosure ? whole : whole.then(StepKind::Field, part.field);
+}
 
 }  // namespace tenure::lower

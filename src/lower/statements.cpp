@@ -114,7 +114,7 @@ void Builder::let(const Stmt& statement, ScopeId scope, bool is_transparent) {
   const Pattern& pattern = *statement.pattern;
   declare_bindings(pattern);
   if (statement.is_nodrop) last_uses_.check_nodrop(statement);
-  if (statement.expr == nullptr) return add_bindings(scope, pattern, statement.is_nodrop);
+  if (statement.expr == nullptr) return add_bindings(scope, pattern);
 
   // The bindings join their scope only once they are made; until then they are results.
   Target otherwise = scopes_.target();
@@ -134,7 +134,7 @@ void Builder::let(const Stmt& statement, ScopeId scope, bool is_transparent) {
     scopes_.conditionally([&] { with_temporaries(statement.span, [&] { discard(*statement.otherwise); }); });
     out_.enter(matched);
   }
-  add_bindings(scope, pattern, statement.is_nodrop);
+  add_bindings(scope, pattern);
 }
 
 void Builder::initialize(const Stmt& statement, Target& otherwise) {

@@ -25,6 +25,7 @@ struct Local {
   /// A lent or inout parameter has that mode; what the function owns has Sink.
   Mode mode = Mode::Sink;
   bool is_param = false;
+  bool is_nodrop = false;
 };
 
 // Patterns

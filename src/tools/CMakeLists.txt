@@ -1,6 +1,7 @@
 tenure_layer(tools driver codegen verify n0)
-find_library(CMARK libcmark.a REQUIRED)
-target_link_libraries(tenure_tools PRIVATE ${CMARK})
+find_library(MARKDOWN libcmark-gfm.a REQUIRED)
+find_library(MARKDOWN_TABLES libcmark-gfm-extensions.a REQUIRED)
+target_link_libraries(tenure_tools PRIVATE ${MARKDOWN_TABLES} ${MARKDOWN})
 set_source_files_properties(command.cpp lsp/server.cpp lsp/workspace.cpp
                             PROPERTIES COMPILE_DEFINITIONS TENURE_VERSION="${PROJECT_VERSION}")
 file(GLOB embedded ${PROJECT_SOURCE_DIR}/docs/errors.md doc/*.css doc/*.js explain/*.css)

@@ -13,6 +13,10 @@ class Doc(ToolTest):
             //! Plane geometry.
             pub use shapes::Point;
             /// Gives a Vec<Point> of *one*. <script>alert(1)</script> [Click](javascript:alert(2))
+            ///
+            /// | Name | Means |
+            /// |---|---|
+            /// | [`Point`] | <b>a</b> [place](shapes::Point::x), [`Point::shift()`], [Point::hidden], `[Point]` |
             pub fn origin() -> Point { todo() }
             fn internal() {}""")
         self.write("src/shapes.tn", """
@@ -36,13 +40,20 @@ class Doc(ToolTest):
         self.assertIn('-&gt; <a href="geo.shapes.module.html#Point">Point</a>', root)
         for text in ("Eastwards", "derives Clone", "Moves it right", "changes <code>self.x</code>"):
             self.assertIn(text, shapes)
-        self.assertNotRegex(root + shapes, "internal|hidden:")
+        self.assertNotRegex(root + shapes, "internal|hidden: ")
 
     def test_comments_stay_text(self) -> None:
         self.document()
         root = self.read("build/doc/geo/geo.module.html")
         self.assertIn("Vec&lt;Point&gt; of <em>one</em>. &lt;script&gt;", root)
         self.assertNotIn("javascript:", root)
+
+    def test_tables_and_links(self) -> None:
+        self.document()
+        link = '<a href="geo.shapes.module.html#Point'
+        self.assertIn(f'<td>{link}"><code>Point</code></a></td>\n<td>&lt;b&gt;a&lt;/b&gt; {link}::x">place</a>, '
+                      f'{link}::shift"><code>Point::shift()</code></a>, [Point::hidden], <code>[Point]</code></td>',
+                      self.read("build/doc/geo/geo.module.html"))
 
     def test_search_in_a_browser(self) -> None:
         self.document()

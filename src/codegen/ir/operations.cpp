@@ -145,8 +145,12 @@ Datum emit_operation(Builder& b, const Operation& operation) {
     case Op::RawRead: return b.pointee(operands[0]);
     case Op::RawWrite: b.store(b.pointee(operands[0]), operands[1]); return {type};
     case Op::RawSlice: return {.type = type, .parts = {b.scalar(operands[0]), b.scalar(operands[1])}};
-    case Op::BoxIntoRaw:
-    case Op::BoxFromRaw: return {.type = type, .parts = b.loaded(operands[0]).parts};
+    case Op::BoxFromRaw:
+      if (operands.size() > 1)
+        return Buffer::from_pieces(b, operation.result,
+                                   {b.scalar(operands[0]), b.scalar(operands[1]), b.scalar(operands[2])});
+      [[fallthrough]];
+    case Op::BoxIntoRaw: return {.type = type, .parts = b.loaded(operands[0]).parts};
 
     case Op::ShareSlice:
     case Op::ShareClone:

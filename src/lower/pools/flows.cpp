@@ -10,8 +10,6 @@ using namespace core;
 
 namespace {
 
-constexpr LocalId kOutside = LocalId::Result;
-
 bool is_behind_raw(const Program& program, const Function& function, PlaceId place) {
   const Body& body = *function.body;
   TypeId type = function.types[body.locals[body.places[place].local].type];
@@ -87,18 +85,10 @@ void spread_to_callers(const Store<FunctionId, std::vector<FunctionId>>& callers
   }
 }
 
-/// These lend a place exclusively without changing it.
-bool only_points(Op op) {
-  return op == Op::View || op == Op::Split || op == Op::RawOf || op == Op::End || op == Op::BoxFree;
-}
-
-template <typename Locals>
-bool add_all(Locals& into, List<LocalId> more) {
-  const size_t size = into.size();
+void add_all(llvm::SmallVectorImpl<LocalId>& into, List<LocalId> more) {
   for (const LocalId local : more) {
     if (!llvm::is_contained(into, local)) into.push_back(local);
   }
-  return into.size() != size;
 }
 
 }  // namespace
@@ -148,62 +138,12 @@ Flows::Flows(const Program& program, const Function& function, Holdings& holding
       body_(*function.body),
       holdings_(holdings),
       effects_(effects),
-      reach_(body_.locals.size()),
+      reach_(program, function, holdings),
       flows_(body_.blocks.size()) {
-  for (const LocalId local : body_.locals.ids()) {
-    if (index_of(local) <= body_.param_count ||
-        holdings.holds_guard(function.types[body_.locals[local].type])) {
-      reach_[local].push_back(kOutside);
-    }
-  }
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
-    for (const Block& block : body_.blocks) {
-      for (const Instruction& instruction : block.instructions) has_grown |= follow_views(instruction);
-    }
-  }
   for (const BlockId id : body_.blocks.ids()) {
     for (const Instruction& instruction : body_.blocks[id].instructions)
       flows_[id].push_back(flow_of(instruction));
   }
-}
-
-/// The locals that the place may lie in.
-Flows::Locals Flows::owners_of(PlaceId place) const {
-  const LocalId root = body_.places[place].local;
-  Locals owners{root};
-  TypeId type = function_.types[body_.locals[root].type];
-  for (const Step& step : body_.steps_of(place)) {
-    if (program_.types[type].is_guard || program_.types[type].kind == TypeKind::Raw) return {kOutside};
-    if (step.kind == StepKind::Target) owners = reach_[root];
-    type = program_.step_type(type, step);
-  }
-  return owners;
-}
-
-/// Any exclusive view that an instruction is given may end up in anything that it stores. Says if that is
-/// news.
-bool Flows::follow_views(const Instruction& instruction) {
-  Locals given;
-  Locals holders;
-  for (const Operand& operand : body_.operands_of(instruction)) {
-    if (operand.kind != OperandKind::Move && operand.kind != OperandKind::Inout) continue;
-    const TypeId type = program_.operand_type(function_, operand);
-    const bool is_inout = operand.kind == OperandKind::Inout;
-    if (is_inout && (holdings_.holds_memory(type) || holdings_.reaches_memory(type))) {
-      add_all(given, owners_of(operand.place()));
-    }
-    if (!holdings_.reaches_memory(type)) continue;
-    add_all(given, reach_of(operand.place()));
-    if (is_inout && !only_points(instruction.op)) add_all(holders, owners_of(operand.place()));
-  }
-  if (given.empty()) return false;
-  if (instruction.result != PlaceId::None &&
-      holdings_.reaches_memory(program_.place_type(function_, instruction.result))) {
-    add_all(holders, owners_of(instruction.result));
-  }
-  bool has_grown = false;
-  for (const LocalId holder : holders) has_grown |= add_all(reach_[holder], given);
-  return has_grown;
 }
 
 Flow Flows::flow_of(const Instruction& instruction) {
@@ -234,14 +174,14 @@ Flow Flows::flow_of(const Instruction& instruction) {
     const TypeId type = program_.operand_type(function_, operand);
     // A drop hands over only the parts that have destructors.
     if (is_drop ? holdings_.destructor_holds_memory(type) : holdings_.holds_memory(type)) {
-      const Locals owners = owners_of(operand.place());
-      operand.kind == OperandKind::Inout ? changes(owners) : void(add_all(flow.sources, owners));
+      const Reach::Locals owners = reach_.owners_of(operand.place());
+      operand.kind == OperandKind::Inout ? changes(owners) : add_all(flow.sources, owners);
     }
-    if (runs_code && holdings_.reaches_memory(type)) changes(reach_of(operand.place()));
+    if (runs_code && holdings_.reaches_memory(type)) changes(reach_.behind(operand.place()));
   }
   if (instruction.result != PlaceId::None &&
       holdings_.holds_memory(program_.place_type(function_, instruction.result))) {
-    add_all(flow.sinks, owners_of(instruction.result));
+    add_all(flow.sinks, reach_.owners_of(instruction.result));
   }
   return flow;
 }

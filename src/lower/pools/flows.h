@@ -3,7 +3,7 @@
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/SmallVector.h>
 
-#include "lower/pools/holdings.h"
+#include "lower/pools/reach.h"
 
 namespace tenure::lower {
 
@@ -42,22 +42,14 @@ class Flows {
   }
 
  private:
-  using Locals = llvm::SmallVector<core::LocalId, 2>;
-
-  bool follow_views(const core::Instruction& instruction);
   Flow flow_of(const core::Instruction& instruction);
-  [[nodiscard]] Locals owners_of(core::PlaceId place) const;
-  [[nodiscard]] const Locals& reach_of(core::PlaceId place) const {
-    return reach_[body_.places[place].local];
-  }
 
   const core::Program& program_;
   const core::Function& function_;
   const core::Body& body_;
   Holdings& holdings_;
   const CallEffects& effects_;
-  /// The locals whose memory each local may ever change through the exclusive views in it.
-  Store<core::LocalId, Locals> reach_;
+  Reach reach_;
   Store<core::BlockId, std::vector<Flow>> flows_;
 };
 

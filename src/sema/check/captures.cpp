@@ -61,11 +61,6 @@ bool starts_with(const Path& path, const Path& start) {
 
 bool covers(const Mention& outer, const Mention& inner) { return starts_with(inner.path, outer.path); }
 
-/// The choices of an or-pattern, or else the pattern alone.
-List<Pattern*> choices_of(Pattern* const& pattern) {
-  return pattern->is<OrPattern>() ? pattern->as<OrPattern>().choices : List<Pattern*>(pattern);
-}
-
 void replace_patterns(Expr& parent, const llvm::DenseMap<Pattern*, Pattern*>& replacements) {
   auto replace = [&](Pattern*& slot) { slot = replacements.lookup_or(slot, slot); };
   if (auto* test = parent.try_as<MatchesExpr>()) {
@@ -141,18 +136,44 @@ class CaptureFinder {
         mention(path_to(slot), *root, moves ? Mode::Sink : use == Use::Change ? Mode::Inout : Mode::Lent);
       }
     }
+    if (const auto* assignment = slot->try_as<AssignExpr>()) note_assigned(*assignment->place);
     for_each_child(*slot, [&](Expr*& child, Use child_use, List<Pattern*> child_patterns) {
       visit(child, child_use, slot, child_patterns);
     });
   }
 
-  /// Follows `pattern` down from `path` through structs, tuples and pointers, and passes over its wildcards.
-  /// `take` is offered each part, with whether it could be taken apart further, and says whether it took it.
+  void note_assigned(const Expr& place) {
+    const auto* name = place.try_as<LocalExpr>();
+    if (name != nullptr && name->local->is_nodrop) assigned_nodrops_.try_emplace(name->local, place.span);
+  }
+
+  /// What is captured by view is whole when the closure is made, and cannot be moved away in it.
+  void check_nodrop(const Mention& capture) {
+    const Local& local = *root_of(**capture.path[0]);
+    const auto assigned = assigned_nodrops_.find(&local);
+    if (capture.mode == Mode::Sink || assigned == assigned_nodrops_.end()) return;
+    context_.diagnostics
+        .error("must-consume", local.span,
+               concat("`", local.name, "` is `nodrop`, but is assigned before it is moved away"))
+        .here("declared `nodrop` here")
+        .label(assigned->second, "the closure only views it, so the old value is still here")
+        .help(concat("take the old value out with `mem::replace(&mut ", local.name, ", …)`"));
+  }
+
+  /// Follows `pattern` down from `path` through structs, tuples, pointers and choices, and passes over its
+  /// wildcards. `take` is offered each part, with whether it could be taken apart further, and says whether
+  /// it took it.
   void descend(Pattern* pattern, Path path, llvm::function_ref<bool(Pattern*, const Path&, bool)> take) {
     if (pattern->is<WildPattern>()) return;
     const auto* parts = pattern->try_as<PartsPattern>();
     const bool is_enum = pattern->type->is(TypeKind::Adt) && pattern->type->item<Adt>().is_enum;
-    if (take(pattern, path, (parts != nullptr && !is_enum) || pattern->is<DerefPattern>())) return;
+    if (take(pattern, path,
+             (parts != nullptr && !is_enum) || pattern->is<DerefPattern>() || pattern->is<OrPattern>()))
+      return;
+    if (const auto* either = pattern->try_as<OrPattern>()) {
+      for (Pattern* choice : either->choices) descend(choice, path, take);
+      return;
+    }
     Expr* base = *path.back();
     auto enter = [&](Pattern* inner, Expr* step) {
       path.push_back(&made_steps_.emplace_back(step));
@@ -181,13 +202,11 @@ class CaptureFinder {
                                 all_steps([](const Expr* step) { return !is_view_step(step); });
     if (is_taken_whole || !all_steps(is_capturable))
       return mention(scrutiny.path, root, demand_of(scrutiny.patterns));
-    for (Pattern* const& pattern : scrutiny.patterns) {
-      for (Pattern* choice : choices_of(pattern)) {
-        descend(choice, scrutiny.path, [&](Pattern* part, const Path& path, bool has_parts) {
-          if (!has_parts) mention(path, root, demand_of(part));
-          return !has_parts;
-        });
-      }
+    for (Pattern* pattern : scrutiny.patterns) {
+      descend(pattern, scrutiny.path, [&](Pattern* part, const Path& path, bool has_parts) {
+        if (!has_parts) mention(path, root, demand_of(part));
+        return !has_parts;
+      });
     }
     scrutinies_.push_back(scrutiny);
   }
@@ -258,6 +277,7 @@ class CaptureFinder {
     }
     llvm::SmallVector<Closure::Capture, 4> captures;
     for (const Mention& capture : captured) {
+      check_nodrop(capture);
       Expr* place = *capture.path.back();
       Expr* value = place;
       // An exclusive view that is only changed through is viewed anew, so its holder need not be `mut`.
@@ -309,25 +329,30 @@ class CaptureFinder {
   /// Restates a pattern for the place at `start`, whose parts are captured one by one, as one for the
   /// closure.
   Pattern* over_captures(Pattern* pattern, const Path& start, List<Mention> captured) {
-    llvm::SmallVector<Pattern*, 2> choices;
-    for (Pattern* choice : choices_of(pattern)) {
-      llvm::SmallVector<PartsPattern::Part, 4> parts;
-      descend(choice, start, [&](Pattern* part, const Path& path, bool has_parts) {
-        const auto* capture =
-            llvm::find_if(captured, [&](const Mention& each) { return starts_with(path, each.path); });
-        if (capture == captured.end()) return !has_parts;
+    if (const auto* written = pattern->try_as<OrPattern>()) {
+      llvm::SmallVector<Pattern*, 2> choices;
+      for (Pattern* choice : written->choices) choices.push_back(over_captures(choice, start, captured));
+      auto* either = build_.make<OrPattern>(type_, pattern->span);
+      either->choices = context_.arena.copy(choices);
+      return either;
+    }
+    llvm::SmallVector<PartsPattern::Part, 4> parts;
+    descend(pattern, start, [&](Pattern* part, const Path& path, bool has_parts) {
+      const auto* capture =
+          llvm::find_if(captured, [&](const Mention& each) { return starts_with(path, each.path); });
+      if (capture != captured.end()) {
         const auto index = static_cast<uint32_t>(capture - captured.begin());
         parts.push_back({index, through_capture(part, closure_.captures[index].value->type)});
-        return true;
-      });
-      auto* fields = build_.make<PartsPattern>(type_, choice->span);
-      fields->parts = context_.arena.copy(parts);
-      choices.push_back(fields);
-    }
-    if (choices.size() == 1) return choices[0];
-    auto* either = build_.make<OrPattern>(type_, pattern->span);
-    either->choices = context_.arena.copy(choices);
-    return either;
+      } else if (part->is<OrPattern>()) {
+        parts.push_back({kWholeClosure, over_captures(part, path, captured)});
+      } else {
+        return !has_parts;
+      }
+      return true;
+    });
+    auto* fields = build_.make<PartsPattern>(type_, pattern->span);
+    fields->parts = context_.arena.copy(parts);
+    return fields;
   }
 
   /// The capture has the type `held`, which is the pattern's or a view of it.
@@ -354,6 +379,7 @@ class CaptureFinder {
   llvm::SmallPtrSet<const Local*, 8> own_locals_;
   std::vector<Mention> mentions_;
   std::vector<Scrutiny> scrutinies_;
+  llvm::SmallDenseMap<const Local*, Span> assigned_nodrops_;
   /// The slots of the steps that patterns take, which the tree does not have.
   std::deque<Expr*> made_steps_;
 };

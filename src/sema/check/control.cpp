@@ -108,6 +108,8 @@ Stmt Checker::check_let(const ast::LetStmt& syntax) {
     }
   }
   let.pattern = declare_pattern(*syntax.pattern, subject);
+  for_each_binding(*let.pattern,
+                   [&](const BindPattern& binding) { binding.local->is_nodrop = let.is_nodrop; });
   if (syntax.otherwise == nullptr) require_irrefutable(let.pattern, "a `let`");
   return let;
 }

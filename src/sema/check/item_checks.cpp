@@ -194,9 +194,10 @@ void check_dyn_uses(Context& context) {
       if (each.args[0] != implied[0].args[0] || obstacle == each.trait->members.end()) continue;
       context.diagnostics.error("not-dyn", span, concat("`", trait->name, "` cannot be used with `dyn`"))
           .label((*obstacle)->is_library ? Span() : (*obstacle)->span, "because of this")
-          .help(concat("`", (*obstacle)->name,
-                       "` needs to know the type behind it; take `self`, mention `Self` nowhere else, or add "
-                       "`where Self: Sized`"));
+          .help(concat(
+              "`", (*obstacle)->name,
+              "` needs to know the type behind it; take `self`, not in an `Rc` or `Arc`, and mention `Self` "
+              "nowhere else, or add `where Self: Sized`"));
       break;
     }
   }

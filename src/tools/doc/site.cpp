@@ -8,6 +8,7 @@
 #include "base/embed.h"
 #include "base/text.h"
 #include "sema/browser.h"
+#include "sema/names/modules.h"
 #include "tools/describe.h"
 #include "tools/doc/html.h"
 
@@ -52,7 +53,7 @@ class Site {
     for (const auto& [path, page] : pages_) {
       all[file_of(path)] = framed(path, write_page(path, page));
       contents += concat("<dt><a href=\"", escaped(file_of(path)), "\">", escaped(path), "</a></dt><dd>",
-                         from_markdown(first_sentence(introduction_of(*page.module))), "</dd>");
+                         prose(first_sentence(introduction_of(*page.module)), path), "</dd>");
     }
     all["index.html"] = framed(name_, contents + "</dl>");
     all["style.css"] = TENURE_EMBEDDED(tenure_doc_style);
@@ -118,6 +119,54 @@ class Site {
     return text;
   }
 
+  /// The address of what a comment calls `name`, on the page `path` and within the item at `anchor`; or
+  /// empty.
+  std::string address_of(llvm::StringRef name, const std::string& path, llvm::StringRef anchor) {
+    name.consume_back("()");
+    const auto [owner, last] = name.rsplit("::");
+    if (last.empty()) return links_.lookup(find_item(name, path));
+    if (const auto link = links_.find(find_item(name, path)); link != links_.end()) return link->second;
+    const Item* item = find_item(owner == "Self" ? anchor.split("::").first : owner, path);
+    return links_.contains(item) && has_entry(*item, Symbol(last)) ? concat(links_[item], "::", last) : "";
+  }
+
+  /// A path starts at a page. A bare name is one that is in scope in the file of the page `from`.
+  const Item* find_item(llvm::StringRef name, const std::string& from) {
+    const auto [module, last] = name.rsplit("::");
+    const Symbol wanted(last.empty() ? name : last);
+    const std::string start = module.starts_with("crate") ? name_ + module.substr(5).str() : module.str();
+    for (const std::string& path :
+         last.empty() ? std::vector{from} : std::vector{start, concat(name_, "::", start)}) {
+      const auto page = pages_.find(path);
+      if (page == pages_.end()) continue;
+      for (const sema::Export& each : browser_.names_in_scope(page->second.module->as<sema::Module>())) {
+        if (each.name == wanted) return each.item;
+      }
+    }
+    return nullptr;
+  }
+
+  /// Whether the item's section shows a variant, a member or a field of that name.
+  bool has_entry(const Item& item, Symbol name) {
+    auto is_public = [](const auto& it) { return it.visibility == ast::Visibility::Public; };
+    for (const sema::Impl* impl : impls_of_.lookup(&item)) {
+      if (impl->trait == nullptr && llvm::any_of(browser_.members(*impl), [&](const Item* member) {
+            return member->name == name && is_public(*member);
+          }))
+        return true;
+    }
+    if (const auto* adt = item.try_as<sema::Adt>(); adt != nullptr && !adt->is_enum) {
+      return llvm::any_of(adt->variants[0]->decl->fields, [&](const ast::FieldDecl& field) {
+        return field.name.symbol == name && is_public(field);
+      });
+    }
+    return llvm::any_of(browser_.members(item), [&](const Item* member) { return member->name == name; });
+  }
+
+  std::string prose(const std::string& markdown, const std::string& path, llvm::StringRef anchor = {}) {
+    return from_markdown(markdown, [&](std::string_view name) { return address_of(name, path, anchor); });
+  }
+
   /// Source text, with a link on each name that has a page.
   [[nodiscard]] std::string linked(Span span) const {
     std::string html;
@@ -137,7 +186,7 @@ class Site {
     index_.push_back(llvm::json::Array{concat(path, "::", anchor), concat(file_of(path), '#', anchor),
                                        first_sentence(doc)});
     return concat("<pre class=\"declaration\" id=\"", escaped(anchor), "\">", linked(declaration), "</pre>",
-                  from_markdown(doc));
+                  prose(doc, path, anchor));
   }
 
   std::string write_item(const std::string& path, const Item& item, const std::string& owner = "") {
@@ -147,7 +196,7 @@ class Site {
     if (const std::vector<std::string> facts =
             item.is<sema::Function>() ? inferred_.summary_of(item) : std::vector<std::string>();
         !facts.empty()) {
-      html += concat("<div class=\"summary\">", from_markdown(llvm::join(facts, "; ")), "</div>");
+      html += concat("<div class=\"summary\">", prose(llvm::join(facts, "; "), path), "</div>");
     }
     if (const auto* adt = item.try_as<sema::Adt>(); adt != nullptr && !adt->is_enum)
       html += write_fields(path, *adt);
@@ -192,7 +241,7 @@ class Site {
       if (link != links_.end())
         contents += concat("<a href=\"", escaped(link->second), "\">", escaped(name.name.text()), "</a> ");
     }
-    std::string html = concat(from_markdown(introduction_of(*page.module)), "<nav>", contents, "</nav>");
+    std::string html = concat(prose(introduction_of(*page.module), path), "<nav>", contents, "</nav>");
     for (const Item* item : page.items) {
       const auto* impl = item->try_as<sema::Impl>();
       html += impl != nullptr
