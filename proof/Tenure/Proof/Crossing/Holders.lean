@@ -80,8 +80,7 @@ theorem Held.spawn {viewed : Viewed} {actor new : Thread}
     (List.mem_map.1 mem).elim fun _ found => found.2 ▸ grown.same found.1
   have behind {a} (tied : 0 < viewed.claims.levels.at viewed.program a) :
       (next new.id).lent a ↔ system.memory.Behind job a :=
-    ⟨fun lent => have ⟨_, _, _, _, sees⟩ := chartered.lent lent
-      lends.behind tied ⟨_, _, 0, _, sees 0⟩, lends.lent tied⟩
+    ⟨fun lent => lends.behind tied (chartered.sees lent), lends.lent tied⟩
   refine ⟨fun {a} tied => ?_, fun mem tied sees => ?_, fun {id a} mem tied lent => ?_,
     fun a path _ _ _ type shape tied => ?_⟩
   · unfold lend

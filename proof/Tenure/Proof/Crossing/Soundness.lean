@@ -210,8 +210,7 @@ theorem spawn {callee job kinds new} (atTurn : system.threads[turn]? = some thre
       ⟨cell, view, carries, stored, live, exclusive,
         h.outermost live exclusive (program ▸ type) (program ▸ shape) covers⟩
   obtain ⟨_, confined⟩ := apart.confined.spawn apart.valid apart.graded shaped.memory whole
-    (grown.lends apart.valid)
-    (fun lent => have ⟨_, _, _, _, sees⟩ := chartered.lent lent; ⟨_, _, 0, _, sees 0⟩)
+    (grown.lends apart.valid) chartered.sees
     (apart.held.of_childless fun id mem descends => absurd descends (fresh id mem)) ok
   exact ⟨next, _, _, apart.toChecks, fine, ⟨_, tracked'⟩,
     by rwa [System.ids, List.map_append, System.ids_set atTurn], confined⟩

@@ -7,6 +7,10 @@ namespace Tenure
 variable {w child : World} {waiting : Loans} {binding : Binding} {thread : Thread} {scene : Scene}
   {view : View} {path : List Key} {address : Address} {way : Way} {index : Nat}
 
+theorem Summary.controls_iff {summary : Summary} : summary.controls index ↔
+    index ∈ summary.uses ∧ summary.entries[index]?.any (·.writable) := by
+  simp only [controls, Bool.and_eq_true, List.contains_iff_mem]
+
 /-- `Scene.mayStart`, part by part. -/
 structure Scene.Startable (scene : Scene) : Prop where
   job : scene.takesWhole (.var 1)
@@ -27,7 +31,7 @@ theorem Scene.startable (allowed : scene.mayStart) : scene.Startable := by
   have two {var : Nat} (small : var < 2) : var = 0 ∨ var = 1 := by omega
   refine ⟨whole _ (.head _), fun controls => whole _ ?_, arity, fun {var} small => ?_,
     fun {index} => ?_, fun small mem => ?_, fun small => ?_, fun mem base listed => ?_⟩
-  · simpa [controls] using (Bool.and_eq_true_iff.1 controls).1
+  · simp [controls, (Summary.controls_iff.1 controls).1]
   · obtain ⟨parameter, declared⟩ : ∃ parameter, scene.function.parameters[var]? = some parameter :=
       ⟨_, List.getElem?_eq_getElem (arity ▸ small)⟩
     have := targets _ (List.mem_of_getElem? declared)
@@ -103,10 +107,10 @@ theorem chartered : thread.Chartered child.charter where
       stack, rfl⟩
   lent := by
     rintro _ ⟨index, view, path, controls, borrows, admits, stack, rfl⟩
-    obtain ⟨used, claimed⟩ := Bool.and_eq_true_iff.1 controls
+    obtain ⟨used, claimed⟩ := Summary.controls_iff.1 controls
     obtain ⟨pin, mem, unpromised, exclusive⟩ := born.fitted.pins true
     exact ⟨stack, pin, mem, exclusive, fun _ =>
-      .lent unpromised exclusive (by simpa using used) borrows admits stack claimed⟩
+      .lent unpromised exclusive used borrows admits stack claimed⟩
   result _ := by
     obtain ⟨_, passed, same⟩ := born.result
     simpa [same, born.id, Owns] using (born.bottom passed).1

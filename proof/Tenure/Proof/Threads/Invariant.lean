@@ -46,6 +46,12 @@ structure Chartered : Prop where
     pin.kind.exclusive ∧ ∀ birth, (charter.watch pin).sees [] address birth false
   result : thread.id ≠ [] → thread.result.root.isStack ∧ thread.result.root.thread = thread.id
 
+variable {thread charter} in
+theorem Chartered.sees {address} (chartered : thread.Chartered charter)
+    (lent : charter.lent address) : charter.Sees address :=
+  have ⟨_, _, _, _, sees⟩ := chartered.lent lent
+  ⟨_, _, 0, _, sees 0⟩
+
 /-- The marks are live, in the spawner's stack. -/
 structure Protected (heap : Heap) : Prop extends thread.Chartered charter where
   held {mark} : mark ∈ thread.marks → heap.watch mark = charter.watch mark ∧

@@ -55,8 +55,7 @@ private theorem borrows_next (finds : child.Finds base var rest pointer)
   obtain ⟨front, back, split, rfl, -⟩ := keys_eq_append equal.symm
   have visible : child.Visible base path :=
     .inr ⟨effect, among, same, front, matched, back, split.symm⟩
-  have used : index ∈ child.scene.summary.uses := by
-    simpa using (Bool.and_eq_true_iff.1 controls).1
+  obtain ⟨used, -⟩ := Summary.controls_iff.1 controls
   obtain ⟨live, -⟩ := (born.bound born.hands finds admits visible stored listed has).resolve_left
     (mt born.doomed (born.spared used))
   exact ⟨index, controls, _, _, _, finds.entry admits visible live listed has⟩
@@ -152,8 +151,7 @@ theorem controls (lent : child.charter.lent address) :
       other.Protected charter heap → charter.lent address → other.id <:+ thread.id := by
   have born := marking.born
   obtain ⟨index, view, path, controls, borrows, admits, stack, rfl⟩ := lent
-  have used : index ∈ child.scene.summary.uses := by
-    simpa using (Bool.and_eq_true_iff.1 controls).1
+  obtain ⟨used, -⟩ := Summary.controls_iff.1 controls
   obtain ⟨_, live⟩ := borrows.live
   obtain ⟨name, _, bound, -, means⟩ := born.lends born.hands
     (borrows.lends (born.inner.ordered.own_loan live admits stack)) (born.spared used)
