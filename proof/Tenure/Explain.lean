@@ -64,32 +64,42 @@ def Scene.followsResult (scene : Scene) : Bool :=
     | ⟨.entry index, _⟩ => scene.summary.isMark index
     | _ => false) && scene.findRefusal.isSome
 
-/-- The check's word, and the block and the position in Core, counting blocks from 1. -/
-def describeRefusal (core : Core.Program) (summaries : Core.Summaries) (word : String)
-    (check : Check) (index : Nat) : Option String := do
-  let program ← (expand core).toOption
-  let claims := claimsOf core summaries program
+/-- An exclusive view that comes out of a share counts as ended. The compiler knows that there is
+none but of an empty slice. -/
+def Scene.opensExclusive (scene : Scene) : Code → Bool
+  | .op (.clone to ..) _ next | .op (.take to _) _ next | .op (.peek to _) _ next =>
+    (scene.slots (.var to)).any (·.kind.exclusive) || scene.opensExclusive next
+  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ _ next | .join _ _ next =>
+    scene.opensExclusive next
+  | _ => false
+
+/-- The function, and the block and the position in Core. Blocks count from 1, and 0 is none. -/
+def placeOf (core : Core.Program) (index : Nat) (refusal : Option (Label × Nat)) : String :=
+  let mark : Option Expand.Mark := do
+    let (label, line) ← refusal
+    guard (Expand.unwinding < label)
+    let (_, marks) ← (Expand.function core index).toOption
+    marks.findRev? fun mark => mark.label = label && mark.line ≤ line
+  mark.elim s!"{index} 0 0" fun mark => s!"{index} {mark.block + 1} {mark.position}"
+
+/-- Tells what lies outside the theorem from a difference between the two checkers. -/
+def describeViews (core : Core.Program) (program : Program) (claims : Claims) (index : Nat) :
+    String :=
+  let scenes := (List.range program.functions.size).map (claims.scene program)
   -- An odd thread may get the callers of its spawner refused too.
-  let spawner := (List.range program.functions.size).find? fun index =>
-    let scene := claims.scene program index
-    check = .views &&
-      (scene.function.blocks.any (scene.oddThread · |>.isSome) || scene.followsResult)
-  let index := spawner.getD index
-  let (function, marks) ← (Expand.function core index).toOption
-  let scene := claims.scene program index
-  let (label, line) ← match check with
-    | .ownership => Ownership.findRefusal program index
-    | .variants | .cycles | .levels => none
-    | .views => scene.findRefusal
-  guard (Expand.unwinding < label)
-  let mark ← marks.findRev? fun mark => mark.label = label && mark.line ≤ line
-  let place := s!"{index} {mark.block + 1} {mark.position}"
-  match check, scene.oddThread (function.blocks[label]!.take (line + 1)) with
-  | .views, some what => s!"outside {place} {what}"
-  | _, _ =>
-    if check = .views && scene.followsResult then
-      s!"outside {place} a view in the result of a thread that the caller has started"
-    else s!"{word} {place}"
+  let spawner := scenes.findIdx? fun scene =>
+    scene.function.blocks.any (scene.oddThread · |>.isSome) || scene.followsResult
+  let scene := claims.scene program (spawner.getD index)
+  let refusal := scene.findRefusal
+  let place := placeOf core (spawner.getD index) refusal
+  let odd := refusal.bind fun (label, line) =>
+    scene.oddThread (scene.function.blocks[label]!.take (line + 1))
+  if let some what := odd then s!"outside {place} {what}"
+  else if scene.followsResult then
+    s!"outside {place} a view in the result of a thread that the caller has started"
+  else if scenes.any fun scene => scene.function.blocks.any scene.opensExclusive then
+    s!"outside {place} a share whose type has room for an exclusive view"
+  else s!"views {place}"
 
 /-- As `src/verify/checker.cpp` reads it. -/
 def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdict → String
@@ -98,9 +108,12 @@ def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdic
     s!"outside {refusal.function} {refusal.block + 1} {refusal.position} {refusal.what}"
   | .refused .cycles _ => "outside 0 0 0 a type that owns itself through a lock"
   | .refused .levels _ => "outside 0 0 0 a global through which threads could share an `Rc`"
+  | .refused .variants index => s!"variants {placeOf core index none}"
   | .refused check index =>
-    let word := match check with
-      | .ownership => "ownership" | .variants => "variants" | _ => "views"
-    (describeRefusal core summaries word check index).getD s!"{word} {index} 0 0"
+    match check, expand core with
+    | .views, .ok program => describeViews core program (claimsOf core summaries program) index
+    | _, expanded =>
+      let refusal := expanded.toOption.bind (Ownership.findRefusal · index)
+      s!"ownership {placeOf core index refusal}"
 
 end Tenure

@@ -88,7 +88,10 @@ class Verify(ToolTest):
     def test_names_what_is_outside_the_theorem(self) -> None:
         for body, named in [
             ("let shared = Rc::new([1, 2]); let copy = shared.clone(); let all: Rc<[i64]> = shared;",
-             "a share that becomes a `dyn` or a slice"),
+             "a share that becomes a slice"),
+            ("let shared: Rc<Option<&mut i64>> = Rc::new(None); println(shared.clone().is_some());",
+             "a share whose type has room for an exclusive view"),
+            ("println([1, 2, 3].first_chunk::<2>().is_some());", "a result that views what a raw pointer points to"),
             ('let mut all = Vec::from(["a"]); std::thread::spawn(|| all.push("b")).join().unwrap();',
              "a thread that changes borrowed views"),
             ('let wait = |sink h: std::thread::JoinHandle<&str>| h.join().unwrap().len(); '

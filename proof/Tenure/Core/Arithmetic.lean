@@ -32,8 +32,10 @@ def arithmetic (op : Core.Op) (type : TypeId) (inputs : List Input) : Primitive 
 
 def calculate (to : Option Place) (type : TypeId) (op : Core.Op) (inputs : List Input)
     (failed := impossible) : Emit Unit := do
-  let shown ← (inputs.filter (·.scalar?.isNone)).mapM fun input =>
-    if input.literal.isSome then return (← input.take) else return input.place
+  let shown ← (inputs.filter (·.scalar?.isNone)).mapM fun input => do
+    if input.literal.isSome then return (← input.take)
+    -- The counts are those of the thin handle.
+    return if (← program).isWide input.type then input.place.then [.content] else input.place
   emit (.compute to (arithmetic op type inputs) shown) failed
 
 /-- An instruction that does nothing but give a scalar. -/

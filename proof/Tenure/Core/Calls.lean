@@ -40,13 +40,6 @@ def forward (target : Core.FunctionId) (inputs : List Input) : Emit Unit := do
     else if input.isValue then input else { input with use := .copy }
   call target inputs (some { place := (0 : Var), type := (← read).function.result })
 
-/-- Takes the member out of a `dyn` that is known to hold it. -/
-def unwrap (dyn : Var) (tag : Nat) (type : TypeId) : Emit Var := do
-  let member ← carrier type
-  watching dyn tag fun place => emit (.move member (place.then [.payload tag]))
-  emit (.discard dyn .release)
-  return member
-
 def dispatch (targets : Array Core.FunctionId) : Emit Unit := do
   let subject :: others ← parameters | throw "a dispatch on nothing"
   match (← program).kind subject.type with
@@ -58,8 +51,8 @@ def dispatch (targets : Array Core.FunctionId) : Emit Unit := do
       forward member others
       leave
   | .dyn members =>
-    let cases := (members.zip targets).zipIdx
     if subject.isValue then
+      let cases := (members.zip targets).zipIdx
       let labels ← cases.toList.mapM fun (_, tag) => return (tag, ← newLabel)
       finish (.switch subject.place labels impossible none)
       for (((member, target), tag), _, label) in cases.toList.zip labels do
@@ -68,14 +61,10 @@ def dispatch (targets : Array Core.FunctionId) : Emit Unit := do
         forward target ({ subject with place := value, type := member.type } :: others)
         leave
     else
-      for ((member, target), tag) in cases do
-        let place := subject.place.then [.downcast tag]
-        let another ← newLabel
-        look [place.then [.shell]] another
-        forward target ({ subject with place, type := member.type } :: others)
-        leave
-        enter another
-      finish .halt
+      forMember subject.place members.size fun tag place => do
+        forward targets[tag]! ({ subject with place, type := members[tag]!.type } :: others)
+        releaseHidden
+      leave
   | _ => throw "a dispatch on a type that has no members"
 where
   leave : Emit Unit := do

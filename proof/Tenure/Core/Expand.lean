@@ -22,7 +22,8 @@ structure Refusal where
 def startUp : Emit Unit := do
   let core ← program
   for (global, index) in core.globals.zipIdx do
-    if let .constant value := global.origin then emit (.define index (← constant global.type value))
+    if let (.constant value, false) := (global.origin, core.isEmptySlice global) then
+      emit (.define index (← constant global.type value))
     releaseHidden
   for (global, index) in core.globals.zipIdx do
     if let .initializer function := global.origin then emit (.define index (← invoke function []))
@@ -75,6 +76,6 @@ end Expand
 
 def expand (core : Core.Program) : Except Expand.Refusal Program := do
   let functions ← (inParallel (core.functions.size + 1) ((·.1) <$> Expand.function core ·)).mapM id
-  return ⟨core.kernelTypes, core.globals.map (·.type), functions.toArray⟩
+  return ⟨core.kernelTypes, core.globals.map core.globalType, functions.toArray⟩
 
 end Tenure

@@ -51,10 +51,25 @@ def takeFirst (list : Var) (type : TypeId) (failed := impossible) : Emit Var := 
   loop fun done => do use (← takeFirst list type done)
   emit (.discard list .vacate)
 
+/-- Goes on with the thin handle in a wide one, which is used up, and with its member and tag. -/
+@[inline] def openWide (wide : Var) (use : Var → Core.Member → Nat → Emit Unit) : Emit Unit := do
+  let core ← program
+  let type ← typeOfLocal wide
+  let members := core.members (core.element type)
+  cases wide members.size fun tag => do
+    use (← unwrap wide tag (core.thin type tag)) members[tag]! tag
+
 /-- Gives the content in a list, if this was its last owner. -/
 def unshare (handle : Var) (content : TypeId) : Emit Var := do
-  let list ← carrier ((← program).listOf content)
-  emit (.unshare list handle false)
+  let unshareThin (handle : Var) (content : TypeId) : Emit Var := do
+    let list ← carrier ((← program).listOf content)
+    emit (.unshare list handle false)
+    return list
+  unless (← program).isWide (← typeOfLocal handle) do return ← unshareThin handle content
+  let list ← emptyList ((← program).listOf content)
+  openWide handle fun thin member tag => do
+    drain (← unshareThin thin member.type) member.type fun value => do
+      append list (← gather content tag [value])
   return list
 
 def giveUp (handle : Var) (content : TypeId) : Emit Unit := do

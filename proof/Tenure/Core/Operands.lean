@@ -30,8 +30,8 @@ end
 def viewGlobal (global : Nat) (type : TypeId) : Emit Var := do
   let core ← program
   let view ← temporary type
-  if (core.viewKind type).exclusive then
-    -- The one exclusive view that is a constant is that of an empty slice.
+  if core.globals[global]?.any core.isEmptySlice || (core.viewKind type).exclusive then
+    -- No other constant is viewed exclusively.
     emit (.empty view (core.viewKind type))
   else if (window core (core.element type)).isEmpty then
     emit (.global view global type)
@@ -102,10 +102,6 @@ def give (result : Option Found) (value : Var) : Emit Unit :=
   match result with
   | some result => emit (.store result.place value)
   | none => forget value
-
-/-- Where a bad index in one of the places goes on. -/
-def edgeOf (places : List Found) : Emit Label :=
-  if places.any (·.indexed) then panicked else pure impossible
 
 /-- How many views it lies behind. -/
 def Found.depth (found : Found) : Nat := found.place.steps.countP (· matches .target _)

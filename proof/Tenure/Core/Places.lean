@@ -23,17 +23,21 @@ def modeOf (var : Var) : Emit (Option Core.Mode) := do
   let parameters := (← read).function.parameters
   return if var = 0 then some .sink else parameters[var - 1]?.map (·.1)
 
+/-- A sum whose payloads are no records. -/
+def hasMembers (core : Core.Program) (type : TypeId) : Bool :=
+  core.kind type matches .dyn _ || core.isWide type
+
 /-- The way to a part of a struct, an array, a box or a variant. -/
 def wayTo (core : Core.Program) (type : TypeId) (variant index : Nat) : List Step :=
-  match core.kind type with
-  | .array .. => [.item index]
-  | .dyn _ => [.payload variant]
-  | _ => if core.isSum type then [.payload variant, .field index] else [.field index]
+  if core.kind type matches .array .. then [.item index]
+  else if hasMembers core type then [.payload variant]
+  else if core.isSum type then [.payload variant, .field index]
+  else [.field index]
 
 def assemble (core : Core.Program) (type : TypeId) (variant : Nat) (parts : Array Value) : Value :=
   if core.isScalar type then .scalar variant
   else if core.isSum type then .variant (core.duty type) variant (.node .nothing parts)
-  else if core.kind type matches .dyn _ then .variant (core.duty type) variant (parts.getD 0 .hole)
+  else if hasMembers core type then .variant (core.duty type) variant (parts.getD 0 .hole)
   else .node (core.duty type) parts
 
 /-- Reaches into the variant that a local is known to hold. -/
@@ -46,6 +50,27 @@ def assemble (core : Core.Program) (type : TypeId) (variant : Nat) (parts : Arra
   enter next
   body ⟨var, [.witness watch]⟩
   forget watch
+
+/-- Takes the member out of a `dyn` or a wide handle that is known to hold it. -/
+def unwrap (dyn : Var) (tag : Nat) (type : TypeId) : Emit Var := do
+  let member ← carrier type
+  watching dyn tag fun place => emit (.move member (place.then [.payload tag]))
+  emit (.discard dyn .release)
+  return member
+
+/-- Runs the body on whichever of its `count` members the place is, with that member's tag. -/
+@[inline] def forMember (place : Place) (count : Nat) (body : Nat → Place → Emit Unit) :
+    Emit Unit := do
+  let done ← newLabel
+  for tag in [:count] do
+    let member := place.then [.downcast tag]
+    let another ← newLabel
+    look [member.then [.shell]] another
+    body tag member
+    finish (.goto done)
+    enter another
+  finish .halt
+  enter done
 
 /-- A carrier with a new struct, array, box or variant, into which the parts are moved. -/
 def gather (type : TypeId) (variant : Nat) (parts : List Var) : Emit Var := do
@@ -108,6 +133,21 @@ def window (core : Core.Program) (type : TypeId) : List Step :=
   | .dyn _ => [.content]
   | _ => []
 
+/-- Where a bad index in one of the places goes on. -/
+def edgeOf (places : List Found) : Emit Label :=
+  if places.any (·.indexed) then panicked else pure impossible
+
+/-- The `dyn` behind a wide handle is found by way of a view. -/
+def Found.behindWide (base : Found) : Emit Found := do
+  let core ← program
+  let dyn := core.element base.type
+  let kind := core.memberView base.type
+  let view ← temporary kind.type
+  look [base.place.then [.shell]] (← edgeOf [base])
+  forMember (base.place.then [.content]) (core.members dyn).size fun tag thin =>
+    emit (.borrow view (thin.then [.frozen, .upcast dyn tag]) kind)
+  return { place := ⟨view, [.target kind]⟩, type := dyn, indirect := true }
+
 /-- Takes one step from `base`, whose witnesses these are if it is an enum. -/
 def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit Found := do
   let core ← program
@@ -130,6 +170,8 @@ def Found.step (base : Found) (witnesses : List Var) (step : Core.Step) : Emit F
     let way := if core.isSum base.type then witnesses.map .witness ++ [.payload variant] else []
     return to (way ++ [.field index]) ((core.fields base.type variant).getD index 0)
   | .inner, .buffer _ type .. | .inner, .box type _ =>
+    -- Glue names the content of a handle that it has already given up.
+    if core.isWide base.type && !(← read).function.isGlue then return ← base.behindWide
     return inside ((if (core.handle base.type).isSome then .frozen else .field 0) ::
       window core type) type
   | .target, .view type _ => return inside [.target (core.viewKind base.type)] type

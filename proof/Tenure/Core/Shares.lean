@@ -49,10 +49,24 @@ def fieldOf (type : TypeId) (variant : Nat) : Emit TypeId :=
   continueAt done
   return outcome
 
-def clone (source : Place) (type : TypeId) (failed := impossible) : Emit Var := do
+def tieOf (type : TypeId) : Emit Tie := do
   let some (tie, _) := (← program).handle type | throw "a clone of what is no share"
+  return tie
+
+/-- Fills `wide` with one more handle to a share of that member. -/
+def cloneWide (wide : Var) (tag : Nat) (thin : Place) (failed := impossible) : Emit Unit := do
+  let type ← typeOfLocal wide
+  let copy ← carrier ((← program).thin type tag)
+  emit (.clone copy thin (← tieOf type)) failed
+  emit (.store wide (← gather type tag [copy]))
+
+def clone (source : Place) (type : TypeId) (failed := impossible) : Emit Var := do
+  let core ← program
   let handle ← carrier type
-  emit (.clone handle source tie) failed
+  if core.isWide type then
+    forMember (source.then [.content]) (core.members (core.element type)).size
+      (cloneWide handle · · failed)
+  else emit (.clone handle source (← tieOf type)) failed
   return handle
 
 /-! ## Vaults -/
@@ -119,7 +133,7 @@ def inGlue (op : Core.Op) (inputs : List Input) (result : Option Found) : Emit B
   if input.place.var != handle || op = .drop && input.place.steps.isEmpty then return false
   match tie, op, result with
   | .strong, .shareRelease, some result =>
-    emit (.unshare (← released content) (← moveFrom handle self) false)
+    emit (.move (← released content) (← unshare (← moveFrom handle self) content))
     calculate result.place result.type .len [shown (← released content) (core.listOf content)]
   | .strong, .drop, _ => dropLocal (← takeFirst (← released content) content)
   | .strong, .boxFree, _ | .strong, .forget, _ => emit (.discard (← released content) .vacate)

@@ -59,6 +59,17 @@ def unsizeBox (box : Var) (source to : TypeId) (tag : Option TypeId) : Emit Var 
     enclose to dyn
   | _, _, _ => enclose to (← gather new (← memberOf new old tag) [content])
 
+/-- The share keeps its type, and any other handles: this one is traded for a wide one. -/
+def unsizeHandle (handle : Var) (source to : TypeId) (tag : Option TypeId) : Emit Var := do
+  let core ← program
+  let wide ← carrier to
+  let trade (thin : Var) (member : Core.Member) : Emit Unit := do
+    cloneWide wide (← memberOf (core.element to) member.type member.tag) thin
+    giveUp thin member.type
+  if core.isWide source then openWide handle fun thin member _ => trade thin member
+  else trade handle ⟨core.element source, tag⟩
+  return wide
+
 /-- The local is only ever given a new box, and moved from. -/
 def isOnlyHandle (place : Place) : Emit Bool := do
   let .defined body := (← read).function.kind | return false
@@ -71,9 +82,10 @@ def isOnlyHandle (place : Place) : Emit Bool := do
 
 def unsize (input : Input) (to : TypeId) (tagSlot : Nat) : Emit Var := do
   let tag := (← read).function.types[tagSlot]?
-  -- All the handles to a share have one type.
+  if (← program).isWide to then return ← unsizeHandle (← input.carry) input.type to tag
+  -- All the handles to a share of elements have one type.
   if ((← program).handle to).isSome && !(← isOnlyHandle input.place) then
-    throw "a share that becomes a `dyn` or a slice when it may have other handles"
+    throw "a share that becomes a slice when it may have other handles"
   let value ← input.carry
   match (← program).kind to with
   | .view .. => unsizeView value input.type to tag

@@ -4,8 +4,8 @@ import Tenure.Core.Syntax
 # Core's types in the kernel
 
 Each keeps its index. After them come a few types that only the expansion needs, a view of each
-global, an exclusive view and a list of each type, a peek into each vault, the marks of threads, and
-a record for each variant.
+global, an exclusive view and a list of each type, a peek into each vault, the marks of threads, the
+parts of wide handles, and a record for each variant.
 -/
 
 namespace Tenure.Core.Program
@@ -25,6 +25,13 @@ def number : TypeId := core.types.size
 def watch : Kind := { type := core.types.size + 1, exclusive := false }
 
 def globalView (global : Nat) : TypeId := core.types.size + 2 + global
+
+/-- A view of it is a view of nothing, so it is never made, whatever its elements would be. -/
+def isEmptySlice (global : Global) : Bool :=
+  global.origin matches .constant (.aggregate _ []) && core.kind global.type matches .slice _
+
+def globalType (global : Global) : TypeId :=
+  if core.isEmptySlice global then core.number else global.type
 
 def exclusiveView (t : TypeId) : Kind :=
   { type := core.globalView core.globals.size + t, exclusive := true }
@@ -75,6 +82,14 @@ def handle (t : TypeId) : Option (Tie × TypeId) :=
 def sharing (t : TypeId) : Sharing :=
   if core.kind t matches .box _ .rc | .box _ .weakRc then .plain else (core.type t).sharing
 
+def members (t : TypeId) : Array Member := if let .dyn members := core.kind t then members else #[]
+
+/-- A strong or weak handle to a `dyn`. Its share may have *thin* handles too, which know the
+member's type. So it is a sum of those, with a variant for each member. -/
+def isWide (t : TypeId) : Bool :=
+  (core.handle t).any fun (tie, content) =>
+    (tie = .strong || tie = .weak) && core.kind content matches .dyn _
+
 def isThread (t : TypeId) : Bool := core.kind t matches .box _ .thread
 
 /-- Whether each view in a value is exclusive, in order. `depth` only bounds a recursive type. -/
@@ -101,8 +116,22 @@ def marks (t : TypeId) : List Kind :=
   let first := core.peekOf core.types.size + (core.markShapes t).length
   (core.viewsIn t).mapIdx fun index exclusive => ⟨first + index, exclusive, true⟩
 
+/-- For each wide handle, a view of its `dyn` and then the thin handles. -/
+def wideParts (before : TypeId) : List Tenure.Ty :=
+  ((List.range before).filter core.isWide).flatMap fun t =>
+    (core.handle t).toList.flatMap fun (tie, content) =>
+      { shape := .view (.member content) false } :: (core.members content).toList.map fun member =>
+        ⟨.handle tie member.type, .account, core.sharing t⟩
+
+def memberView (wide : TypeId) : Kind :=
+  let first := core.peekOf core.types.size + (core.markShapes core.types.size).length
+  { type := first + (core.wideParts wide).length, exclusive := false }
+
+def thin (wide : TypeId) (tag : Nat) : TypeId := (core.memberView wide).type + 1 + tag
+
 def duty (t : TypeId) : Duty :=
   if (core.type t).hasDestructor then .destroy else
+  if core.isWide t then .nothing else
   if (core.handle t).isSome then .account else
   match core.kind t with
   | .dyn _ => .destroy
@@ -120,6 +149,7 @@ def target (t : TypeId) : Target :=
 /-- The records of its variants, if it is a sum, are the types from `payloads` on. -/
 def shape (t : TypeId) (payloads : TypeId) : Shape :=
   if core.isScalar t then .scalar else
+  if core.isWide t then .sum (.range' (core.thin t 0) (core.members (core.element t)).size) else
   if let some (tie, content) := core.handle t then .handle tie content else
   match core.kind t with
   | .enum variants =>
@@ -146,7 +176,8 @@ def kernelTypes : Array Tenure.Ty := Id.run do
     simple (#[.scalar, .view .shell false] ++
       core.globals.map (fun global => Shape.view (.one global.type) false) ++
       types.map (fun t => .view (core.target t) true) ++ types.map .list) ++
-    types.map core.peekType ++ simple (core.markShapes core.types.size).toArray
+    types.map core.peekType ++ simple (core.markShapes core.types.size).toArray ++
+    core.wideParts core.types.size
   for t in types do
     own := own.push ⟨core.shape t (core.types.size + added.size), core.duty t, core.sharing t⟩
     if let (.enum variants, true) := (core.kind t, core.isSum t) then

@@ -25,6 +25,10 @@ partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (
       let table := fillSlots program table content
       (under (.key (.part 0)) content table, table)
     | _, .record parts | _, .sum parts =>
+      if core.isWide t then
+        let table := fillSlots program table (core.element t)
+        ((under (.key (.part 0)) (core.element t) table).map (·.under .any), table)
+      else
       let table := parts.foldl (fillSlots program) table
       (parts.toList.zipIdx.flatMap fun (part, index) =>
         under (.key (.part index)) part table, table)
@@ -83,6 +87,10 @@ def patternOf (content : Bool) (type : TypeId) : List Core.Part → Pattern
   | .inner :: rest =>
     let next := match core.kind type with | .buffer _ slice .. => slice | _ => core.element type
     let below := patternOf content next rest
+    -- The way to the member reads the whole of a wide handle.
+    if core.isWide type then
+      if content then .step .any (.step (.key (.part 0)) below) else .here
+    else
     let isMember := core.kind next matches .dyn _ && (rest = [.cell] || content && rest = [])
     .step (.key (.part 0)) (if isMember then .step .any below else below)
   | .element :: rest => .step .any (patternOf content (core.element type) rest)

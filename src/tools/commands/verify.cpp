@@ -45,12 +45,13 @@ class Report {
   [[nodiscard]] int tell(const Verdict& verdict) const {
     switch (verdict.kind) {
       case Verdict::Kind::Proved: break;
-      case Verdict::Kind::Outside:
-        return refuse(verdict, concat("the proof does not cover ", verdict.construct),
-                      "the program may well be sound, but nothing has been proved of it");
+      case Verdict::Kind::Outside: return exclude(verdict, verdict.construct);
       case Verdict::Kind::Ownership: return disagree(verdict, "types, moves or drops");
       case Verdict::Kind::Variants: return disagree(verdict, "use of a variant");
-      case Verdict::Kind::Views: return disagree(verdict, "views");
+      case Verdict::Kind::Views:
+        return may_return_raw_view(verdict)
+                   ? exclude(verdict, "a result that views what a raw pointer points to")
+                   : disagree(verdict, "views");
     }
     std::string text(kClaim);
     for (const std::string& what : encoding_.trusted) text += concat("  ", what, '\n');
@@ -59,6 +60,19 @@ class Report {
   }
 
  private:
+  /// The compiler takes such a function's `from` on trust. To the proved checker, the view ends with the
+  /// call.
+  [[nodiscard]] bool may_return_raw_view(const Verdict& verdict) const {
+    if (verdict.function == kNoId || verdict.block != core::BlockId::None) return false;
+    const core::Function& function = source_of(verdict.function);
+    return function.body != nullptr && function.body->is_unsafe && !function.contracts.empty();
+  }
+
+  [[nodiscard]] int exclude(const Verdict& verdict, std::string_view construct) const {
+    return refuse(verdict, concat("the proof does not cover ", construct),
+                  "the program may well be sound, but nothing has been proved of it");
+  }
+
   [[nodiscard]] int disagree(const Verdict& verdict, std::string_view what) const {
     return refuse(verdict, concat("the proved checker refuses the ", what, " of this code"),
                   "the compiler accepted it, so this is a fault in one of the two; please report it");
