@@ -97,9 +97,20 @@ def describeViews (core : Core.Program) (program : Program) (claims : Claims) (i
   if let some what := odd then s!"outside {place} {what}"
   else if scene.followsResult then
     s!"outside {place} a view in the result of a thread that the caller has started"
+  else if claims.layout.table.any fun slots =>
+    2 < slots.countP fun slot => slot.kind.marks && slot.pattern = .deep then
+    s!"outside {place} unlike threads, or ones that give views, in a recursive type or a `dyn`"
   else if scenes.any fun scene => scene.function.blocks.any scene.opensExclusive then
     s!"outside {place} a share whose type has room for an exclusive view"
   else s!"views {place}"
+
+def describeOwnership (core : Core.Program) (program : Program) (index : Nat) : String :=
+  let weights := Ownership.inferWeights program
+  let place := placeOf core index (Ownership.findRefusal program index)
+  let sharesThread := program.types.any fun
+    | { shape := .handle _ content, .. } => !weights.isUnmarked content
+    | _ => false
+  if sharesThread then s!"outside {place} a thread's handle in a share" else s!"ownership {place}"
 
 /-- As `src/verify/checker.cpp` reads it. -/
 def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdict → String
@@ -110,10 +121,8 @@ def Verdict.describe (core : Core.Program) (summaries : Core.Summaries) : Verdic
   | .refused .levels _ => "outside 0 0 0 a global through which threads could share an `Rc`"
   | .refused .variants index => s!"variants {placeOf core index none}"
   | .refused check index =>
-    match check, expand core with
-    | .views, .ok program => describeViews core program (claimsOf core summaries program) index
-    | _, expanded =>
-      let refusal := expanded.toOption.bind (Ownership.findRefusal · index)
-      s!"ownership {placeOf core index refusal}"
+    let program := (expand core).toOption.getD ⟨#[], #[], #[]⟩
+    if check = .views then describeViews core program (claimsOf core summaries program) index
+    else describeOwnership core program index
 
 end Tenure

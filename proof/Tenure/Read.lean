@@ -73,8 +73,8 @@ def kind : Reader TypeKind := do
   | _ => throw ()
 
 def type : Reader (Core.Ty × Folding) :=
-  return (⟨← kind, ← flag, ← flag, .ofNat (← number), ← flag, ← optional, ← number, ← number⟩,
-    ⟨← flag, ← maybe (list number)⟩)
+  return (⟨← kind, ← flag, ← flag, .ofNat (← number), ← flag, ← optional, ← number, ← number,
+    ← list flag⟩, ⟨← flag, ← flag, ← maybe (list number)⟩)
 
 partial def constant : Reader Constant := do
   match ← number with

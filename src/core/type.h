@@ -129,6 +129,7 @@ struct Type {
   }
   /// A Box that does not keep its content alive.
   [[nodiscard]] bool is_weak() const { return box_kind >= BoxKind::WeakRc && box_kind <= BoxKind::Peek; }
+  [[nodiscard]] bool is_thread() const { return kind == TypeKind::Box && box_kind == BoxKind::Thread; }
   [[nodiscard]] bool is_never() const { return kind == TypeKind::Enum && variants.empty(); }
   [[nodiscard]] bool is_scalar() const { return kind <= TypeKind::Float; }
 };

@@ -19,10 +19,6 @@ using core::TypeKind;
 
 constexpr uint32_t kPinnedSlots = 2;
 
-bool is_thread(const Type& type) {
-  return type.kind == TypeKind::Box && type.box_kind == core::BoxKind::Thread;
-}
-
 class ShapeBuilder {
  public:
   ShapeBuilder(const core::Program& program, Store<TypeId, Shape>& shapes)
@@ -75,7 +71,7 @@ class ShapeBuilder {
     } else if (type.kind == TypeKind::Struct || type.kind == TypeKind::Enum) {
       add_fields(id);
     } else if (type.kind != TypeKind::FnPointer && type.element != TypeId::None) {
-      if (is_thread(type)) shape.slots = {{ViewKind::pinned(false)}, {ViewKind::pinned(true)}};
+      if (type.is_thread()) shape.slots = {{ViewKind::pinned(false)}, {ViewKind::pinned(true)}};
       for (Slot slot : build(type.element).slots) {
         slot.is_many |= type.kind != TypeKind::Box;
         shape.slots.push_back(slot);
@@ -130,7 +126,8 @@ class ShapeBuilder {
       } else if (type.kind == TypeKind::View) {
         found.push_back({ViewKind::of(id, type.is_exclusive)});
       } else if (id == whole || (shapes_[id].is_recursive && shapes_[id].sharing_class == 0)) {
-        if (is_thread(type)) found.insert(found.end(), {{ViewKind::pinned(false)}, {ViewKind::pinned(true)}});
+        if (type.is_thread())
+          found.insert(found.end(), {{ViewKind::pinned(false)}, {ViewKind::pinned(true)}});
         append_parts(id, pending);
       }
     }
@@ -147,7 +144,7 @@ class ShapeBuilder {
     const bool is_plain = llvm::all_of(parts_, [&](TypeId part) { return shapes_[part].sharing_class == 0; });
     if (is_plain && shape.slots.empty()) return 0;
     uint32_t result = pair_class(
-        kNoId - 2, index_of(type.kind) << 2 | (type.is_exclusive ? 2 : 0) | (is_thread(type) ? 1 : 0));
+        kNoId - 2, index_of(type.kind) << 2 | (type.is_exclusive ? 2 : 0) | (type.is_thread() ? 1 : 0));
     for (const core::Variant& variant : type.variants) result = pair_class(result, variant.fields.size());
     for (const TypeId part : parts_) result = pair_class(result, kNoId - shapes_[part].sharing_class);
     return result;
@@ -180,7 +177,7 @@ Shapes::Shapes(const core::Program& program) : program_(program), shapes_(progra
 
 uint32_t Shapes::offset_of(TypeId whole, Step step) const {
   const Shape& shape = shapes_[whole];
-  if (shape.field_starts.empty()) return is_thread(program_.types[whole]) ? kPinnedSlots : 0;
+  if (shape.field_starts.empty()) return program_.types[whole].is_thread() ? kPinnedSlots : 0;
   return shape
       .field_starts[shape.variant_starts[step.kind == StepKind::Payload ? step.second : 0] + step.first];
 }
@@ -190,7 +187,7 @@ SlotPath Shapes::path_to(TypeId whole, uint32_t slot) const {
   while (program_.types[whole].kind != TypeKind::View) {
     const Type& type = program_.types[whole];
     const Shape& shape = shapes_[whole];
-    path.is_folded = shape.is_folded || (is_thread(type) && slot < kPinnedSlots);
+    path.is_folded = shape.is_folded || (type.is_thread() && slot < kPinnedSlots);
     if (path.is_folded) break;
     Step step{type.kind == TypeKind::Box || type.kind == TypeKind::Buffer ? StepKind::Inner
                                                                           : StepKind::Element};

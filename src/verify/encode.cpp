@@ -99,6 +99,9 @@ void Encoder::put_type(Bytes& out, TypeId id) {
   out.put(type.is_copy, type.is_cell, type.is_plain ? 1U : type.is_sealed ? 2U : 0U, type.has_destructor);
   out.put_optional(number_if_reached(type.glue));
   out.put(layouts_.of(id).size, layouts_.of(id).align);
+  List<ownership::Slot> promised;
+  if (type.is_thread()) promised = summaries_.shapes[type.element].slots;
+  out.put_each(promised, [&](const ownership::Slot& slot) { out.put(slot.kind.is_exclusive()); });
 }
 
 void Encoder::put_kind(Bytes& out, TypeId id) {

@@ -42,10 +42,10 @@ void Encoder::put_path(Bytes& out, PathId path) {
 /// Whether the type is recursive, whether it is folded, and if so the kinds of its slots.
 void Encoder::put_folding(Bytes& out, core::TypeId type) {
   const ownership::Shape& shape = summaries_.shapes[type];
-  out.put(shape.is_recursive, shape.is_folded);
-  if (!shape.is_folded) return;
   const auto slots =
       llvm::filter_to_vector(shape.slots, [](const auto& slot) { return !slot.kind.is_pinned(); });
+  out.put(shape.is_recursive, slots.size() != shape.slots.size(), shape.is_folded);
+  if (!shape.is_folded) return;
   out.put_each(slots, [&](const ownership::Slot& slot) { out.put(number(slot.kind.view())); });
 }
 

@@ -8,7 +8,7 @@ from harness import ROOT, TENURE, ToolTest
 class Generated(ToolTest):
     def test_source_programs(self) -> None:
         script = ROOT / "tests/generate/source/compare.py"
-        self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "24", "--rust")
+        self.call(sys.executable, "-B", script, "--tenure", TENURE, "--count", "24", "--rust", "--verify")
 
     def test_loops(self) -> None:
         self.call(sys.executable, "-B", ROOT / "tests/generate/loops.py", "--tenure", TENURE, "--count", "4")

@@ -49,6 +49,7 @@ structure Summary where
 
 structure Folding where
   isRecursive : Bool
+  hasThreads : Bool
   /-- If the type is folded, the types of the views that it may own. -/
   views : Option (List TypeId)
   deriving Inhabited

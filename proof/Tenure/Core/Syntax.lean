@@ -62,6 +62,8 @@ structure Ty where
   glue : Option FunctionId
   size : Nat
   alignment : Nat
+  /-- For a thread, whether each slot of its result is exclusive. Only the view check minds. -/
+  promised : List Bool := []
   deriving Inhabited
 
 /-- Its type comes from where it is used. -/

@@ -92,29 +92,15 @@ def isWide (t : TypeId) : Bool :=
 
 def isThread (t : TypeId) : Bool := core.kind t matches .box _ .thread
 
-/-- Whether each view in a value is exclusive, in order. `depth` only bounds a recursive type. -/
-def viewsIn (t : TypeId) (around : List TypeId := []) (depth : Nat := 64) : List Bool :=
-  match depth, around.contains t || (core.type t).isCell with
-  | depth + 1, false =>
-    let inParts (parts : List TypeId) := parts.flatMap (viewsIn · (t :: around) depth)
-    match core.kind t with
-    | .view _ exclusive => [exclusive]
-    | .struct fields => inParts fields.toList
-    | .enum variants => inParts (variants.toList.flatMap (·.fields.toList))
-    | .dyn members => inParts (members.toList.map (·.type))
-    | .box content .thread => false :: true :: inParts [content]
-    | .array element .. | .slice element | .box element _ | .buffer element .. => inParts [element]
-    | _ => []
-  | _, _ => []
+/-- A thread's handle has a shared and an exclusive mark, and one for each slot of its result. -/
+def markModes (t : TypeId) : List Bool := false :: true :: (core.type t).promised
 
-/-- A thread's handle has a shared and an exclusive mark, and one for each view in its result. Their
-number matters only to the view check. -/
 def markShapes (before : TypeId) : List Shape :=
-  ((List.range before).filter core.isThread).flatMap fun t => (core.viewsIn t).map (.view .mark)
+  ((List.range before).filter core.isThread).flatMap fun t => (core.markModes t).map (.view .mark)
 
 def marks (t : TypeId) : List Kind :=
   let first := core.peekOf core.types.size + (core.markShapes t).length
-  (core.viewsIn t).mapIdx fun index exclusive => ⟨first + index, exclusive, true⟩
+  (core.markModes t).mapIdx fun index exclusive => ⟨first + index, exclusive, true⟩
 
 /-- For each wide handle, a view of its `dyn` and then the thin handles. -/
 def wideParts (before : TypeId) : List Tenure.Ty :=

@@ -148,16 +148,21 @@ def exit (roots : List Root) (summary : Summary) (outputs : List Core.Output)
       let cell : Cell := ⟨root.base, slot⟩
       let isPinned := slot.kind.marks && (s.promise slot.kind).isNone
       -- The exclusive mark comes right after the shared one, which holds its loans too.
-      let given := (outputs.filter fun output =>
-        output.slot = number ||
-          isPinned && !slot.kind.exclusive && output.slot = number + 1).map (·.loan)
+      let given := outputs.filterMap fun output =>
+        if output.slot = number then some output.loan
+        else if !isPinned || slot.kind.exclusive || output.slot != number + 1 then none
+        else if output.loan.root = [.kept] then
+          some { output.loan with root := root.parts ++ [.entry output.slot] }
+        else some output.loan
       if given.isEmpty && !root.isOwned then exit else
       let gained := given.flatMap (s.loans roots summary.touches slot.kind)
       let gained := if isPinned then gained.flatMap (pins summary) else gained
       let own : List Name := ((summary.initial.lookup cell).map ({ base := .entry · })).toList
       let mine := outputs.filter (·.slot = number)
       let isKept := !root.isOwned && (mine.isEmpty || mine.any (·.loan.root = [.kept]))
-      let held := if isKept then (own ++ gained).eraseDups else gained
+      -- Other slots share a `beyond` root, so a slot that may still hold it says so by name.
+      let isNamed := root.last.isSome && !mine.isEmpty
+      let held := if isKept && !isNamed then (own ++ gained).eraseDups else gained
       let isReplaced := root.isOwned ||
         returns && !isKept && root.origin.single && !(root.origin.target matches .member _) &&
           !(.ended :: own).any held.contains

@@ -1,3 +1,4 @@
+import Std.Data.HashSet
 import Tenure.Check.Views.Summary
 import Tenure.Core.Summaries
 import Tenure.Core.Types
@@ -8,6 +9,20 @@ namespace Tenure.Claim
 
 variable (core : Core.Program) (foldings : Array Core.Folding)
 
+/-- The marks of each thread that a value of the type may own. -/
+def marksIn (program : Program) (t : TypeId) : List Kind := Id.run do
+  let mut (pending, found) := ([t], [])
+  let mut seen : Std.HashSet TypeId := {}
+  repeat
+    let next :: rest := pending | break
+    pending := rest
+    if seen.contains next then continue
+    seen := seen.insert next
+    if core.isThread next then found := found ++ core.marks next
+    else unless program.shape next matches .view .. do
+      pending := (program.shape next).leadsTo.toList ++ pending
+  return found
+
 /-- Fills in the slots of a type, after those of its parts. Only a folded type can own itself. -/
 partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (t : TypeId) :
     Array (Option (List Slot)) :=
@@ -17,7 +32,9 @@ partial def fillSlots (program : Program) (table : Array (Option (List Slot))) (
     ((table.getD part none).getD []).map (·.under link)
   let folded := if (core.type t).isCell then none else foldings[t]?.bind (·.views)
   let (slots, table) : List Slot × _ := match folded, program.shape t with
-    | some views, _ => (views.map fun view => ⟨.deep, core.viewKind view⟩, table)
+    | some views, _ =>
+      let marks := if foldings[t]!.hasThreads then marksIn core program t else []
+      ((marks ++ views.map core.viewKind).map (⟨.deep, ·⟩), table)
     | _, .scalar => ([], table)
     | _, .view target exclusive => ([⟨.here, t, exclusive, target = .mark⟩], table)
     | _, .handle .vault _ => ([], table)

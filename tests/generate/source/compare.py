@@ -90,12 +90,13 @@ def main() -> int:
     parser.add_argument("--batch", type=int, default=40, help="how many programs are compiled together")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=["interpret", "debug", "release"])
     parser.add_argument("--rust", action="store_true", help="also compare with rustc")
+    parser.add_argument("--verify", action="store_true", help="also require that the proved checker accepts them")
     parser.add_argument("--shrink", action="store_true", help="print each failing program, made small")
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)
     with tempfile.TemporaryDirectory() as folder:
-        campaign = Campaign(Trial(options.tenure, options.modes, Path(folder)), options.shrink)
+        campaign = Campaign(Trial(options.tenure, options.modes, options.verify, Path(folder)), options.shrink)
         for start in range(0, len(seeds), 2 * options.batch):
             programs = [write_program(seed) for seed in seeds[start:][: 2 * options.batch]]
             for is_rust_too in (True, False):
@@ -106,6 +107,8 @@ def main() -> int:
     print(f"{len(sizes)} of {len(seeds)} accepted, median {median:.0f} lines, {campaign.failed} failed")
     if options.rust:
         print(f"as Rust too, {campaign.trial.both_ran} ran and {campaign.trial.both_refused} were refused")
+    if options.verify:
+        print(f"{campaign.trial.proved} were proved")
     print(", ".join(f"{name} {100 * count // len(sizes)}%" for name, count in campaign.features.most_common()))
     return int(campaign.failed > 0 or not sizes)
 

@@ -57,12 +57,13 @@ def difference(outputs: dict[str, list[str]], rust: list[str]) -> str:
 
 
 class Trial:
-    def __init__(self, tenure: Path, modes: list[str], folder: Path) -> None:
-        self.tenure, self.modes, self.folder = tenure, modes, folder
+    def __init__(self, tenure: Path, modes: list[str], verifies: bool, folder: Path) -> None:
+        self.tenure, self.modes, self.verifies, self.folder = tenure, modes, verifies, folder
         # For each line of the last file written, its program and its position there.
         self.origins: dict[int, tuple[str, int]] = {}
         # How many programs both languages have run, and how many both have refused.
         self.both_ran = self.both_refused = 0
+        self.proved = 0
 
     def write(self, batch: Batch, suffix: str) -> Path:
         lines = (HERE / f"prelude.{suffix}").read_text(encoding="utf-8").splitlines()
@@ -120,6 +121,13 @@ class Trial:
                 sys.exit(result.stderr)
             refused |= found
 
+    def objection(self, name: str, lines: list[str]) -> str:
+        """The proved checker's. It is given one program at a time, since one may be outside the theorem."""
+        result = call(self.tenure, "verify", self.write({name: lines}, "tn"))
+        self.proved += result.returncode == 0
+        is_settled = result.returncode == 0 or "the proof does not cover" in result.stderr
+        return "" if is_settled else f"not proved: {result.stderr}"
+
     def faults(self, batch: Batch, refused: dict[str, str], with_rust: bool) -> dict[str, str]:
         accepted = without(batch, set(refused))
         not_rust = self.refused_by_rust(batch, builds=bool(accepted)) if with_rust else set(batch)
@@ -131,6 +139,7 @@ class Trial:
             outputs = {mode: output(mode, self.tenure, "run", *MODES[mode], path) for mode in self.modes}
             rust = output("rust", self.folder / "rust") if with_rust else {}
             for name in accepted:
-                if fault := difference({mode: outputs[mode][name] for mode in outputs}, rust.get(name, [])):
+                fault = difference({mode: outputs[mode][name] for mode in outputs}, rust.get(name, []))
+                if fault := fault or (self.objection(name, accepted[name]) if self.verifies else ""):
                     faults[name] = fault
         return faults
