@@ -2,9 +2,6 @@
 
 #include "runtime/host.h"
 
-size_t tn_choose(bool condition, size_t yes, size_t no) { return condition ? yes : no; }
-void tn_prefetch(size_t address) { __builtin_prefetch(reinterpret_cast<void*>(address)); }
-
 double tn_floor(double x) { return std::floor(x); }
 double tn_ceil(double x) { return std::ceil(x); }
 double tn_round(double x) { return std::round(x); }

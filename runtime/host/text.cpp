@@ -86,6 +86,12 @@ __uint128_t tn_first_bytes(const uint8_t* bytes, size_t length) {
   return word;
 }
 
+int32_t tn_compare_bytes(const uint8_t* left, size_t left_length, const uint8_t* right, size_t right_length) {
+  const size_t common = std::min(left_length, right_length);
+  if (const int order = common == 0 ? 0 : std::memcmp(left, right, common)) return order < 0 ? -1 : 1;
+  return left_length < right_length ? -1 : static_cast<int32_t>(left_length > right_length);
+}
+
 uint32_t tn_char_classes(uint32_t code) {
   const auto starts_by_then = [&](const ClassRun& run) { return run.first <= code; };
   return std::partition_point(std::begin(kClassRuns), std::end(kClassRuns), starts_by_then)[-1].classes;

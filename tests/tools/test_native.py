@@ -1,8 +1,9 @@
 """What a built program offers to sanitizers, debuggers and the system."""
 
+import re
 from pathlib import Path
 
-from harness import HELLO, TENURE, ToolTest
+from harness import HELLO, ROOT, TENURE, ToolTest
 
 DEBUGGED = """
     enum Shape { Dot, Line { length: i64 } }
@@ -29,6 +30,14 @@ MEGABYTES = """
                 pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() / 256
             }
 """
+
+
+class OptimisationTest(ToolTest):
+    def test_keys_are_found_in_comparisons(self) -> None:
+        self.tenure("build", "--emit=llvm", ROOT / "tests/cases/native/sort_keys.tn", "-o", "main.ll")
+        bodies = re.findall(r'^define [^\n]*"keys::rank_at.*?^}', self.read("main.ll"), re.MULTILINE | re.DOTALL)
+        # One that has found no keys looks at no element. Those are the sorts in `without_keys`.
+        self.assertEqual(sorted(" load " in body for body in bodies), [False] * 3 + [True] * 16)
 
 
 class SanitizerTest(ToolTest):

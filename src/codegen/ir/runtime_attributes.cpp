@@ -56,7 +56,7 @@ void add_runtime_attributes(const Plan& plan, llvm::Function& function) {
   if (function.getReturnType()->isIntegerTy(1)) function.addRetAttr(Attribute::ZExt);
   if (const std::optional<runtime::Effect> effect = host_effect(name)) describe_host(function, *effect);
 
-  if (name == "tn_first_bytes") {
+  if (name == "tn_first_bytes" || name == "tn_compare_bytes") {
     function.setOnlyReadsMemory();
     // It will be a few instructions.
     function.addFnAttr("call-inline-cost", "25");

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "codegen/ir/emit.h"
+#include "runtime/host.h"
 
 namespace tenure::codegen {
 namespace {
@@ -34,24 +35,20 @@ void copy_slice(Builder& b, const Datum& to, const Datum& from) {
   b.CreateMemCpy(b.address(to), align, b.address(from), align, b.size_in_bytes(element, length));
 }
 
-Value* compare_memory(Builder& b, const Datum& left, const Datum& right, Value* size) {
-  return b.call(TENURE_RUNTIME(memcmp), {b.address(left), b.address(right), size});
-}
-
 Value* bytes_equal(Builder& b, const Datum& left, const Datum& right) {
   Value* size = llvm::isa<llvm::Constant>(b.length(left)) ? b.length(left) : b.length(right);
   return b.choose(
       b.CreateICmpEQ(b.length(left), b.length(right)),
-      [&] { return b.to_bool(b.CreateIsNull(compare_memory(b, left, right, size))); },
+      [&] {
+        return b.to_bool(
+            b.CreateIsNull(b.call(TENURE_RUNTIME(memcmp), {b.address(left), b.address(right), size})));
+      },
       [&] { return b.getInt8(0); });
 }
 
 Value* bytes_compare(Builder& b, const Datum& left, const Datum& right) {
-  Value* common = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, b.length(left), b.length(right));
-  Value* difference = b.CreateSExt(compare_memory(b, left, right, common), b.getInt64Ty());
-  difference =
-      b.CreateSelect(b.CreateIsNull(difference), b.CreateSub(b.length(left), b.length(right)), difference);
-  return b.CreateIntrinsic(b.getInt32Ty(), llvm::Intrinsic::scmp, {difference, b.getInt64(0)});
+  return b.call(TENURE_RUNTIME(tn_compare_bytes),
+                {b.address(left), b.length(left), b.address(right), b.length(right)});
 }
 
 Value* bytes_match(Builder& b, const Datum& bytes, Value* at, Value* wanted) {

@@ -40,25 +40,49 @@ llvm::Value* FastPath::load_vector(Value* address) {
                            true);
 }
 
-void FastPath::compare(bool needs_order) {
+llvm::Value* FastPath::bits_of(Value* lanes) {
+  return CreateZExt(CreateBitCast(lanes, getInt16Ty()), getInt32Ty());
+}
+
+llvm::Value* FastPath::low_bits(Value* count) {
+  return CreateSub(CreateShl(getInt32(1), CreateTrunc(count, getInt32Ty())), getInt32(1));
+}
+
+void FastPath::differ() {
   Value* left = call_->getArgOperand(0);
   Value* right = call_->getArgOperand(1);
   Value* size = call_->getArgOperand(2);
   // LLVM has its own way with a known size.
   if (llvm::isa<llvm::Constant>(size)) return;
-  auto bits = [&](Value* lanes) { return CreateZExt(CreateBitCast(lanes, getInt16Ty()), getInt32Ty()); };
-  auto quickly = [&]() -> Value* {
+  auto quickly = [&] {
+    Value* left_bytes = load_vector(left);
+    Value* unequal = CreateNot(bits_of(CreateICmpEQ(left_bytes, load_vector(right))));
+    return CreateAnd(unequal, low_bits(size));
+  };
+  replace_call(
+      choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));
+}
+
+void FastPath::order() {
+  Value* left = call_->getArgOperand(0);
+  Value* left_size = call_->getArgOperand(1);
+  Value* right = call_->getArgOperand(2);
+  Value* right_size = call_->getArgOperand(3);
+  Value* size = CreateBinaryIntrinsic(llvm::Intrinsic::umin, left_size, right_size);
+  auto quickly = [&] {
     Value* left_bytes = load_vector(left);
     Value* right_bytes = load_vector(right);
-    Value* wanted = CreateSub(CreateShl(getInt32(1), CreateTrunc(size, getInt32Ty())), getInt32(1));
-    if (!needs_order) return CreateAnd(CreateNot(bits(CreateICmpEQ(left_bytes, right_bytes))), wanted);
-    Value* at_least = bits(CreateICmpUGE(left_bytes, right_bytes));
-    Value* at_most = bits(CreateICmpULE(left_bytes, right_bytes));
+    Value* at_least = bits_of(CreateICmpUGE(left_bytes, right_bytes));
+    Value* at_most = bits_of(CreateICmpULE(left_bytes, right_bytes));
     // Up to the first byte that differs, the two masks differ only there.
-    Value* equal = bits(CreateICmpEQ(left_bytes, right_bytes));
-    wanted = CreateAnd(wanted, CreateXor(equal, CreateAdd(equal, getInt32(1))));
+    Value* equal = bits_of(CreateICmpEQ(left_bytes, right_bytes));
+    Value* wanted = CreateXor(equal, CreateAdd(equal, getInt32(1)));
+    wanted = CreateAnd(wanted, low_bits(size));
     at_least = CreateAnd(at_least, wanted);
-    return CreateSub(at_least, CreateAnd(at_most, wanted));
+    Value* difference = CreateSExt(CreateSub(at_least, CreateAnd(at_most, wanted)), getInt64Ty());
+    Value* is_prefix = CreateIsNull(difference);
+    difference = CreateSelect(is_prefix, CreateSub(left_size, right_size), difference);
+    return CreateIntrinsic(getInt32Ty(), llvm::Intrinsic::scmp, {difference, getInt64(0)});
   };
   replace_call(
       choose(is_not_short(size, {left, right}), true, [&] { return Insert(call_->clone()); }, quickly));

@@ -20,8 +20,8 @@ using Expand = void (*)(FastPath&&);
 constexpr std::pair<const char*, Expand> kExpansions[] = {
     {"tn_alloc", [](FastPath&& path) { path.allocate(); }},
     {"tn_free", [](FastPath&& path) { path.free(); }},
-    {"memcmp", [](FastPath&& path) { path.compare(true); }},
-    {"bcmp", [](FastPath&& path) { path.compare(false); }},
+    {"tn_compare_bytes", [](FastPath&& path) { path.order(); }},
+    {"bcmp", [](FastPath&& path) { path.differ(); }},
     {"tn_copy_into_room", [](FastPath&& path) { path.copy(); }},
     {"tn_first_bytes", [](FastPath&& path) { path.first_bytes(); }},
     {"llvm.memcpy.p0.p0.i64", [](FastPath&& path) { path.move_words(); }}};

@@ -20,7 +20,8 @@ class FastPath : protected llvm::IRBuilder<> {
   void free();
 
   // byte_paths.cpp
-  void compare(bool needs_order);
+  void differ();
+  void order();
   void copy();
   void first_bytes();
   void move_words();
@@ -44,6 +45,8 @@ class FastPath : protected llvm::IRBuilder<> {
   Value* is_near_page_end(Value* address);
   Value* is_not_short(Value* size, List<Value*> addresses);
   Value* load_vector(Value* address);
+  Value* bits_of(Value* lanes);
+  Value* low_bits(Value* count);
 
   Unit& unit_;
   llvm::CallInst* call_;

@@ -5,6 +5,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "codegen/machine/sort_keys.h"
+
 namespace tenure::codegen {
 namespace {
 
@@ -34,12 +36,14 @@ class Advisor : public llvm::InlineAdvisor {
         llvm::any_of(call.args(), llvm::IsaPred<llvm::Function>))
       return eager_.getAdvice(call);
     if (call.getCaller() != caller_) survey(*call.getCaller());
+    if (seeks_keys_) return eager_.getAdvice(call);
     return (unrepeated_.count(&call) != 0 ? frugal_ : sparing_).getAdvice(call);
   }
 
   /// What is known of loops goes stale with the first call that is inlined.
   void survey(llvm::Function& caller) {
     caller_ = &caller;
+    seeks_keys_ = rank_question(caller) != nullptr;
     unrepeated_.clear();
     const llvm::LoopInfo& loops = FAM.getResult<llvm::LoopAnalysis>(caller);
     for (const llvm::Instruction& instruction : llvm::instructions(caller)) {
@@ -50,6 +54,7 @@ class Advisor : public llvm::InlineAdvisor {
   }
 
   llvm::WeakVH caller_;
+  bool seeks_keys_ = false;
   /// Its calls that are in no loop or recursion.
   llvm::ValueMap<const llvm::Value*, bool> unrepeated_;
   llvm::DefaultInlineAdvisor eager_;

@@ -7,6 +7,7 @@
 #include "codegen/machine/giants.h"
 #include "codegen/machine/inlining.h"
 #include "codegen/machine/loops/checks.h"
+#include "codegen/machine/sort_keys.h"
 #include "codegen/machine/tail_calls.h"
 #include "codegen/machine/wide_versions.h"
 
@@ -44,6 +45,8 @@ struct Rewrite {
 };
 
 constexpr Rewrite kRewrites[] = {
+    {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return find_sort_keys(function); },
+     "no-op-function", TIDY ",early-cse," COMBINE "," TIDY},
     {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return expose_tail_calls(function); },
      "no-op-function", "tailcallelim," TIDY "," COMBINE ",loop-mssa(loop-rotate,licm)"},
     {[](llvm::Function& function, llvm::FunctionAnalysisManager&) { return unroll_recursion(function); },
