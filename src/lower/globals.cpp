@@ -53,12 +53,19 @@ core::GlobalId Globals::global(const sema::Value& value, Ty args) {
   return entry->second;
 }
 
+core::GlobalId Globals::global(const sema::Closure& block, Ty args, TypeId type) {
+  sources_.add({.args = args, .closure = &block});
+  return program_.globals.add(
+      {.name = block.enclosing->owner->name, .span = block.span, .type = type, .is_const = true});
+}
+
 core::GlobalId Globals::promote(const sema::Expr& value, const sema::Body& body) {
   if (auto known = promoted_.find(&value); known != promoted_.end()) return known->second;
   const TypeId type = types_.of(value.type, {}, nullptr);
   const sema::Code code{
       .result = value.type, .expr = const_cast<sema::Expr*>(&value), .is_unsafe = body.code.is_unsafe};
-  sources_.add({.closure = closures_.make(sema::Closure{
+  sources_.add({.args = sema_.types().unit(),
+                .closure = closures_.make(sema::Closure{
                     .enclosing = &body, .span = value.span, .code = code, .is_analysed = true})});
   const auto* owner = body.owner->try_as<sema::Value>();
   return promoted_[&value] = program_.globals.add({.name = body.owner->name,

@@ -12,7 +12,7 @@ class Globals {
   Globals(sema::Sema& sema, core::Program& program, TypeMap& types)
       : sema_(sema), program_(program), types_(types) {}
 
-  /// What gives a global its value: a `const` or `static` with a tuple of arguments, or else a closure.
+  /// What gives a global its value: a `const` or `static` or else a closure, with a tuple of arguments.
   struct Source {
     const sema::Value* value = nullptr;
     Ty args = nullptr;
@@ -22,6 +22,8 @@ class Globals {
   /// These leave the initialiser for `Instances` to fill in.
   core::GlobalId global(const sema::Value& value) { return global(value, sema_.types().unit()); }
   core::GlobalId global(const sema::Value& value, Ty args);
+  /// For an instance of a `const` block.
+  core::GlobalId global(const sema::Closure& block, Ty args, TypeId type);
   /// For a value that needs nothing of the body that it is written in.
   core::GlobalId promote(const sema::Expr& value, const sema::Body& body);
 

@@ -95,11 +95,17 @@ FunctionId Instances::resolve_anew(const sema::Item& item, Ty args, const Shape&
   if (args->has(sema::Type::HasError) || !is_within_limits(item, args, site))
     return unknown(item, shape, site);
   const sema::Target target = sema_.resolve({&item, args->args}, site.env);
+  // Any other constant is made afresh at each use.
+  const bool may_be_data = site.env == nullptr && program_.types[shape.result].is_copy;
   switch (target.kind) {
     case sema::Target::Kind::Item:
+      // Each instance of a constant is evaluated, so that an assertion in it refuses the program.
+      if (may_be_data && target.item->is<sema::Value>() && !target.item->is_library && !target.args.empty())
+        services_.globals.global(target.item->as<sema::Value>(), sema_.types().tuple(target.args));
       return instance(*target.item, nullptr, sema_.types().tuple(target.args), shape, site);
     case sema::Target::Kind::Closure: {
       const sema::Closure& closure = target.self->closure();
+      if (may_be_data && closure.is_const) return const_block(target.self, shape, site);
       return instance(*closure.enclosing->owner, &closure, sema_.types().tuple(target.self->args), shape,
                       site);
     }

@@ -158,6 +158,7 @@ class Instances {
   FunctionId copy(const Shape& shape, const Site& site);
   FunctionId clone_fieldwise(const sema::Item& clone, Ty closure, const Shape& shape, const Site& site);
   FunctionId closure_pointer(Ty closure, const Shape& shape, const Site& site);
+  FunctionId const_block(Ty closure, const Shape& shape, const Site& site);
   FunctionId const_view(const sema::Item& item, Ty args, const Shape& shape, const Site& site);
   FunctionId constant(Ty value, const Shape& shape, const Site& site);
   FunctionId intrinsic(const sema::Item& item, Ty args, const Shape& shape, const Site& site);

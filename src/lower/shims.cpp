@@ -121,6 +121,20 @@ FunctionId Instances::const_view(const sema::Item& item, Ty args, const Shape& s
   });
 }
 
+/// Copies the value that the block has as a global.
+FunctionId Instances::const_block(Ty closure, const Shape& shape, const Site& site) {
+  const core::GlobalId global =
+      services_.globals.global(closure->closure(), sema_.types().tuple(closure->args), shape.result);
+  Shim shim(program_, Symbol("const"), shape, site.span);
+  shim.begin();
+  const LocalId view =
+      shim.local(types_.of(sema_.types().view(closure->closure().code.result), closure->args, nullptr));
+  shim.scopes().emit(shim.instruction(Op::ViewGlobal, view, {}, index_of(global)));
+  shim.scopes().emit(
+      shim.instruction(Op::Use, LocalId::Result, shim.pass(Mode::Sink, Path(view).then(StepKind::Target))));
+  return add_shim(shim, site);
+}
+
 /// Gives the value of a const generic parameter, which a shared body cannot spell.
 FunctionId Instances::constant(Ty value, const Shape& shape, const Site& asked) {
   const Site site = asked.narrowed_to(value);

@@ -122,10 +122,16 @@ void AbsenceReporter::report_move(const BadUse& use, const Cause& cause) {
   if (cause.trail.panic.is_known()) error.label(cause.trail.panic, "if this panics, the `defer` runs next");
 
   const Type& type = flow_.subject.program.types[flow_.parts[moved].type];
+  const bool is_captured =
+      cause.instruction->op == Op::Make && flow_.subject.type_of(cause.instruction->result).is_closure;
   if (use.is_store) {
     error.help("assign a whole new value instead");
   } else if (is_payload) {
     error.help("to leave the payload where it is, match on a view of the enum, or use `as_ref()`");
+  } else if (is_captured) {
+    error.help(
+        "the closure took it: make a `clone()` beforehand for the closure to take, or let it only view the "
+        "value");
   } else if (type.kind == TypeKind::Opaque) {
     error.help(
         concat("a `", type.name, "` may not be `Copy`: add that bound, or `Clone` and move a `clone()`"));

@@ -195,8 +195,13 @@ class Refusal {
     }
     Diagnostic& error = cannot_change("which is lent read-only");
     if (root_.name.empty()) return;
+    const bool is_generic =
+        subject_.type_of(place_).kind == TypeKind::Opaque && subject_.body.steps_of(place_).empty();
     error.label(root_.span, "a parameter is read-only unless it is `inout` or `sink`")
-        .help(concat("declare it `inout ", root_.name, "` to change the caller's value"))
+        .help(concat("declare it `inout ", root_.name, "` to change the caller's value",
+                     is_generic
+                         ? concat(", or `sink ", root_.name, "`, as is usual for a closure or an iterator")
+                         : ""))
         .fix(before_root(), "inout ");
   }
 

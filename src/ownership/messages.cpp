@@ -44,6 +44,15 @@ struct Ending {
   }
 };
 
+/// Whether the view that the event makes goes straight into a closure.
+bool is_captured(const core::Program& program, const core::Function& function, const Event& made) {
+  const core::Body& body = *function.body;
+  const auto rest = List<core::Instruction>(body.blocks[made.block].instructions).drop_front(made.position);
+  const auto* user = llvm::find_if(rest, [](const core::Instruction& it) { return it.op != core::Op::View; });
+  return user != rest.end() && user->op == core::Op::Make &&
+         program.types[program.place_type(function, user->result)].is_closure;
+}
+
 class Wording {
  public:
   Wording(const Problem& problem, const History& history, Histories& histories)
@@ -238,6 +247,19 @@ class Wording {
     return "finish with the view before the change, make it again afterwards, or keep a copy with `.clone()`";
   }
 
+  [[nodiscard]] std::string escape_cure(const Event* made) const {
+    const core::Function& function = history_.function();
+    if (made != nullptr && made->callee == FunctionId::None && made->place != NameId::None) {
+      if (is_captured(history_.frame().program, function, *made))
+        return "write `move` before the closure, so that it owns what it captures";
+      const NameId root = history_.frame().names[made->place].root;
+      if (history_.frame().names.is_parameter(root) &&
+          history_.frame().program.types[function.params[index_of(root) - 1].type].is_copy)
+        return "a parameter of a `Copy` type is a copy: declare it as a view, `&T`, to return one";
+    }
+    return "hand over an owned value instead of a view, or let the caller own the value and lend it";
+  }
+
   void escaped(std::string_view how) {
     const Event* made =
         ending_.mark->made == NameId::None ? nullptr : &history_.mark(ending_.mark->made).event;
@@ -245,7 +267,7 @@ class Wording {
     error("view-escapes", made != nullptr ? made->span : problem_.event.span,
           concat("the function ", how, " a view of ", place, ", which it owns"))
         .here("this view outlives the function")
-        .help("hand over an owned value instead of a view, or let the caller own the value and lend it");
+        .help(escape_cure(made));
     label_making(ending_);
     label_ending(ending_);
     if (problem_.kind == ProblemKind::Stored) label_if_new(problem_.event.span, "it is returned here");

@@ -341,6 +341,8 @@ struct Closure {
   /// In order of first mention.
   llvm::MutableArrayRef<Capture> captures;
   bool is_move = false;
+  /// It stands for a `const` block, and is called where it is written.
+  bool is_const = false;
   /// False until its captures and `self_mode` are known.
   bool is_analysed = false;
 };

@@ -99,6 +99,10 @@ class CaptureFinder {
       if (param.pattern != nullptr) declare(*param.pattern);
     }
     visit(closure_.code.expr, Use::Value);
+    if (closure_.is_const && !mentions_.empty()) {
+      context_.diagnostics.error("bad-expression", mentions_[0].span, "a `const` block cannot use a variable")
+          .help("make it a `const`, or remove `const` from the block");
+    }
     rewrite();
     closure_.is_analysed = true;
   }

@@ -124,6 +124,7 @@ class Checker {
   /// Lent or Inout for a bare parameter that stands for the caller's place, else Sink.
   static Mode param_mode(const Expr* expr);
   Expr* check_view(const ast::ViewExpr& syntax, Ty hint);
+  void report_starred_param(const Local& param, std::string_view what, Span span);
   Expr* check_deref(const ast::UnaryExpr& syntax);
   Expr* check_field(const ast::FieldExpr& syntax);
   Expr* check_index(const ast::IndexExpr& syntax);
@@ -243,6 +244,7 @@ class Checker {
   Expr* function_as_value(const Named& function, Ty hint, Span span);
   Expr* adapt_callable(Expr* callable, Param param);
   /// A closure of that signature whose body is `call` of its parameters.
+  Expr* check_const_block(const ast::BlockExpr& syntax, Ty hint);
   Expr* wrap_call(const Callable& signature, bool is_move, Span span,
                   llvm::function_ref<Expr*(List<Given>)> call);
   Expr* finish_closure(Closure& closure);

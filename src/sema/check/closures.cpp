@@ -123,6 +123,16 @@ Expr* Checker::check_closure(const ast::ClosureExpr& syntax, Ty hint) {
   return is_lost ? build_.error(syntax.span) : made;
 }
 
+/// A closure is what has its own body and yet the generics and the inference of the code around it.
+Expr* Checker::check_const_block(const ast::BlockExpr& syntax, Ty hint) {
+  Closure& closure = *context_.arena.make(Closure{.span = syntax.span, .is_const = true});
+  const llvm::SaveAndRestore frame(frame_, Frame{.code = &closure.code});
+  const llvm::SaveAndRestore diverges(diverges_, false);
+  closure.code.result = inference_.fresh(syntax.span, 0, true);
+  closure.code.expr = coerce(as_value(check_block(syntax, hint)), closure.code.result);
+  return call_value(finish_closure(closure), {}, syntax.span);
+}
+
 Expr* Checker::function_as_value(const Named& function, Ty hint, Span span) {
   std::optional<Callable> expected = expected_callable(hint, span);
   const bool wants_pointer = !expected || settled(hint)->is(TypeKind::FnPointer);

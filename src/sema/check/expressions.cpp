@@ -42,7 +42,11 @@ Expr* Checker::dispatch(Syntax& syntax, Ty hint) {
     case Kind::Repeat: return check_repeat(syntax.as<ast::RepeatExpr>(), hint);
     case Kind::Struct: return check_struct(syntax.as<ast::StructExpr>(), hint);
     case Kind::Closure: return check_closure(syntax.as<ast::ClosureExpr>(), hint);
-    case Kind::Block: return check_block(syntax.as<ast::BlockExpr>(), hint);
+    case Kind::Block: {
+      const auto& block = syntax.as<ast::BlockExpr>();
+      return block.flavor == ast::BlockFlavor::Const ? check_const_block(block, hint)
+                                                     : check_block(block, hint);
+    }
     case Kind::If: return check_if(syntax.as<ast::IfExpr>(), hint);
     case Kind::Match: return check_match(syntax.as<ast::MatchExpr>(), hint);
     case Kind::Loop: return check_loop(syntax.as<ast::LoopExpr>(), hint);

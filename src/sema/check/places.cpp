@@ -145,6 +145,12 @@ Expr* Checker::check_view(const ast::ViewExpr& syntax, Ty hint) {
   return view;
 }
 
+void Checker::report_starred_param(const Local& param, std::string_view what, Span span) {
+  error("rust-habit", span, concat("`", param.name, "` is the ", what, " itself, not a view of one"))
+      .help(concat("write `", param.name, "` without the `*`"))
+      .fix({span.begin, span.begin + 1}, "");
+}
+
 Expr* Checker::check_deref(const ast::UnaryExpr& syntax) {
   Expr* operand = check(*syntax.operand, nullptr);
   // Nothing has said that such a parameter is a view, so the `*` is out of habit.
@@ -165,11 +171,7 @@ Expr* Checker::check_deref(const ast::UnaryExpr& syntax) {
   if (type->is(TypeKind::Error) || copied_bindings_.contains(local)) return operand;
   const Span star{syntax.span.begin, syntax.span.begin + 1};
   if (local != nullptr && local->is_param) {
-    error(
-        "rust-habit", syntax.span,
-        concat("`", local->name, "` is the ", is_bare ? "value" : quoted(type), " itself, not a view of one"))
-        .help(concat("write `", local->name, "` without the `*`"))
-        .fix(star, "");
+    report_starred_param(*local, is_bare ? "value" : quoted(type), syntax.span);
   } else if (const auto* step = operand->try_as<DerefExpr>();
              step != nullptr && step->base->is<LocalExpr>() && step->base->as<LocalExpr>().local->is_param) {
     error("rust-habit", syntax.span,
@@ -284,6 +286,13 @@ Expr* Checker::check_subslice(Expr* base, const ast::RangeExpr& range, Span span
 
 Expr* Checker::check_assigned_place(Syntax& syntax) {
   Expr* place = check(syntax, nullptr);
+  // `*text = …` is meant for the `String`, not for its `str`.
+  if (const auto* step = place->try_as<DerefExpr>();
+      step != nullptr && param_mode(step->base) == Mode::Inout && !step->base->type->is(TypeKind::View) &&
+      !is_sized(settled(place->type))) {
+    report_starred_param(*step->base->as<LocalExpr>().local, quoted(step->base->type), syntax.span);
+    return step->base;
+  }
   const Expr* root = place;
   while (root->is<FieldExpr>() || root->is<ElementExpr>()) root = base_of(*root);
   if (place->type->has(Type::HasError)) return place;
