@@ -49,7 +49,7 @@ def Scene.oddThread (scene : Scene) : Code → Option String
     if .whole < scene.claims.levels.of (scene.function.locals.getD job 0) then
       "a thread that could share an `Rc` with its spawner"
     else if !inner.mayStart then
-      "a thread that changes borrowed views, or is given or gives a thread"
+      "a thread that may change the views in what it has borrowed"
     else if !(results inner.summary).all fun (slot, loan) =>
       scene.mayYield inner.summary marks slot loan then
       "a thread whose result is made through an exclusive view"
@@ -86,23 +86,22 @@ def placeOf (core : Core.Program) (index : Nat) (refusal : Option (Label × Nat)
 def describeViews (core : Core.Program) (program : Program) (claims : Claims) (index : Nat) :
     String :=
   let scenes := (List.range program.functions.size).map (claims.scene program)
-  -- An odd thread may get the callers of its spawner refused too.
-  let spawner := scenes.findIdx? fun scene =>
-    scene.function.blocks.any (scene.oddThread · |>.isSome) || scene.followsResult
-  let scene := claims.scene program (spawner.getD index)
-  let refusal := scene.findRefusal
-  let place := placeOf core (spawner.getD index) refusal
-  let odd := refusal.bind fun (label, line) =>
-    scene.oddThread (scene.function.blocks[label]!.take (line + 1))
-  if let some what := odd then s!"outside {place} {what}"
-  else if scene.followsResult then
-    s!"outside {place} a view in the result of a thread that the caller has started"
+  let place (index : Nat) := placeOf core index (claims.scene program index).findRefusal
+  -- An odd thread may get other code refused first, such as the callers of its spawner.
+  let odd := scenes.zipIdx.findSome? fun (scene, index) =>
+    scene.function.blocks.zipIdx.findSome? fun (code, label) => do
+      let what ← scene.oddThread code
+      let line := code.refusedLine (scene.oddThread · |>.isNone)
+      return s!"{placeOf core index (label, line)} {what}"
+  if let some odd := odd then s!"outside {odd}"
+  else if let some joiner := scenes.findIdx? (·.followsResult) then
+    s!"outside {place joiner} a view in the result of a thread that the caller has started"
   else if claims.layout.table.any fun slots =>
     2 < slots.countP fun slot => slot.kind.marks && slot.pattern = .deep then
-    s!"outside {place} unlike threads, or ones that give views, in a recursive type or a `dyn`"
+    s!"outside {place index} a recursive type or `dyn` with unlike threads, or ones that give views"
   else if scenes.any fun scene => scene.function.blocks.any scene.opensExclusive then
-    s!"outside {place} a share whose type has room for an exclusive view"
-  else s!"views {place}"
+    s!"outside {place index} a share whose type has room for an exclusive view"
+  else s!"views {place index}"
 
 def describeOwnership (core : Core.Program) (program : Program) (index : Nat) : String :=
   let weights := Ownership.inferWeights program

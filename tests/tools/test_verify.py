@@ -93,7 +93,7 @@ class Verify(ToolTest):
              "a share whose type has room for an exclusive view"),
             ("println([1, 2, 3].first_chunk::<2>().is_some());", "a result that views what a raw pointer points to"),
             ('let mut all = Vec::from(["a"]); std::thread::spawn(|| all.push("b")).join().unwrap();',
-             "a thread that changes borrowed views"),
+             "a thread that may change the views"),
             ('let wait = |sink h: std::thread::JoinHandle<&str>| h.join().unwrap().len(); '
              'wait(std::thread::spawn(|| "a"));', "a view in the result of a thread"),
             ("let shared = Rc::new(std::thread::spawn(|| 1));", "a thread's handle in a share"),
