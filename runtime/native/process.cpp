@@ -68,13 +68,14 @@ size_t main_stack_left() {
 
 void tn_start(int count, const char* const* values) {
   arguments = {count, values};
-  read_surroundings();
+  tn_start_library();
   alignas(StackWatch) static char watch[sizeof(StackWatch)];
   new (watch) StackWatch(main_stack_left());
 }
 
 void tn_start_library() {
   read_surroundings();
+  // C code may call `exit`, or have handlers that print after `main`.
   std::atexit([] { tn_finish(0); });
 }
 

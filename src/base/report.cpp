@@ -35,13 +35,20 @@ void write_span(llvm::json::OStream& json, Span span, const Sources& sources) {
 }  // namespace
 
 std::vector<Diagnostic> presentable(const Diagnostics& diagnostics, const Sources& sources) {
+  auto is_derived = [&](const Diagnostic& it) {
+    return as_written(it.labels[0].span, sources) != it.labels[0].span;
+  };
+  std::set<std::string_view> written;
   std::vector<Span> shadows;
   for (const Diagnostic& diagnostic : diagnostics.all()) {
+    if (!is_derived(diagnostic)) written.insert(diagnostic.message);
     if (diagnostic.shadow.is_known()) shadows.push_back(diagnostic.shadow);
   }
   std::multimap<uint32_t, Diagnostic> shown;
   std::set<std::tuple<uint32_t, uint32_t, std::string_view, std::string>> seen;
   for (Diagnostic diagnostic : diagnostics.all()) {
+    // Derived code repeats the faults of the item that it is made from.
+    if (is_derived(diagnostic) && written.contains(diagnostic.message)) continue;
     for (Label& label : diagnostic.labels) label.span = as_written(label.span, sources);
     std::erase_if(diagnostic.fixes,
                   [&](const Fix& fix) { return as_written(fix.span, sources) != fix.span; });

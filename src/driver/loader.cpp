@@ -40,8 +40,9 @@ const SourceFile* Loader::root() { return file(Root::Program, ""); }
 const SourceFile* Loader::file(Root root, std::string_view path) {
   if (root == Root::Program) {
     const Package& package = take_package(path);
-    return path.empty() ? read(package.root_file, true)
-                        : read(concat(folder_of(package), path, ".tn"), false);
+    if (path.empty()) return read(package.root_file, true);
+    const SourceFile* beside = read(concat(folder_of(package), path, ".tn"), false);
+    return beside != nullptr ? beside : read(concat(folder_of(package), path, "/mod.tn"), false);
   }
   const LibraryFile* found = first_library_file_from(path);
   if (found == nullptr || found->module != path) return nullptr;

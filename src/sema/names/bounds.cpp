@@ -71,6 +71,8 @@ void TypeResolver::resolve_bounds(List<ast::Bound> bounds, Ty self, Predicates& 
 
 Ty TypeResolver::resolve_dyn(const ast::DynType& syntax) {
   TypeTable& types = context_.types;
+  // The parser has said what is missing.
+  if (syntax.bounds.empty()) return types.error();
   auto by_name = [](Ty a, Ty b) { return a->item<Item>().name.text() < b->item<Item>().name.text(); };
   llvm::SmallVector<Ty, 2> bounds;
   for (const ast::Bound& bound : syntax.bounds) {
