@@ -88,10 +88,16 @@ State States::join_nodes(State a, State b, Rewrite alone) {
     return {state, State::Empty};
   };
   if (left.split >= right.split && left.covers(right.prefix)) {
-    if (left.is_leaf()) return with_loans(a, loans_.unite(left.loans, right.loans));
+    // Giving `b` itself, rather than a copy, lets the joins that follow from it be remembered.
+    if (left.is_leaf()) {
+      const LoansId both = loans_.unite(left.loans, right.loans);
+      return with_loans(both == left.loans ? a : b, both);
+    }
     const auto [low, high] = halves(left, b, right);
     const State joined_low = join(left.low, low, alone);
-    return with_children(a, joined_low, join(left.high, high, alone));
+    const State joined_high = join(left.high, high, alone);
+    const bool is_same = joined_low == left.low && joined_high == left.high;
+    return with_children(is_same || left.split != right.split ? a : b, joined_low, joined_high);
   }
   if (right.split > left.split && right.covers(left.prefix)) {
     const auto [low, high] = halves(right, a, left);

@@ -82,6 +82,17 @@ SHAPES: dict[str, tuple[int, Callable[[int], Program]]] = {
         ),
     ),
     "loops": (10_000, lambda n: Program(in_main(each(n, "for i in 0..2 { sum += i; }")), n)),
+    "loops_with_views": (
+        5_000,
+        lambda n: Program(
+            in_main(
+                "let t = text(); let mut all = Vec::new();"
+                + each(n, "for _ in 0..1 { sum += t.trim().len() as i64; } if let Some(s) = t.get(..) { all.push(s); }"),
+                TEXTS,
+            ),
+            n,
+        ),
+    ),
     "closures": (10_000, lambda n: Program(in_main(each(n, "let f$ = |x: i64| x + sum; sum = f$(1);")), n)),
     "else_ifs": (
         10_000,
