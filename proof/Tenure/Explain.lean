@@ -4,47 +4,39 @@ import Tenure.Verify
 
 namespace Tenure
 
-/-- The first lines of the code. -/
-def Code.take : Nat → Code → Code
-  | 0, _ => .halt
-  | count + 1, .op first failed next => .op first failed (next.take count)
-  | count + 1, .call callee arguments panicked next =>
-    .call callee arguments panicked (next.take count)
-  | count + 1, .spawn to callee job marks next => .spawn to callee job marks (next.take count)
-  | count + 1, .join to handle next => .join to handle (next.take count)
-  | _, exit => exit
+/-- Each line alone. All but the exit go on to block 0, where no panic leads. -/
+def Code.lines : Code → List Code
+  | .op first failed next => .op first failed (.goto 0) :: next.lines
+  | .call callee arguments panicked next => .call callee arguments panicked (.goto 0) :: next.lines
+  | .spawn to callee job marks next => .spawn to callee job marks (.goto 0) :: next.lines
+  | .join to handle next => .join to handle (.goto 0) :: next.lines
+  | exit => [exit]
 
-def Code.length : Code → Nat
-  | .op _ _ next | .call _ _ _ next | .spawn _ _ _ _ next | .join _ _ next => next.length + 1
-  | _ => 1
-
-/-- The line at which a check gives up on the code, found by halving. The exit is the last. -/
-def Code.refusedLine (code : Code) (passes : Code → Bool) : Nat := Id.run do
-  let mut (low, high) := (0, code.length - 1)
-  while low < high do
-    let middle := (low + high) / 2
-    if passes (code.take (middle + 1)) then low := middle + 1 else high := middle
-  return low
+/-- The line at which a check gives up on the code, if it does, and the state before it. -/
+def Code.refusedLine {σ} (code : Code) (edges : σ → Code → Option (List (Label × σ))) (head : σ) :
+    Option (Nat × σ) := Id.run do
+  let mut state := head
+  for (line, index) in code.lines.zipIdx do
+    let some found := edges state line | return (index, state)
+    let some next := found.lookup 0 | break
+    state := next
+  return none
 
 def Ownership.findRefusal (program : Program) (index : Nat) : Option (Label × Nat) := do
   let c : Context := ⟨program, inferWeights program, program.function index⟩
   let heads := inferHeads program c.weights index
   let label ← (blockOrder c.function.blocks).find? (!c.checkBlock heads ·)
-  let state ← heads[label]!
-  return (label, c.function.blocks[label]!.refusedLine fun code => (c.edges state [] code).isSome)
+  return (label, (← c.function.blocks[label]!.refusedLine (c.edges · []) (← heads[label]!)).1)
 
-def Scene.findRefusal (scene : Scene) : Option (Label × Nat) :=
+def Scene.findRefusal (scene : Scene) : Option ((Label × Nat) × Loans) :=
   let heads := scene.inferHeads
   (blockOrder scene.function.blocks).findSome? fun label => do
-    let state ← heads[label]!
-    let passes (code : Code) := (scene.edges state code).isSome
-    let code := scene.function.blocks[label]!
-    guard !(passes code)
-    return (label, code.refusedLine passes)
+    let (line, state) ← scene.function.blocks[label]!.refusedLine scene.edges (← heads[label]!)
+    return ((label, line), state)
 
 /-- The compiler allows more of a thread than the theorem does. -/
 def Scene.oddThread (scene : Scene) : Code → Option String
-  | .spawn _ index job marks next =>
+  | .spawn _ index job marks _ =>
     let inner := scene.claims.scene scene.program index
     if .whole < scene.claims.levels.of (scene.function.locals.getD job 0) then
       "a thread that could share an `Rc` with its spawner"
@@ -53,8 +45,7 @@ def Scene.oddThread (scene : Scene) : Code → Option String
     else if !(results inner.summary).all fun (slot, loan) =>
       scene.mayYield inner.summary marks slot loan then
       "a thread whose result is made through an exclusive view"
-    else scene.oddThread next
-  | .op _ _ next | .call _ _ _ next | .join _ _ next => scene.oddThread next
+    else none
   | _ => none
 
 /-- The views in a thread's result are marks until it is joined, and a summary cannot name what the
@@ -86,22 +77,25 @@ def placeOf (core : Core.Program) (index : Nat) (refusal : Option (Label × Nat)
 def describeViews (core : Core.Program) (program : Program) (claims : Claims) (index : Nat) :
     String :=
   let scenes := (List.range program.functions.size).map (claims.scene program)
-  let place (index : Nat) := placeOf core index (claims.scene program index).findRefusal
+  let refusal := (claims.scene program index).findRefusal
+  let place := placeOf core index (refusal.map (·.1))
   -- An odd thread may get other code refused first, such as the callers of its spawner.
   let odd := scenes.zipIdx.findSome? fun (scene, index) =>
-    scene.function.blocks.zipIdx.findSome? fun (code, label) => do
-      let what ← scene.oddThread code
-      let line := code.refusedLine (scene.oddThread · |>.isNone)
-      return s!"{placeOf core index (label, line)} {what}"
+    scene.function.blocks.zipIdx.findSome? fun (code, label) =>
+      code.lines.zipIdx.findSome? fun (code, line) =>
+        (scene.oddThread code).map (s!"{placeOf core index (label, line)} {·}")
   if let some odd := odd then s!"outside {odd}"
+  else if refusal.any (·.2.isCrowded) then
+    s!"outside {place} a function with so many views in use at once"
   else if let some joiner := scenes.findIdx? (·.followsResult) then
-    s!"outside {place joiner} a view in the result of a thread that the caller has started"
+    let place := placeOf core joiner ((claims.scene program joiner).findRefusal.map (·.1))
+    s!"outside {place} a view in the result of a thread that the caller has started"
   else if claims.layout.table.any fun slots =>
     2 < slots.countP fun slot => slot.kind.marks && slot.pattern = .deep then
-    s!"outside {place index} a recursive type or `dyn` with unlike threads, or ones that give views"
+    s!"outside {place} a recursive type or `dyn` with unlike threads, or ones that give views"
   else if scenes.any fun scene => scene.function.blocks.any scene.opensExclusive then
-    s!"outside {place index} a share whose type has room for an exclusive view"
-  else s!"views {place index}"
+    s!"outside {place} a share whose type has room for an exclusive view"
+  else s!"views {place}"
 
 def describeOwnership (core : Core.Program) (program : Program) (index : Nat) : String :=
   let weights := Ownership.inferWeights program

@@ -40,29 +40,37 @@ llvm::ErrorOr<std::string> find_checker() {
   return beside ? beside : llvm::sys::findProgramByName(kChecker);
 }
 
-std::optional<std::vector<Verdict>> run_checker(const std::string& checker, std::string_view encodings) {
+llvm::Expected<std::vector<Verdict>> run_checker(const std::string& checker, std::string_view encodings) {
+  auto no_file = [](std::error_code error) {
+    return llvm::createStringError("needs a temporary file: " + error.message());
+  };
   llvm::SmallString<64> input;
   llvm::SmallString<64> output;
   int descriptor = -1;
-  if (llvm::sys::fs::createTemporaryFile("tenure", "core", descriptor, input)) return std::nullopt;
+  if (const auto error = llvm::sys::fs::createTemporaryFile("tenure", "core", descriptor, input))
+    return no_file(error);
   const llvm::FileRemover input_remover(input);
   llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
   file << encodings;
   file.close();
-  const bool is_written = !file.has_error();
+  const std::error_code unwritten = file.error();
   file.clear_error();
-  if (!is_written || llvm::sys::fs::createTemporaryFile("tenure", "verdicts", output)) return std::nullopt;
+  if (unwritten) return no_file(unwritten);
+  if (const auto error = llvm::sys::fs::createTemporaryFile("tenure", "verdicts", output))
+    return no_file(error);
   const llvm::FileRemover output_remover(output);
 
-  if (llvm::sys::ExecuteAndWait(checker, {checker, input}, std::nullopt,
-                                {std::nullopt, output.str(), std::nullopt}) != 0)
-    return std::nullopt;
+  std::string mishap;
+  const int status = llvm::sys::ExecuteAndWait(checker, {checker, input}, std::nullopt,
+                                               {std::nullopt, output.str(), std::nullopt}, 0, 0, &mishap);
+  if (status < 0) return llvm::createStringError("did not run to an end: " + mishap);
   const auto text = llvm::MemoryBuffer::getFile(output);
-  if (!text) return std::nullopt;
+  if (!text) return no_file(text.getError());
   std::vector<Verdict> verdicts;
   for (const llvm::StringRef line : llvm::split((*text)->getBuffer().rtrim(), '\n')) {
     std::optional<Verdict> verdict = parse_verdict(line);
-    if (!verdict) return std::nullopt;
+    if (status != 0 || !verdict)
+      return llvm::createStringError("gave no verdict; it must come from the same version as `tenure`");
     verdicts.push_back(std::move(*verdict));
   }
   return verdicts;

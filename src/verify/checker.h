@@ -1,8 +1,8 @@
 #pragma once
 
+#include <llvm/Support/Error.h>
 #include <llvm/Support/ErrorOr.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +34,7 @@ struct Verdict {
 /// Beside this program, or else on the PATH.
 llvm::ErrorOr<std::string> find_checker();
 
-/// Gives a verdict on each program in the concatenated encodings, or nothing if the checker fails.
-std::optional<std::vector<Verdict>> run_checker(const std::string& checker, std::string_view encodings);
+/// Gives a verdict on each program in the concatenated encodings, or says how the checker failed.
+llvm::Expected<std::vector<Verdict>> run_checker(const std::string& checker, std::string_view encodings);
 
 }  // namespace tenure::verify

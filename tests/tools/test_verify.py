@@ -107,6 +107,18 @@ class Verify(ToolTest):
                 self.assertIn(named, error)
                 self.assertIn("main.tn:2:", error)
 
+    def test_the_temporaries_of_a_long_chain_are_not_all_in_use_at_once(self) -> None:
+        builder = "struct B(i64); impl B { fn add(inout self) -> &mut B { self.0 += 1; self } }"
+        self.assertIn(VIEWS, self.verify(builder + "fn main() { B(0)" + ".add()" * 2000 + "; }")[0])
+
+    def test_refuses_more_views_at_once_than_its_limit(self) -> None:
+        def viewing(count: int) -> str:
+            made = "".join(f"let a{n} = {n}; let r{n} = &a{n};" for n in range(count))
+            return "fn main() { " + made + "".join(f"assert(*r{n} >= 0);" for n in range(count)) + "}"
+
+        self.assertIn(VIEWS, self.verify(viewing(240))[0])
+        self.assertIn("so many views in use at once", self.verify(viewing(600), status=1)[1])
+
     def test_tells_apart_the_halves_of_a_collection(self) -> None:
         self.verify("""
             fn main() {
@@ -201,3 +213,10 @@ class Verify(ToolTest):
         self.environment["PATH"] = str(self.folder)
         result = self.call(alone, "verify", self.write("main.tn", HELLO), status=2)
         self.assertIn("./dev proof", result.stderr)
+
+    def test_says_how_the_checker_failed(self) -> None:
+        alone = shutil.copy(TENURE, self.folder)
+        for script, said in [("kill -KILL $$", "did not run to an end: Killed"), ("exit 2", "the same version")]:
+            with self.subTest(script):
+                self.write("tenure-verify", f"#!/bin/sh\n{script}\n").chmod(0o755)
+                self.assertIn(said, self.call(alone, "verify", self.write("main.tn", HELLO), status=2).stderr)

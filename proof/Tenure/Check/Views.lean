@@ -30,9 +30,14 @@ def unmark (state : Loans) (var : Var) (path : List Nat) : Loans :=
   state.keep fun cell _ => !(cell.slot.kind.marks && cell.base = .var var &&
     (Pattern.ofParts path).encloses cell.slot.pattern)
 
+/-- Only a new view counts: a block that many panics lead to has the temporaries of them all. -/
+def isTooMuch (state : Loans) (code : Code) : Bool :=
+  code matches .op (.borrow ..) .. && state.isCrowded
+
 /-- Where the code may go, and with what loans. Nothing if it is refused. -/
 def edges (state : Loans) (code : Code) : Option Edges :=
-  if !scene.isTame state || scene.claims.threaded && !code.uses.all (scene.mayUse state)
+  if isTooMuch state code || !scene.isTame state ||
+    scene.claims.threaded && !code.uses.all (scene.mayUse state)
   then none else
   match code with
   | .op op failed next => do

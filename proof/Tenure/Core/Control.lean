@@ -132,7 +132,7 @@ def body (code : Core.Body) : Emit Unit := do
   finish (.goto (labelOf 0))
   for (block, index) in blocks.zipIdx do
     enter (labelOf index)
-    finished[index]!.toList.forM (retire viewed)
+    finished[index]!.atHead.toList.forM (retire viewed)
     for (instruction, position) in block.instructions.zipIdx do
       step index position instruction.onPanic do
         let (inputs, result) ← findPlaces instruction
@@ -140,6 +140,7 @@ def body (code : Core.Body) : Emit Unit := do
         match contested inputs with
         | some place => keepApart place (execute instruction inputs result)
         | none => execute instruction inputs result
+      finished[index]!.after[position]!.forM (retire viewed)
     step index block.instructions.size block.onPanic (exit block.exit)
 
 /-- Both exits end the `sink` parameters. The checks see to the true locals. -/

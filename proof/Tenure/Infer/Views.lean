@@ -7,8 +7,7 @@ namespace Tenure
 
 /-- Nothing if `old` allows for `new` already. -/
 def Loans.join (old new : Loans) : Option Loans :=
-  let gained := if new.held = old.held then []
-    else new.held.filter fun (cell, loan) => !old.allows cell loan
+  let gained := new.excess old
   let replaced := old.replaced.filter new.replaced.contains
   let assigned := new.assigned.filter (!old.assigned.contains ·)
   if gained.isEmpty && assigned.isEmpty && replaced.length = old.replaced.length then none

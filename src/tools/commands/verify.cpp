@@ -142,10 +142,8 @@ int verify_program(const VerifyOptions& options) {
     return fail(kWrongCall, concat('`', kChecker,
                                    "` is neither beside `tenure` nor on the PATH; `./dev proof` builds it"));
   if (options.runs) return run_on_machine(*checker, encoding.bytes, options, compilation->sources());
-  const std::optional<std::vector<Verdict>> verdicts = verify::run_checker(*checker, encoding.bytes);
-  if (!verdicts)
-    return fail(kWrongCall,
-                concat('`', *checker, "` gave no verdict; it must come from the same version as `tenure`"));
+  llvm::Expected<std::vector<Verdict>> verdicts = verify::run_checker(*checker, encoding.bytes);
+  if (!verdicts) return fail(kWrongCall, concat('`', *checker, "` ", llvm::toString(verdicts.takeError())));
   return Report(*compilation, encoding, options.source.format).tell(verdicts->front());
 }
 

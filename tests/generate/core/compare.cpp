@@ -67,8 +67,9 @@ class Batch {
   std::optional<size_t> judge(const std::string& checker, bool may_be_outside, Counts& counts) {
     std::string bytes;
     for (const Entry& entry : entries_) bytes += entry.encoding.bytes;
-    const auto verdicts = verify::run_checker(checker, bytes);
-    if (!verdicts || verdicts->size() != entries_.size()) internal_error(concat(checker, " failed"));
+    auto verdicts = verify::run_checker(checker, bytes);
+    if (!verdicts) internal_error(concat(checker, ' ', llvm::toString(verdicts.takeError())));
+    if (verdicts->size() != entries_.size()) internal_error(concat(checker, " left out a program"));
     std::optional<size_t> first;
     for (const auto [index, entry, verdict] : llvm::enumerate(entries_, *verdicts)) {
       if (verdict.kind == Kind::Outside && may_be_outside) {

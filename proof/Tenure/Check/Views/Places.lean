@@ -1,3 +1,4 @@
+import Std.Data.HashSet
 import Tenure.Check.Views.Summary
 
 /-! # Conflicts go by the place as written, and contents by where views point -/
@@ -32,9 +33,20 @@ def contents (names : List Name) (slot : Slot) : List Name :=
 def allows (cell : Cell) (loan : Name) : Bool :=
   state.held.any fun (other, wider) => cell = other && (wider.base = .ended || loan.subset wider)
 
+/-- The loans that `other` does not allow for. The tests before the last only save time. -/
+def excess (other : Loans) : List (Cell × Name) :=
+  if state.held.isSublist other.held then [] else
+  let same := Std.HashSet.ofList (if state.held.length < 32 then [] else other.held)
+  state.held.filter fun (cell, loan) => !same.contains (cell, loan) && !other.allows cell loan
+
 def implies (other : Loans) : Bool :=
-  (state.held = other.held || state.held.all fun (cell, loan) => other.allows cell loan) &&
+  (state.excess other).isEmpty &&
     other.replaced.all state.replaced.contains && state.assigned.all other.assigned.contains
+
+/-- Past the limits of `docs/limits.md`. Each step takes time and memory for each loan. -/
+def isCrowded : Bool :=
+  500 < state.held.length && (20000 < state.held.length ||
+    500 < (Std.HashSet.ofList (state.held.flatMap fun (cell, loan) => [cell.base, loan.base])).size)
 
 def keep (test : Cell → Name → Bool) : Loans :=
   { state with held := state.held.filter fun (cell, loan) => test cell loan }

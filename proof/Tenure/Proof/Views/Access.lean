@@ -94,18 +94,25 @@ theorem _root_.Tenure.Scene.access_eq_some {scene : Scene} :
   simp only [Scene.access, guard]
   split <;> simp [failure] <;> grind
 
+theorem _root_.Tenure.Loans.allows_of_mem {held : Cell} (none : state.excess after = [])
+    (mem : (held, loan) ∈ state.held) : after.allows held loan := by
+  have same (pattern : Pattern) : pattern.subset pattern := by
+    induction pattern <;> simp_all [Pattern.subset, Pattern.isRoute, Link.subset]
+  by_cases listed : (held, loan) ∈ after.held
+  · exact List.any_eq_true.2 ⟨_, listed, by simp [Name.subset, same]⟩
+  unfold Loans.excess at none
+  split at none
+  next within => exact absurd ((List.isSublist_iff_sublist.1 within).subset mem) listed
+  · simpa [listed, apply_ite (_ ∈ ·)] using List.filter_eq_nil_iff.1 none _ mem
+
 theorem Holds.weaken (holds : w.Holds state heap m) (implies : state.implies after) :
     w.Holds after heap m := by
-  simp only [Loans.implies, Bool.and_eq_true, Bool.or_eq_true, decide_eq_true_eq, List.all_eq_true]
-    at implies
+  simp only [Loans.implies, Bool.and_eq_true, List.all_eq_true, List.isEmpty_iff] at implies
   refine ⟨holds.tracks, holds.evolved, fun {base _ _ _ slot} isAt visible stored mem has => ?_,
     fun mem => holds.replaced (by simpa using implies.1.2 _ mem),
     fun isAt within stored mem has unassigned => holds.unassigned isAt within stored mem has
       fun assigned => unassigned (by simpa using implies.2 _ assigned)⟩
-  have describes := holds.held isAt visible stored mem has
-  rcases implies.1.1 with same | allowed
-  · exact same ▸ describes
-  · exact describes.allowed fun _ mem => allowed _ mem
+  exact (holds.held isAt visible stored mem has).allowed fun _ => Loans.allows_of_mem implies.1.1
 
 /-- A loan that is accounted for can conflict with an access to a parameter only as written. -/
 theorem Means.isolated (sound : w.Sound) (matched : loan.pattern.Matches rest) {path start}
