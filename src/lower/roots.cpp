@@ -93,7 +93,8 @@ void Instances::complete_global(core::GlobalId id) {
   const FunctionId initializer =
       source.closure == nullptr
           ? root(*source.value, source.args, nullptr)
-          : closure_pointer(sema_.types().get(sema::TypeKind::Closure, source.args->args, 0, source.closure),
+          : closure_pointer(sema_.types().get(sema::TypeKind::Closure, source.args->args,
+                                              sema::Type::kRevealed, source.closure),
                             {{}, program_.globals[id].type}, {});
   program_.globals[id].initializer = initializer;
 }

@@ -39,9 +39,7 @@ void apply_repr(const sema::Adt& adt, core::Type& type) {
 }  // namespace
 
 Ty TypeMap::instantiate(Ty type, sema::Args args, const Env* env) {
-  constexpr uint8_t kOpen =
-      sema::Type::HasParam | sema::Type::HasProjection | sema::Type::HasOpaque | sema::Type::HasFnType;
-  return type->has(kOpen) ? sema_.instantiate(type, args, env) : type;
+  return type->has(sema::Type::HasParam | sema::Type::kToReveal) ? sema_.instantiate(type, args, env) : type;
 }
 
 TypeId TypeMap::of(Ty type, const Env* env) {

@@ -39,7 +39,7 @@ enum class TypeKind : uint8_t {
   Raw,         ///< as View
   Adt,         ///< item: the Adt; args: its arguments
   FnPointer,   ///< args: a Signature's parameters and result; value: the modes; `contract()`
-  Closure,     ///< `closure()`; args: those of the function that it is written in
+  Closure,     ///< `closure()`; args: those of the function that it is written in; value: 0 or kRevealed
   Dyn,         ///< args: its Bounds
   Opaque,      ///< the `impl Trait` number `value` in the result of function `item`; args: the function's
   Projection,  ///< item: a trait's associated type; args: the trait's, Self first
@@ -72,6 +72,10 @@ struct Type {
     HasClosure = 32,
     HasFnType = 64
   };
+  /// The parts that an instance spells differently, even with no parameter in them.
+  static constexpr uint8_t kToReveal = HasProjection | HasOpaque | HasFnType | HasClosure;
+  /// Marks a closure in an instance, whose signature names the types behind any `impl Trait`.
+  static constexpr uint64_t kRevealed = 1;
   static constexpr uint64_t kUnsafeFn = uint64_t{1} << 62;
   static constexpr uint64_t kCAbiFn = uint64_t{1} << 63;
 

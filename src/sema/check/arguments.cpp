@@ -161,7 +161,14 @@ Expr* Checker::lend(Expr* argument, Ty type, Mode mode) {
   Expr* place = argument;
   const bool is_written_view = argument->is<ViewExpr>() && argument->type->is(TypeKind::View);
   if (is_written_view) place = argument->as<ViewExpr>().place;
+  // In `seen.contains(&word)`, a view of a view says what the empty collection is to hold, as in Rust.
+  const bool is_from_receiver = inference_.shallow(type) != type;
   type = settled(type);
+  if (is_from_receiver && is_written_view && mode == Mode::Lent && inference_.is_unknown(type) &&
+      settled(place->type)->is(TypeKind::View) && meets_bounds(type, place->type)) {
+    inference_.unify(type, place->type);
+    type = settled(type);
+  }
   // No value has an unsized type, so one that is yet unknown can only be a view.
   if (!is_sized(type) && inference_.is_unknown(settled(argument->type)))
     inference_.unify(argument->type, types_.view(type, mode == Mode::Inout));

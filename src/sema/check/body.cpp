@@ -207,6 +207,12 @@ bool Checker::is_copy(Ty type) {
   return solver_.evaluate({&context_.trait(Known::Copy), type}) == Answer::Yes;
 }
 
+bool Checker::may_be_copy(Ty type) {
+  type = inference_.resolve(settled(type));
+  if (!type->has(Type::HasVariable) || type->has(Type::HasClosure)) return is_copy(type);
+  return solver_.evaluate({&context_.trait(Known::Copy), type}) != Answer::No;
+}
+
 Ty Checker::settled(Ty type) {
   type = inference_.shallow(type);
   // What `as_ref()` views is left to its one impl, and decides how the view converts.

@@ -52,6 +52,8 @@ class Checker {
   void require_bounds(const Item& item, Args args, Span span);
   bool may_implement(Ty type, const Trait& trait);
   bool is_copy(Ty type);
+  /// Also true of a type that is too little known to tell, as the elements of a list yet to be filled are.
+  bool may_be_copy(Ty type);
   /// The shallow type, after doing what can be done to learn it.
   Ty settled(Ty type);
   /// As `settled`, but an unknown type is an error.

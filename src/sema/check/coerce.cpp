@@ -9,6 +9,9 @@ namespace tenure::sema {
 
 /// An unsized place used as a value is its view.
 Expr* Checker::as_value(Expr* expr) {
+  // It is too late to make a view once the type is known, so it has to be one that has a size.
+  if (inference_.is_unknown(inference_.shallow(expr->type)))
+    inference_.unify(expr->type, inference_.fresh(expr->span, 0, true));
   return expr->is_place() && !is_sized(inference_.shallow(expr->type))
              ? view_of(expr, param_mode(expr) == Mode::Inout)
              : expr;

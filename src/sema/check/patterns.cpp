@@ -37,7 +37,7 @@ Checker::Subject Checker::check_scrutinee(Syntax& syntax, Expr*& scrutinee) {
     for (MakeExpr::Part& part : scrutinee->as<MakeExpr>().parts) {
       const bool is_bare = param_mode(part.value) != Mode::Sink && !is_scalar(settled(part.value->type)) &&
                            !settled(part.value->type)->is(TypeKind::View);
-      if (is_bare || (!is_owned(part.value) && !is_copy(part.value->type)))
+      if (is_bare || (!is_owned(part.value) && !may_be_copy(part.value->type)))
         part.value = view_of(part.value, param_mode(part.value) == Mode::Inout);
       types.push_back(part.value->type);
     }
@@ -179,7 +179,7 @@ Pattern* Checker::check_binding(const ast::NamePattern& syntax, Subject subject,
   const ast::Name name = syntax.name;
   auto* node = build_.make<BindPattern>(subject.type, syntax.span);
   const bool is_copied =
-      (subject.binds == Binds::CopyOrView && is_copy(settled(subject.type))) ||
+      (subject.binds == Binds::CopyOrView && may_be_copy(subject.type)) ||
       (subject.binds != Binds::Owner && syntax.is_mutable && is_scalar(settled(subject.type)));
   if (subject.binds != Binds::Owner && !is_copied)
     node->mode = subject.binds == Binds::ExclusiveView ? Mode::Inout : Mode::Lent;

@@ -243,7 +243,8 @@ Expr* Checker::check_index(const ast::IndexExpr& syntax) {
     check(*syntax.index, nullptr);
     return build_.error(syntax.span);
   }
-  base = deref(base, step - steps.begin());
+  Expr* const written = base;
+  base = deref(written, step - steps.begin());
   Given index{.syntax = syntax.index};
   if (is_sequence(*step)) {
     if (const auto* range = syntax.index->try_as<ast::RangeExpr>())
@@ -256,6 +257,14 @@ Expr* Checker::check_index(const ast::IndexExpr& syntax) {
       return node;
     }
     if ((*step)->is(TypeKind::Array)) base = whole_slice(base);
+    // A user's index type may be meant for the `Vec` or the array, and not for its slice.
+    auto takes_index = [&](Ty type) {
+      return solver_.evaluate({&trait, types_.tuple({type, index.checked->type})->args}) != Answer::No;
+    };
+    if (!takes_index(base->type)) {
+      step = llvm::find_if(steps, takes_index);
+      if (step != steps.end()) base = deref(written, step - steps.begin());
+    }
   } else if ((*step)->is(TypeKind::Str) && !syntax.index->is<ast::RangeExpr>()) {
     index.checked = peel_views(check(*syntax.index, nullptr));
     if (inference_.numbers_of(settled(index.checked->type)) != 0) {

@@ -105,6 +105,7 @@ std::optional<Callable> Solver::callable(Ty type, Span span, Predicates& nested)
       params.push_back(param.local->type);
     }
     auto in_instance = [&](Ty part) {
+      if (type->value == Type::kRevealed) return instantiate(context_, part, type->args, env_);
       return closure.is_analysed ? normalize(types.substitute(part, type->args), span, nested) : part;
     };
     return Callable{in_instance(types.get(TypeKind::Params, params, modes)), in_instance(closure.code.result),

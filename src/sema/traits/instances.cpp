@@ -62,7 +62,7 @@ Ty with_plain_modes(Context& context, Ty type, const Env* env) {
 }
 
 Ty reveal(Context& context, Ty type, const Env* env) {
-  if (!type->has(Type::HasProjection | Type::HasOpaque | Type::HasFnType)) return type;
+  if (!type->has(Type::kToReveal)) return type;
   const TraitMemo::Key key{type, type->has(Type::HasParam) ? env : nullptr};
   // The entry stands as an error meanwhile, which ends an `impl Trait` that hides itself.
   auto [entry, is_new] = context.memo.instantiated.try_emplace(key, nullptr);
@@ -83,6 +83,8 @@ Ty reveal(Context& context, Ty type, const Env* env) {
     Ty value = normalize_closed(context, type, env);
     if (value == nullptr && !type->has(Type::HasParam)) value = context.types.error();
     if (value != nullptr && value != type) type = reveal(context, value, env);
+  } else if (type->is(TypeKind::Closure)) {
+    type = context.types.get(type->kind, type->args, Type::kRevealed, type->owner);
   } else if (type->has_modes()) {
     type = with_plain_modes(context, type, env);
   }
