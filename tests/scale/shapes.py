@@ -87,7 +87,8 @@ SHAPES: dict[str, tuple[int, Callable[[int], Program]]] = {
         lambda n: Program(
             in_main(
                 "let t = text(); let mut all = Vec::new();"
-                + each(n, "for _ in 0..1 { sum += t.trim().len() as i64; } if let Some(s) = t.get(..) { all.push(s); }"),
+                + each(n, "for _ in 0..1 { sum += t.trim().len() as i64; } "
+                          "if let Some(s) = t.get(..) { all.push(s); }"),
                 TEXTS,
             ),
             n,
