@@ -142,6 +142,19 @@ class Verify(ToolTest):
             }
         """)
 
+    def test_reading_behind_a_shared_view_in_a_chain_leaves_the_other_fields_alone(self) -> None:
+        claim, _ = self.verify("""
+            struct Scope { up: Option<&mut Scope>, name: &i64, count: i64 }
+            struct Link { to: &mut Scope }
+            fn name_of(link: Link) -> i64 { *link.to.name }
+            fn main() {
+                let mut scope = Scope { up: None, name: &1, count: 0 };
+                let mut link = Link { to: &mut scope };
+                let count = &mut link.to.count;
+                *count += name_of(link);
+            }""")
+        self.assertIn(VIEWS, claim)
+
     def test_a_cursor_outlasts_writes_made_through_it(self) -> None:
         self.verify("""
             struct Node { children: Vec<Node>, names: Vec<String> }

@@ -10,7 +10,7 @@ would write it, and which slots are surely replaced.
 
 namespace Tenure.Claim
 
-/-- One of the compiler's roots. A `beyond` root is here twice if it is only sometimes writable. -/
+/-- One of the compiler's roots. A `beyond` root is here for each way in which it is reached. -/
 structure Root where
   parts : List Core.Part
   base : Base
@@ -71,8 +71,11 @@ def child (holder : Root) (slot : Slot) (number : Nat) (base : Base) : Root :=
     writable := holder.origin.writable && exclusive }
   match holder.last with
   | some (parts, pattern) =>
+    -- The compiler takes only what lies behind an exclusive view to overlap its holder's fields.
+    let pattern := if exclusive then pattern ++ Pattern.beyond
+      else if holder.parts = parts then origin.pattern else holder.origin.pattern ++ Pattern.beyond
     { parts := parts ++ [.beyond slot.kind.type], base, type, last := holder.last
-      origin := { origin with pattern := pattern ++ Pattern.beyond, single := false } }
+      origin := { origin with pattern, single := false } }
   | none =>
     let parts := holder.parts ++ [.entry number]
     let isLast := 5 < parts.length || s.foldings[slot.kind.type]?.any (·.isRecursive)
@@ -101,7 +104,8 @@ def roots : Array Root × Array (Cell × Nat) := Id.run do
           mentioned.any root.parts.isPrefixOf) do continue
       let known := if holder.last.isNone then none else
         roots.findIdx? fun other =>
-          other.parts = root.parts && other.origin.writable = root.origin.writable
+          other.parts = root.parts && other.origin.writable = root.origin.writable &&
+            other.origin.pattern = root.origin.pattern
       initial := initial.push (⟨holder.base, slot⟩, known.getD roots.size - count)
       if known.isNone then roots := roots.push root
   return (roots, initial)
