@@ -55,6 +55,8 @@ struct Context {
 
   /// Null if it has errors, or is needed in order to check itself.
   const Body* body(const Item& item);
+  /// For an error that shows only once the body has been checked.
+  void refuse_body(const Item& item) { bodies_[&item] = {}; }
   /// The value of a scalar constant, or nothing after an error.
   std::optional<Uint128> evaluate(const Callee& constant);
   std::optional<Evaluated> evaluate_whole(const Callee& constant);

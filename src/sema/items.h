@@ -104,6 +104,8 @@ struct Signature {
   const Contract* contract = nullptr;
   /// For each Opaque type in the result, its bounds.
   List<List<Predicate>> opaque_bounds;
+  /// It is declared with `sink self: Box<Self>`, and takes what the box holds.
+  bool unboxes_self = false;
 };
 
 struct Function : NodeOf<Item, ItemKind::Function> {

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "base/text.h"
 #include "sema/check/checker.h"
 #include "sema/traits/queries.h"
 
@@ -193,10 +194,31 @@ Expr* Checker::lend(Expr* argument, Ty type, Mode mode) {
   Expr* reached = !inference_.is_unknown(type) ? try_reach(place, type, mode == Mode::Inout)
                   : mode == Mode::Lent         ? lend_to_unknown(place, type)
                                                : change_as_unknown(place, type);
+  // A callee that could only replace such a view, as `mem::swap` would, would leave its target as it was.
+  if (reached == nullptr && mode == Mode::Inout && inference_.is_unknown(type) &&
+      !is_changed_by_bound(type)) {
+    error("unsized", place->span,
+          concat("the size of ", quoted(place->type), " is not known, so it cannot be replaced"))
+        .help("pass its owner, or a variable that holds its view");
+    return build_.error(argument->span);
+  }
   if (reached == nullptr) reached = try_coerce(argument, type, true);
   if (reached == nullptr) return mismatch(place, type);
   if (mode == Mode::Inout) make_mutable(reached);
   return reached;
+}
+
+/// Whether one of the variable's bounds has a method that takes `inout self`.
+bool Checker::is_changed_by_bound(Ty variable) {
+  Predicates bounds;
+  for (const Predicate& bound : obligations_.waiting_for(variable))
+    context_.collector.elaborate(bound, bounds);
+  return llvm::any_of(bounds, [](const Predicate& bound) {
+    return llvm::any_of(bound.trait->members, [](const Item* member) {
+      const auto* method = member->try_as<Function>();
+      return method != nullptr && method->decl().has_self && method->decl().params[0].mode == Mode::Inout;
+    });
+  });
 }
 
 bool Checker::meets_bounds(Ty variable, Ty type) {

@@ -61,8 +61,7 @@ const Body* Checker::run() {
       params.back().local->is_mutable |= written.mode == Mode::Sink;
     }
     code.params = context_.arena.copy(params);
-    if (decl.has_self && decl.params[0].type != nullptr)
-      rebox_self(*params[0].local, resolve_type(*decl.params[0].type), prologue);
+    if (signature.unboxes_self) rebox_self(*params[0].local, resolve_type(*decl.params[0].type), prologue);
     code.is_unsafe = is_in_unsafe_ = decl.is_unsafe;
     const Span result_span = decl.result == nullptr ? owner_.span : decl.result->span;
     for (size_t i = 0; i < signature.opaque_bounds.size(); ++i)
@@ -105,7 +104,6 @@ Code::Param Checker::declare_as_view(const ast::Pattern& written, Ty type,
 }
 
 void Checker::rebox_self(Local& self, Ty written, llvm::SmallVectorImpl<Stmt>& prologue) {
-  if (written == self.type || builtin_of(written) != Builtin::Box) return;
   Local* boxed = build_.temporary(written, self.span);
   boxed->name = self.name;
   const Named make{&context_.library_item("boxed::Box::new"), written->args};

@@ -67,6 +67,20 @@ Expr* Checker::check_assert(const ast::CallExpr& syntax) {
   return build_.branch(condition, build_.unit(span), build_.block({}, failure, span), types_.unit(), span);
 }
 
+/// A value would be destroyed twice. Only a type's own `drop` may leave its work to `bulk_release`.
+void Checker::refuse_destructor(const Named& callee, Span span) {
+  const Item* trait = callee.item->parent;
+  if (owner_.is_library || !callee.item->is_library || trait == nullptr) return;
+  const Item& drop = context_.known(Known::Drop);
+  if (trait != &drop) {
+    if (callee.item->name != "bulk_release") return;
+    const auto* impl = owner_.parent == nullptr ? nullptr : owner_.parent->try_as<Impl>();
+    if (impl != nullptr && impl->trait == &drop && inference_.unify(callee.args[0], impl->args[0])) return;
+  }
+  error("bad-expression", span, "a destructor cannot be called by name")
+      .help("`drop(value)` destroys a value early");
+}
+
 Signature Checker::signature_of(const Named& callee, Span span) {
   llvm::SmallVector<Param, 6> params;
   if (const auto* variant = callee.item->try_as<Variant>()) {
@@ -77,6 +91,7 @@ Signature Checker::signature_of(const Named& callee, Span span) {
     }
     return {context_.arena.copy(params), type_of_variant(callee)};
   }
+  refuse_destructor(callee, span);
   const Signature& declared = context_.collector.signature(callee.item->as<Function>());
   require_bounds(*callee.item, callee.args, span);
   for (const Param& param : declared.params)
@@ -120,7 +135,14 @@ Expr* Checker::call_named(const Named& callee, List<Given> arguments, Ty hint, S
     for (Ty argument : callee.args) inference_.unify(argument, types_.error());
     return abandon_call(arguments, span);
   }
-  auto checked = check_arguments(signature, arguments.take_front(count), hint, has_receiver);
+  Givens fixed(arguments.take_front(count));
+  if (function != nullptr && !has_receiver && context_.collector.signature(*function).unboxes_self) {
+    Expr* boxed = fixed[0].checked != nullptr ? fixed[0].checked : check(*fixed[0].syntax, nullptr);
+    const Item& box = context_.library_item("boxed::Box");
+    fixed[0] = {.checked = deref(coerce(boxed, types_.of_adt(box, signature.params[0].type)))};
+    has_receiver = true;
+  }
+  auto checked = check_arguments(signature, fixed, hint, has_receiver);
   for (const Given& extra : arguments.drop_front(count))
     checked.push_back({Mode::Sink, check_element(*extra.syntax, nullptr)});
   if (variant != nullptr) {
@@ -129,10 +151,6 @@ Expr* Checker::call_named(const Named& callee, List<Given> arguments, Ty hint, S
                             span);
   }
   if (function->decl().is_unsafe) require_unsafe(span, concat("calling `", function->name, "`"));
-  if (function->name == "drop" && function->parent == &context_.known(Known::Drop) && !owner_.is_library) {
-    error("bad-expression", span, "a destructor cannot be called by name")
-        .help("`drop(value)` destroys a value early");
-  }
   return build_.call({function, callee.args}, checked, signature.result, span);
 }
 

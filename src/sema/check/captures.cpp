@@ -254,7 +254,8 @@ class CaptureFinder {
             .fix({root.span.begin, root.span.begin}, "mut ");
       }
       cut_before([&](const Expr* step) {
-        return step->is<DerefExpr>() || find_destructor(context_, base_of(*step)->type);
+        Ty base = base_of(*step)->type;
+        return step->is<DerefExpr>() || find_destructor(context_, base) || Collector::derefs_field(base);
       });
       found.mode = Mode::Sink;
     }

@@ -195,6 +195,7 @@ class Checker {
   Expr* call_named(const Named& callee, List<Given> arguments, Ty hint, Span span, bool has_receiver = false);
   Expr* call_value(Expr* callee, List<Given> arguments, Span span);
   Expr* call_trait(const Trait& trait, std::string_view method, List<Expr*> arguments, Span span);
+  void refuse_destructor(const Named& callee, Span span);
   Signature signature_of(const Named& callee, Span span);
   Expr* abandon_call(List<Given> arguments, Span span);
   Expr* check_assert(const ast::CallExpr& syntax);
@@ -211,6 +212,7 @@ class Checker {
   bool is_passed_as_target(const Expr* argument, Ty type);
   Argument pass(Expr* argument, Param param, Ty wanted);
   Expr* lend(Expr* argument, Ty type, Mode mode);
+  bool is_changed_by_bound(Ty variable);
   bool meets_bounds(Ty variable, Ty type);
   Expr* change_as_unknown(Expr* place, Ty variable);
   Expr* lend_to_unknown(Expr* place, Ty variable);

@@ -42,6 +42,10 @@ bool Checker::finish() {
   // The checks below count on every type being the one that was expected.
   if (unresolved != nullptr || !is_sound()) return false;
 
+  for (const Expr* event : closure_events_) {
+    if (const auto* made = event->try_as<ClosureExpr>())
+      made->closure->code.result = inference_.resolve(made->closure->code.result);
+  }
   check_values();
   for (const std::function<void()>& final_check : final_checks_) final_check();
   if (!is_sound()) return false;
@@ -118,7 +122,6 @@ void Checker::analyse_closures() {
   llvm::SmallVector<Closure*, 4> closures;
   for (Expr* event : closure_events_) {
     if (auto* made = event->try_as<ClosureExpr>()) {
-      made->closure->code.result = inference_.resolve(made->closure->code.result);
       find_captures(context_, build_, env_, *made);
       closures.push_back(made->closure);
       continue;

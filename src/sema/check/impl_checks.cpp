@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sema/check/item_checks.h"
 #include "sema/check/obligations.h"
+#include "sema/names/type_resolver.h"
 #include "sema/traits/queries.h"
 #include "sema/walk.h"
 
@@ -49,6 +50,18 @@ bool is_users(Ty type) {
   return llvm::any_of(type->args, is_users);
 }
 
+/// `fn(sink T)` is `fn(T)` wherever `T` turns out to be `Copy`.
+Ty lend_generic_params(TypeTable& types, Ty type) {
+  if (!type->has(Type::HasFnType)) return type;
+  uint64_t value = type->value;
+  for (size_t i = 0; type->has_modes() && i < type->args.size() && i < kMaxFnTypeParams; ++i) {
+    if (type->mode(i) == Mode::Sink && type->args[i]->has(Type::HasParam)) value ^= mode_bits(i, Mode::Sink);
+  }
+  return types.get(type->kind,
+                   llvm::map_to_vector(type->args, [&](Ty part) { return lend_generic_params(types, part); }),
+                   value, type->owner);
+}
+
 class ImplChecker {
  public:
   ImplChecker(Context& context, const Impl& impl)
@@ -59,6 +72,10 @@ class ImplChecker {
     if (context_.types.tuple(impl_.args)->has(Type::HasError) ||
         (syntax.trait != nullptr && impl_.trait == nullptr))
       return;
+    if (self_->is(TypeKind::Projection)) {
+      error("bad-impl", impl_.span, "an impl cannot be for an associated type").help("name the type itself");
+      return;
+    }
     check_params_are_determined();
     if (!impl_.is_library && !check_ownership()) return;
     if (!impl_.is_library) check_overlap();
@@ -108,8 +125,9 @@ class ImplChecker {
     }
     if (!trait->is_library) return true;
     if (trait->numbers != 0 || is_fn_trait(context_, *trait) || trait == &context_.known(Known::Sized) ||
-        trait == &context_.known(Known::Plain)) {
-      error("bad-impl", impl_.span, concat("only the compiler implements `", trait->name, "`"));
+        trait->attribute("sealed") != nullptr) {
+      error("bad-impl", impl_.span,
+            concat("only the compiler and its library implement `", trait->name, "`"));
       return false;
     }
     const bool needs_own_type = is_auto_trait(context_, *trait) || trait == &context_.known(Known::Copy) ||
@@ -143,8 +161,8 @@ class ImplChecker {
       auto header = [&](const Impl& impl) {
         const Args args = prover.inference.fresh_args(impl, {});
         prover.solver.add_bounds(impl, args, {}, bounds);
-        return prover.solver.normalize(context_.types.substitute(context_.types.tuple(impl.args), args), {},
-                                       bounds);
+        Ty types = lend_generic_params(context_.types, context_.types.tuple(impl.args));
+        return prover.solver.normalize(context_.types.substitute(types, args), {}, bounds);
       };
       if (!prover.inference.unify(header(impl_), header(*other)) ||
           prover.solver.solve_all(bounds) == Answer::No)
@@ -177,10 +195,20 @@ class ImplChecker {
       return llvm::any_of(type->args,
                           [&](Ty part) { return part == self ? !is_pointer : recur(recur, part); });
     };
+    auto needs_size = [&](const Expr& expr) {
+      if (const auto* cast = expr.try_as<CastExpr>())
+        return cast->cast == CastKind::Unsize && cast->operand->type->args[0] == self;
+      const auto* call = expr.try_as<CallExpr>();
+      return call != nullptr && llvm::any_of(context_.collector.params(*call->callee.item).params,
+                                             [&](const GenericParam* param) {
+                                               return !param->may_be_unsized &&
+                                                      call->callee.args[param->type->value] == self;
+                                             });
+    };
     bool found = false;
     if (body != nullptr) {
       walk(*body->code.expr, [&](const Expr& expr) {
-        found |= stores(stores, expr.type) || (expr.type == self && !expr.is_place());
+        found |= stores(stores, expr.type) || (expr.type == self && !expr.is_place()) || needs_size(expr);
       });
     }
     return found;
@@ -198,8 +226,9 @@ class ImplChecker {
       // A default that holds a `Self` by value cannot serve a type without a size.
       const bool is_usable = has_default && (!self_->is_unsized() || wanted->is_library ||
                                              !wanted->is<Function>() || !holds_self(wanted->as<Function>()));
-      if (!is_usable && find_named(members, wanted->name) == nullptr)
-        missing += concat(missing.empty() ? "`" : ", `", wanted->name, "`");
+      if (find_named(members, wanted->name) != nullptr) continue;
+      if (!is_usable) missing += concat(missing.empty() ? "`" : ", `", wanted->name, "`");
+      if (is_usable && wanted->is<Alias>()) check_type_or_constant(*wanted, *wanted);
     }
     if (!missing.empty()) {
       error("bad-impl", impl_.span, concat("this impl of `", trait.name, "` lacks ", missing))
@@ -242,6 +271,12 @@ class ImplChecker {
     }
   }
 
+  /// Null for a type parameter.
+  Ty type_of_constant(const Function& function, const GenericParam& param) {
+    return param.is_const ? TypeResolver(context_, function, *function.module).type_of_const_param(param)
+                          : nullptr;
+  }
+
   void check_function(const Function& function, const Function& wanted) {
     Collector& collector = context_.collector;
     auto differs = [&](Span span, const std::string& how) -> Diagnostic& {
@@ -256,6 +291,16 @@ class ImplChecker {
     const size_t count = wanted_generics.params.size() - wanted_generics.inherited;
     if (generics.params.size() - generics.inherited != count) {
       differs(function.span, concat("has ", count, " generic parameters"));
+      return;
+    }
+    for (const auto [param, twin] :
+         llvm::zip_equal(generics.params.take_back(count), wanted_generics.params.take_back(count))) {
+      Ty constant = type_of_constant(wanted, *twin);
+      if (constant == type_of_constant(function, *param) && (param->may_be_unsized || !twin->may_be_unsized))
+        continue;
+      differs(param->span, constant != nullptr ? concat("takes a constant `", to_string(constant), "` here")
+                           : twin->may_be_unsized ? "takes a `?Sized` type here"
+                                                  : "takes a type here");
       return;
     }
     if (own.params.size() != declared.params.size() || function.decl().has_self != wanted.decl().has_self) {
@@ -284,8 +329,11 @@ class ImplChecker {
     for (const Predicate& bound : generics.predicates.drop_front(collector.generics(impl_).predicates.size()))
       prover.require(bound, bound.span);
 
+    const auto hidden = llvm::map_to_vector(
+        declared.opaque_bounds, [&](List<Predicate>) { return prover.inference.fresh(function.span); });
     auto open_opaques = [&](auto& self, Ty type) -> Ty {
-      if (type->is(TypeKind::Opaque)) return prover.inference.fresh(function.span);
+      if (!type->has(Type::HasOpaque)) return type;
+      if (type->is(TypeKind::Opaque)) return hidden[type->value];
       return context_.types.with_args(
           type, llvm::map_to_vector(type->args, [&](Ty part) { return self(self, part); }));
     };
@@ -315,11 +363,18 @@ class ImplChecker {
           .fix(written.span, spelling);
       return;
     }
-    Ty result = expected(declared.result->has(Type::HasOpaque) ? open_opaques(open_opaques, declared.result)
-                                                               : declared.result);
+    const Span result_span = function.decl().result != nullptr ? function.decl().result->span : function.span;
+    Ty result = expected(open_opaques(open_opaques, declared.result));
     if (!prover.inference.unify(result, prover.normalize(own.result, function.span))) {
-      differs(function.decl().result != nullptr ? function.decl().result->span : function.span,
-              concat("returns `", prover.inference.describe(result), "`"));
+      differs(result_span, concat("returns `", prover.inference.describe(result), "`"));
+      return;
+    }
+    for (const List<Predicate> bounds : declared.opaque_bounds) {
+      for (Predicate bound : bounds) {
+        bound.args = open_opaques(open_opaques, context_.types.tuple(bound.args))->args;
+        if (bound.value != nullptr) bound.value = open_opaques(open_opaques, bound.value);
+        prover.require(collector.substitute(bound, args), result_span);
+      }
     }
   }
 

@@ -35,21 +35,17 @@ void check_sized(Context& context, Ty type, Span span, std::string_view what) {
           "`"));
 }
 
-/// Whether a value of `type` holds an `adt` with no pointer in between.
-bool holds_inline(Context& context, Ty type, const Adt& adt, const Env* env,
-                  llvm::SmallDenseSet<Ty, 16>& seen) {
+/// Whether a value of `type` holds one of a type that `is_sought`, with no pointer in between.
+bool holds_inline(Context& context, Ty type, llvm::function_ref<bool(Ty)> is_sought,
+                  llvm::function_ref<Ty(Ty)> work_out, llvm::SmallDenseSet<Ty, 16>& seen) {
   constexpr size_t kDeepestType = 64;
+  type = work_out(type);
   const Builtin builtin = builtin_of(type);
   if ((builtin != Builtin::None && builtin != Builtin::Inline) || type->depth > kDeepestType) return false;
-  if (type->is(TypeKind::Adt) && type->owner == &adt) return true;
-  return !type->args.empty() || type->is(TypeKind::Adt)
-             ? seen.insert(type).second &&
-                   llvm::any_of(parts_of(context, type),
-                                [&](Ty part) {
-                                  return holds_inline(context, instantiate(context, part, {}, env), adt, env,
-                                                      seen);
-                                })
-             : false;
+  if (is_sought(type)) return true;
+  return type->kind > TypeKind::Error && seen.insert(type).second &&
+         llvm::any_of(parts_of(context, type),
+                      [&](Ty part) { return holds_inline(context, part, is_sought, work_out, seen); });
 }
 
 /// Otherwise the library's are derived only when they are needed, and would go unchecked.
@@ -66,13 +62,15 @@ void check_adt(Context& context, const Adt& adt) {
   llvm::SmallDenseSet<Ty, 16> seen;
   llvm::SmallDenseMap<std::pair<int64_t, unsigned>, const Variant*, 8> by_value;
   const Env* env = env_of(context, adt);
+  auto is_itself = [&](Ty type) { return type->is(TypeKind::Adt) && type->owner == &adt; };
+  auto in_instance = [&](Ty type) { return instantiate(context, type, {}, env); };
   for (const Variant* variant : adt.variants) {
     const Args types = context.collector.field_types(*variant);
     for (size_t i = 0; i < types.size(); ++i) {
       const Span span = variant->decl->fields[i].type->span;
       check_type(context, adt, types[i], span);
       check_sized(context, types[i], span, "a field");
-      if (!holds_inline(context, instantiate(context, types[i], {}, env), adt, env, seen)) continue;
+      if (!holds_inline(context, types[i], is_itself, in_instance, seen)) continue;
       context.diagnostics
           .error("infinite-type", span,
                  concat("a `", adt.name, "` holds another in this field, so it would have no end"))
@@ -89,6 +87,22 @@ void check_adt(Context& context, const Adt& adt) {
   }
 }
 
+/// A closure's captures are no part of its type's spelling, so a result may hold itself through them unseen.
+void check_hidden_types(Context& context, const Function& function) {
+  const Body* body = context.body(function);
+  for (size_t i = 0; body != nullptr && i < body->hidden_types.size(); ++i) {
+    auto is_itself = [&](Ty type) {
+      return type->is(TypeKind::Opaque) && type->owner == &function && type->value == i;
+    };
+    llvm::SmallDenseSet<Ty, 16> seen;
+    if (!holds_inline(context, body->hidden_types[i], is_itself, [](Ty part) { return part; }, seen))
+      continue;
+    report_endless_result(context, function);
+    context.refuse_body(function);
+    return;
+  }
+}
+
 void check_function(Context& context, const Function& function) {
   const Signature& signature = context.collector.signature(function);
   const ast::FunctionItem& decl = function.decl();
@@ -98,6 +112,8 @@ void check_function(Context& context, const Function& function) {
     check_type(context, function, signature.result, decl.result->span);
     check_sized(context, signature.result, decl.result->span, "a result");
   }
+  if (!signature.opaque_bounds.empty() && function.source == Function::Source::Written)
+    check_hidden_types(context, function);
   const bool is_in_trait = function.parent != nullptr && function.parent->is<Trait>();
   if (function.source == Function::Source::Required && !is_in_trait) {
     context.diagnostics.error("bad-item", function.span, concat("`", function.name, "` has no body"));
@@ -120,6 +136,20 @@ void check_value(Context& context, const Value& value) {
         {.trait = &context.trait(trait), .args = context.types.tuple(type)->args, .span = syntax.type->span});
   }
   obligations.settle();
+}
+
+/// A `dyn` names its own associated types, and generic code would take them to be those of an impl for all
+/// types.
+void refuse_rival_types(Context& context, const Trait& trait, Span span) {
+  if (trait.is_library ||
+      llvm::none_of(trait.members, [](const Item* member) { return member->is<Alias>(); }))
+    return;
+  for (const Impl* impl : context.impls.blanket(trait)) {
+    if (!impl->args[0]->is(TypeKind::Param) || is_sized(impl->args[0])) continue;
+    context.diagnostics.error("not-dyn", span, concat("`", trait.name, "` cannot be used with `dyn`"))
+        .label(impl->span, "this impl gives the `dyn` other associated types")
+        .help("remove `?Sized` from the impl");
+  }
 }
 
 }  // namespace
@@ -190,6 +220,7 @@ void check_dyn_uses(Context& context) {
         return !member->is<Alias>() && !is_for_sized && !(has_default && member->is_library) &&
                !is_dispatchable(context, *member);
       };
+      if (each.args[0] == implied[0].args[0]) refuse_rival_types(context, *each.trait, span);
       const auto* obstacle = llvm::find_if(each.trait->members, is_obstacle);
       if (each.args[0] != implied[0].args[0] || obstacle == each.trait->members.end()) continue;
       context.diagnostics.error("not-dyn", span, concat("`", trait->name, "` cannot be used with `dyn`"))

@@ -44,6 +44,7 @@ const Signature& Collector::signature(const Function& function) {
 
   llvm::SmallVector<Param, 6> params;
   llvm::SmallVector<std::pair<ast::Name, Ty>, 6> named;
+  bool unboxes_self = false;
   for (const ast::Param& param : decl.params) {
     Ty type = param.type != nullptr ? resolver.resolve(*param.type) : self_type(function);
     if (type == nullptr) {
@@ -56,8 +57,10 @@ const Signature& Collector::signature(const Function& function) {
     const bool is_of_trait = is_self && function.parent != nullptr &&
                              (function.parent->is<Trait>() || function.parent->as<Impl>().trait != nullptr);
     if (is_of_trait && param.mode == Mode::Sink && builtin_of(type) == Builtin::Box &&
-        type->args[0] == self_type(function))
+        type->args[0] == self_type(function)) {
       type = type->args[0];
+      unboxes_self = true;
+    }
     // `other: &Self` meets a trait's `other: Self`, and the body makes the view.
     const bool is_viewed = param.mode == Mode::Lent && type->is(TypeKind::View) && !type->is_exclusive() &&
                            type->args[0] == type_lent_by_trait(function, params.size());
@@ -85,7 +88,8 @@ const Signature& Collector::signature(const Function& function) {
       Signature{.params = context_.arena.copy(params),
                 .result = decl.result == nullptr ? context_.types.unit() : resolver.resolve(*decl.result),
                 .contract = contract(decl.from, named),
-                .opaque_bounds = context_.arena.copy(opaque_bounds)});
+                .opaque_bounds = context_.arena.copy(opaque_bounds),
+                .unboxes_self = unboxes_self});
   return *function.cached_signature;
 }
 

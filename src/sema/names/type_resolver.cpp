@@ -304,8 +304,13 @@ Ty TypeResolver::resolve_constant(const ast::Expr& syntax, Ty type) {
   }
   if (const auto* path = syntax.try_as<ast::PathExpr>(); path != nullptr && path->path.segments.size() == 1) {
     if (const GenericParam* param = find_param(path->path.segments[0].name.symbol);
-        param != nullptr && param->is_const)
-      return param->type;
+        param != nullptr && param->is_const) {
+      Ty own = type_of_const_param(*param);
+      if (own == type || own->has(Type::HasError) || type->has(Type::HasError)) return param->type;
+      return fail(
+          "type-mismatch", syntax.span,
+          concat("expected `", to_string(type), "`, but `", param->name, "` is a `", to_string(own), "`"));
+    }
   }
   if (const auto* block = syntax.try_as<ast::BlockExpr>();
       block != nullptr && block->statements.empty() && block->result != nullptr) {

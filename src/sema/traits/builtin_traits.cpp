@@ -65,7 +65,7 @@ std::optional<Answer> Solver::solve_structural(const Predicate& goal, Predicates
     case TypeKind::Array: return is_clone ? std::nullopt : std::optional(require_of_parts(goal, nested));
     case TypeKind::Tuple:
     case TypeKind::Closure: return require_of_parts(goal, nested);
-    case TypeKind::Opaque: return is_auto ? std::optional(require_of_parts(goal, nested)) : std::nullopt;
+    case TypeKind::Opaque: return is_auto ? std::optional(require_of_hidden(goal, nested)) : std::nullopt;
     case TypeKind::Adt: break;
     default: return is_plain ? std::optional(require(Known::Copy, self)) : std::nullopt;
   }
@@ -85,6 +85,28 @@ Answer Solver::require_of_parts(const Predicate& goal, Predicates& nested) {
     part = normalize(part, goal.span, nested);
     nested.push_back({.trait = goal.trait, .args = context_.types.tuple(part)->args, .span = goal.span});
   }
+  return Answer::Yes;
+}
+
+/// What a trait method's `impl Trait` hides depends on the impl, so nothing is known of it without one.
+Answer Solver::require_of_hidden(const Predicate& goal, Predicates& nested) {
+  Ty opaque = inference_.shallow(goal.args[0]);
+  const auto& function = opaque->item<Function>();
+  const auto* trait = function.parent == nullptr ? nullptr : function.parent->try_as<Trait>();
+  if (trait == nullptr) return require_of_parts(goal, nested);
+  const size_t count = context_.collector.params(*trait).params.size();
+  const Selection selection =
+      select({.trait = trait, .args = opaque->args.take_front(count), .span = goal.span}, nested);
+  if (selection.impl == nullptr) return selection.answer == Answer::Maybe ? Answer::Maybe : Answer::No;
+  const Item* member = context_.modules.member_named(*selection.impl, function.name);
+  if (member == nullptr || !member->is<Function>()) return require_of_parts(goal, nested);
+
+  llvm::SmallVector<Ty, 6> args(selection.impl_args);
+  llvm::append_range(args, opaque->args.drop_front(count));
+  Ty result = context_.types.substitute(context_.collector.signature(member->as<Function>()).result, args);
+  Ty hidden = counterpart(context_, opaque, result,
+                          [&](Ty type) { return inference_.resolve(normalize(type, goal.span, nested)); });
+  nested.push_back({.trait = goal.trait, .args = context_.types.tuple(hidden)->args, .span = goal.span});
   return Answer::Yes;
 }
 

@@ -26,21 +26,9 @@ Ty hidden_type(Context& context, Ty opaque, const Env* env) {
     const Target target = resolve_callee(context, {function, args}, env);
     if (target.kind != Target::Kind::Item) return opaque;
     if (target.item != function) {
-      // The impl's result has the shape of the trait's, so the two can be walked in step.
-      auto counterpart = [&](auto& self, Ty declared, Ty actual) -> Ty {
-        if (declared->is(TypeKind::Opaque) && declared->owner == opaque->owner &&
-            declared->value == opaque->value)
-          return actual;
-        for (size_t i = 0; i < declared->args.size() && i < actual->args.size(); ++i) {
-          if (Ty found = self(self, declared->args[i], actual->args[i])) return found;
-        }
-        return nullptr;
-      };
-      Ty actual = instantiate(context, context.collector.signature(target.item->as<Function>()).result,
-                              target.args, env);
-      Ty found =
-          counterpart(counterpart, context.collector.signature(function->as<Function>()).result, actual);
-      return found == nullptr ? context.types.error() : found;
+      Ty result = context.collector.signature(target.item->as<Function>()).result;
+      return counterpart(context, opaque, context.types.substitute(result, target.args),
+                         [&](Ty type) { return instantiate(context, type, {}, env); });
     }
   }
   const Body* body = context.body(*function);
@@ -67,11 +55,7 @@ Ty reveal(Context& context, Ty type, const Env* env) {
   // The entry stands as an error meanwhile, which ends an `impl Trait` that hides itself.
   auto [entry, is_new] = context.memo.instantiated.try_emplace(key, nullptr);
   if (!is_new && entry->second == nullptr && type->is(TypeKind::Opaque)) {
-    const auto& function = type->item<Item>();
-    context.diagnostics
-        .error("definition-cycle", function.span,
-               concat("the result type of `", function.name, "` contains itself"))
-        .help("return a `Box<dyn Trait>`");
+    report_endless_result(context, type->item<Item>());
     entry->second = context.types.error();
   }
   if (!is_new && entry->second != nullptr) return entry->second;
@@ -144,6 +128,38 @@ Target resolve_member(Context& context, const Callee& callee, const Trait& trait
 }
 
 }  // namespace
+
+void report_endless_result(Context& context, const Item& function) {
+  context.diagnostics
+      .error("definition-cycle", function.span,
+             concat("the result type of `", function.name, "` contains itself"))
+      .help("return a `Box<dyn Trait>`");
+}
+
+Ty counterpart(Context& context, Ty opaque, Ty result, llvm::function_ref<Ty(Ty)> normalize) {
+  const Signature& signature = context.collector.signature(opaque->item<Function>());
+  // The impl's result has the shape of the trait's, so the two can be walked in step.
+  auto find = [&](auto& self, Ty declared, Ty actual) -> Ty {
+    if (!declared->is(TypeKind::Opaque)) {
+      for (size_t i = 0; i < declared->args.size() && i < actual->args.size(); ++i) {
+        if (Ty found = self(self, declared->args[i], actual->args[i])) return found;
+      }
+      return nullptr;
+    }
+    if (declared->value == opaque->value) return actual;
+    // It may lie in another's bounds, as in `impl Iterator<Item = impl Display>`.
+    for (const Predicate& bound : signature.opaque_bounds[declared->value]) {
+      if (bound.value == nullptr || !bound.value->has(Type::HasOpaque)) continue;
+      llvm::SmallVector<Ty, 4> args(context.collector.substitute(bound, opaque->args).args);
+      args[0] = actual;
+      Ty value = normalize(context.types.of_item(TypeKind::Projection, *bound.associated, args));
+      if (Ty found = self(self, bound.value, value)) return found;
+    }
+    return nullptr;
+  };
+  Ty found = find(find, signature.result, normalize(result));
+  return found == nullptr ? context.types.error() : found;
+}
 
 const Env* env_of(Context& context, const Item& item) {
   if (context.collector.params(item).params.empty()) return nullptr;

@@ -156,11 +156,8 @@ llvm::SmallVector<Ty, 4> parts_of(Context& context, Ty type) {
       for (const Closure::Capture& capture : type->closure().captures) add(capture.value->type);
       break;
     case TypeKind::Opaque:
-      if (type->item<Function>().source != Function::Source::Written) {
-        add(context.collector.self_type(type->item<Function>()));
-      } else if (const Body* body = context.body(type->item<Function>())) {
-        add(body->hidden_types[type->value]);
-      }
+      if (type->item<Function>().source != Function::Source::Written) break;
+      if (const Body* body = context.body(type->item<Function>())) add(body->hidden_types[type->value]);
       break;
     case TypeKind::Adt:
       if (builtin_of(type) != Builtin::None && !type->args.empty()) parts.push_back(type->args[0]);

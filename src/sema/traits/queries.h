@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <optional>
 
 #include "sema/context.h"
@@ -11,6 +13,9 @@ const Env* env_of(Context& context, const Item& item);
 /// Requires that `assumptions` include their supertraits.
 const Env* make_env(Context& context, Predicates assumptions);
 Ty instantiate(Context& context, Ty type, Args args, const Env* env);
+void report_endless_result(Context& context, const Item& function);
+/// What stands for a trait method's `impl Trait` in the `result` of an impl's method.
+Ty counterpart(Context& context, Ty opaque, Ty result, llvm::function_ref<Ty(Ty)> normalize);
 Target resolve_callee(Context& context, const Callee& callee, const Env* env);
 bool implements(Context& context, Ty type, const Trait& trait, const Env* env);
 bool is_copy(Context& context, Ty type, const Env* env);

@@ -75,6 +75,7 @@ class Solver {
   std::optional<Answer> solve_structural(const Predicate& goal, Predicates& nested);
   Answer solve_call(const Predicate& goal, Predicates& nested);
   Answer require_of_parts(const Predicate& goal, Predicates& nested);
+  Answer require_of_hidden(const Predicate& goal, Predicates& nested);
 
   Context& context_;
   Inference& inference_;
