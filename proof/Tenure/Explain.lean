@@ -49,11 +49,17 @@ def Scene.oddThread (scene : Scene) : Code → Option String
   | _ => none
 
 /-- The views in a thread's result are marks until it is joined, and a summary cannot name what the
-caller's marks will lead to. -/
+caller's marks will lead to. So neither the function nor a new thread may follow them. -/
 def Scene.followsResult (scene : Scene) : Bool :=
-  (scene.summary.reads ++ scene.summary.writes).any (fun
+  let isPromised : Name → Bool
     | ⟨.entry index, _⟩ => scene.summary.isMark index
-    | _ => false) && scene.findRefusal.isSome
+    | _ => false
+  scene.summary.entries.any (·.marks) && scene.findRefusal.any fun ((label, line), state) =>
+    (scene.summary.reads ++ scene.summary.writes).any isPromised ||
+    match scene.function.blocks[label]!.lines[line]? with
+    | some (.spawn _ _ job _ _) =>
+      state.held.any fun (cell, loan) => cell.base = .var job && isPromised loan
+    | _ => false
 
 /-- An exclusive view that comes out of a share counts as ended. The compiler knows that there is
 none but of an empty slice. -/

@@ -96,6 +96,9 @@ class Verify(ToolTest):
              "a thread that may change the views"),
             ('let wait = |sink h: std::thread::JoinHandle<&str>| h.join().unwrap().len(); '
              'wait(std::thread::spawn(|| "a"));', "a view in the result of a thread"),
+            ('let relay = |sink h: std::thread::JoinHandle<&str>| { let text = h.join().unwrap(); '
+             'std::thread::spawn(move || text.len()) }; relay(std::thread::spawn(|| "a")).join().unwrap();',
+             "a view in the result of a thread"),
             ("let shared = Rc::new(std::thread::spawn(|| 1));", "a thread's handle in a share"),
             ('let text = String::new(); let mut all = BTreeMap::new(); '
              'all.insert(1, std::thread::spawn(|| text.trim()));', "ones that give views"),
