@@ -71,11 +71,8 @@ Datum Builder::loaded(const Datum& datum) {
     value.parts[index] = read(datum, part);
   const TypeKind kind = type(datum.type).kind;
   if (plan.is_release() && (kind == TypeKind::View || kind == TypeKind::Box)) {
-    auto* pointer = llvm::cast<llvm::LoadInst>(value.parts[0]);
-    pointer->setMetadata(llvm::LLVMContext::MD_nonnull, llvm::MDNode::get(getContext(), {}));
-    // With this, LLVM keeps the fact when it takes the load away. An iterator's `Option` needs it.
-    if (kind == TypeKind::View && type(type(datum.type).element).kind == TypeKind::Slice)
-      pointer->setMetadata(llvm::LLVMContext::MD_noundef, llvm::MDNode::get(getContext(), {}));
+    llvm::cast<llvm::LoadInst>(value.parts[0])
+        ->setMetadata(llvm::LLVMContext::MD_nonnull, llvm::MDNode::get(getContext(), {}));
   }
   return value;
 }
