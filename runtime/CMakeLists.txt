@@ -3,6 +3,8 @@ function(tenure_runtime_library name)
   add_library(${name} STATIC ${ARGN})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(${name} PRIVATE -O2 -g0 -fPIE -fno-exceptions -fno-threadsafe-statics -fno-math-errno)
+  # Or a change to one function moves the loops of others: `tn_spin` at the end of a cache line slows channels by 40%.
+  target_compile_options(${name} PRIVATE -falign-functions=64)
 endfunction()
 
 find_package(ICU REQUIRED COMPONENTS uc)
