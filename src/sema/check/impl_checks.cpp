@@ -124,8 +124,7 @@ class ImplChecker {
       return is_own_type;
     }
     if (!trait->is_library) return true;
-    if (trait->numbers != 0 || is_fn_trait(context_, *trait) || trait == &context_.known(Known::Sized) ||
-        trait->attribute("sealed") != nullptr) {
+    if (trait->numbers != 0 || is_fn_trait(context_, *trait) || trait->attribute("sealed") != nullptr) {
       error("bad-impl", impl_.span,
             concat("only the compiler and its library implement `", trait->name, "`"));
       return false;

@@ -209,6 +209,8 @@ void check_dyn_uses(Context& context) {
     Predicates implied;
     context.collector.elaborate({trait, context.collector.params(*trait).identity}, implied);
     for (const Predicate& each : implied) {
+      if (each.args[0] != implied[0].args[0]) continue;
+      refuse_rival_types(context, *each.trait, span);
       auto is_obstacle = [&](const Item* member) {
         const bool is_for_sized =
             llvm::any_of(context.collector.generics(*member).predicates, [&](const Predicate& bound) {
@@ -220,9 +222,8 @@ void check_dyn_uses(Context& context) {
         return !member->is<Alias>() && !is_for_sized && !(has_default && member->is_library) &&
                !is_dispatchable(context, *member);
       };
-      if (each.args[0] == implied[0].args[0]) refuse_rival_types(context, *each.trait, span);
       const auto* obstacle = llvm::find_if(each.trait->members, is_obstacle);
-      if (each.args[0] != implied[0].args[0] || obstacle == each.trait->members.end()) continue;
+      if (obstacle == each.trait->members.end()) continue;
       context.diagnostics.error("not-dyn", span, concat("`", trait->name, "` cannot be used with `dyn`"))
           .label((*obstacle)->is_library ? Span() : (*obstacle)->span, "because of this")
           .help(concat(
